@@ -1,0 +1,48 @@
+"""The in-process API: the server's cascade, with no server."""
+
+from typing import Literal
+
+from msgspec.structs import replace
+
+from .cascade.result import Call, Problem, Repair, Result
+from .cascade.run import repair
+from .policy.posture import read_posture
+from .schema.errors import ToolError
+from .syntax.values import to_python
+from .workspace.profiles import profile_for
+from .workspace.registry import Registry
+
+__all__ = ["Problem", "Repair", "Repairer", "Result", "ToolError"]
+
+
+class Repairer:
+    """Compiles `tools` once, and repairs calls to them. It reads and writes no file, and threads may share it.
+
+    `tools` is one definition, a list of them or an object with `tools`, in any provider's format. Raises
+    ToolError, naming each tool that cannot be used and why.
+    """
+
+    def __init__(self, tools: object) -> None:
+        self._registry = Registry()
+        if rejected := self._registry.register(tools).rejected:
+            raise ToolError("; ".join(f"{tool.name}: {tool.message}" for tool in rejected))
+
+    def repair(
+        self,
+        name: str,
+        arguments: object = None,
+        *,
+        finish_reason: str | None = None,
+        posture: Literal["off", "minimal", "standard", "lenient"] | None = None,
+    ) -> Result:
+        """`arguments` is the model's text, or the object that an SDK made of it, and is never changed."""
+        if not isinstance(name, str):
+            raise TypeError(f"name must be a string, not {type(name).__name__}")
+        if not isinstance(finish_reason, str | None):
+            raise TypeError(f"finish_reason must be a string, not {type(finish_reason).__name__}")
+        profile = profile_for(None if posture is None else read_posture(posture))
+        outcome = repair(Call(name, arguments, finish_reason, profile), self._registry.toolbox)
+        if outcome.bug:
+            raise outcome.bug
+        result = outcome.result
+        return replace(result, arguments=to_python(result.arguments)) if result.arguments else result

@@ -1,0 +1,106 @@
+"""Step 3: keys that the schema does not declare."""
+
+from ..policy.posture import Posture
+from ..syntax.names import fold
+from . import aliases, near_miss, shapes
+from .place import spell
+from .rules import Code, Rule
+from .site import Site
+
+
+class KeySpelling(Rule, name="key-spelling", posture=Posture.MINIMAL):
+    """An unknown key is renamed when it equals a declared property but for case, separators or surplus quotes.
+
+    A key that starts with `__` is never renamed, and neither are the keys of a map.
+
+    Before: {"path": "a.md", "dry_run": true}
+    After: {"path": "a.md", "dryRun": true}
+    """
+
+
+class KeyAlias(Rule, name="key-alias", posture=Posture.MINIMAL):
+    """An unknown key is renamed when it is a common alias of a declared property, in any spelling.
+
+    The tool's own `aliases` outrank every other match. A property named `file` or `filename` is the target
+    of a common alias only when it is required, since an optional one often names an output.
+
+    Before: {"file_path": "a.md", "text": "hi"}
+    After: {"path": "a.md", "content": "hi"}
+    """
+
+
+class KeyTypo(Rule, name="key-typo", posture=Posture.LENIENT):
+    """A key that would be refused as a near miss is renamed, when it fits exactly one property.
+
+    Before: {"path": "a.md", "contnt": "hi"}
+    After: {"path": "a.md", "content": "hi"}
+    """
+
+
+class AmbiguousAlias(Code, name="ambiguous-alias", summary="The key {place} has no single property to be renamed to."):
+    """Two unknown keys stand for one property, one key matches several, or the property already has a value.
+
+    Before: {"path": "a.md", "file": "b.md"}
+    """
+
+
+def rewrite(site: Site) -> bool:
+    unknown = [key for key in site.unknown_keys() if not key.startswith("__")]
+    if not unknown or not site.run.policy.posture:
+        return False
+    if _rename(site, {key: _matches(site, key) for key in unknown}):
+        return True
+    unknown = [key for key in unknown if key not in site.handled]
+    if shapes.reshape(site, unknown):
+        return True
+    if not site.run.allows(KeyTypo):
+        return False
+    near = {key: near_miss.one_edit_from(site, key) for key in unknown if key not in site.handled}
+    return _rename(site, {key: {names[0]: KeyTypo} for key, names in near.items() if len(names) == 1})
+
+
+def _matches(site: Site, key: str) -> dict[str, type[Rule]]:
+    run, node, folded = site.run, site.node, fold(key)
+    found: dict[str, type[Rule]] = {}
+    if run.allows(KeyAlias):
+        if (own := run.policy.aliases.get(folded)) is not None and own in node.properties:
+            return {own: KeyAlias}
+        found |= dict.fromkeys(aliases.aliased(folded, node), KeyAlias)
+    if run.allows(KeySpelling):
+        found |= dict.fromkeys(node.spellings.get(folded, ()), KeySpelling)
+    return found
+
+
+def _rename(site: Site, matches: dict[str, dict[str, type[Rule]]]) -> bool:
+    claims: dict[str, list[str]] = {}
+    for key, targets in matches.items():
+        for name in targets:
+            claims.setdefault(name, []).append(key)
+    renames = {}
+    for key, targets in matches.items():
+        if not targets:
+            continue
+        name, rule = next(iter(targets.items()))
+        if doubt := _doubt(site, key, list(targets), claims[name]):
+            site.refuse(AmbiguousAlias, site.at(key), doubt)
+            site.handled.update((key, *(target for target in targets if target not in site.value)))
+            continue
+        renames[key] = name
+        guess = "It was a guess that they are the same. " if rule is KeyTypo else ""
+        site.change(rule, site.at(name), f"Renamed {spell(key)} to {name}.", f"{guess}Use {name}, not {spell(key)}.")
+    if renames:
+        site.rename(renames)
+    return bool(renames)
+
+
+def _doubt(site: Site, key: str, targets: list[str], rivals: list[str]) -> str | None:
+    label, name = site.at(key).label, targets[0]
+    if len(targets) > 1:
+        return f"{label} could mean {' or '.join(targets)}. Send it under the exact name that you mean."
+    if not site.lacks(name) or name in site.handled:
+        return f"{label} is not a parameter and could mean {name}, which is also sent. Send only {name}."
+    if len(rivals) > 1:
+        other = next(rival for rival in rivals if rival != key)
+        return f"{label} and {spell(other)} could both mean {name}. Send one value, as {name}."
+    head = shapes.flattened_head(site, key)
+    return f"{label} could mean {name} or a key inside {head}. Send the one you mean." if head else None

@@ -1,0 +1,88 @@
+"""The end of step 3: unknown keys that the tool would ignore, though the model meant them."""
+
+import re
+
+from ..policy.posture import Posture
+from ..syntax import markup
+from ..syntax.names import fold, one_edit_apart
+from . import aliases
+from .envelopes import ENVELOPE_KEYS, inner_object
+from .place import Place, spell
+from .rules import Code
+from .shapes import flattened_head
+from .site import MAX_FINDINGS, Site
+
+_MIN_LETTERS = 5
+_TRIMMINGS = re.compile(r"\A\W+|\W+\Z")
+
+
+class NearMissKey(Code, name="near-miss-key", summary="The unknown key {place} is close to a property."):
+    """An unknown key is so near an absent property that passing it through would lose what the model meant.
+
+    It has five or more letters and is one edit from the property, or it spells a property of an enclosing
+    object or of an object directly inside, or it holds markup, or it is an envelope or a flattened key
+    that has no single reading. `minimal` does not check this, and `disable` can turn it off.
+
+    Before: {"path": "a.md", "dryRum": true}
+    """
+
+
+def one_edit_from(site: Site, key: str) -> list[str]:
+    """The absent properties that `key` is a near miss of."""
+    folded = fold(key)
+    if len(folded) < _MIN_LETTERS:
+        return []
+    near = (names for other, names in site.node.spellings.items() if one_edit_apart(folded, other))
+    return [name for names in near for name in names if site.lacks(name)]
+
+
+def check(site: Site) -> None:
+    policy = site.run.policy
+    if policy.posture < Posture.STANDARD or NearMissKey.name in policy.disabled:
+        return
+    unknown = [key for key in site.unknown_keys() if not key.startswith("__")]
+    inside = _absent_inside(site) if unknown else {}
+    for key in unknown:
+        if len(site.found.flaws) > MAX_FINDINGS:
+            return
+        if advice := _advice(site, key, inside):
+            site.refuse(NearMissKey, site.at(key), f"{site.at(key).label} is not a parameter. {advice}")
+            site.handled.add(key)
+
+
+def _advice(site: Site, key: str, inside: dict[str, Place]) -> str | None:
+    folded = fold(_TRIMMINGS.sub("", markup.unstick(key) or key[:256]))
+    names = [name for name in site.node.spellings.get(folded, ()) if site.lacks(name)] or one_edit_from(site, key)
+    if names:
+        site.handled.update(name for name in names if name not in site.value)
+        return f"Did you mean {' or '.join(names)}? If so, send it under that exact name."
+    home = site.parent.absent_around().get(folded) if site.parent else None
+    if home := home or inside.get(folded):
+        return f"It belongs at {home.label}{'' if home.depth > 1 else ', at the top level'}: send it there."
+    if head := flattened_head(site, key):
+        site.handled.update({head} - site.value.keys())
+        return f"Send all of {head} as one nested value."
+    if markup.TAG.search(key):
+        return "It holds markup. Send each parameter as its own JSON key."
+    inner = inner_object(site, key) if fold(key) in ENVELOPE_KEYS else None
+    wrapped = [
+        name
+        for inner_key in (inner[0] if inner else ())
+        for name in aliases.properties_for(inner_key, site.node, site.run.policy)
+        if site.lacks(name)
+    ]
+    if wrapped:
+        site.handled.update(name for name in wrapped if name not in site.value)
+        return f"Send {', '.join(wrapped[:8])} directly, not inside {spell(key)}."
+    return None
+
+
+def _absent_inside(site: Site) -> dict[str, Place]:
+    found = {}
+    for outer in site.node.properties:
+        held = site.value.get(outer)
+        for option in site.node.child(outer).alternatives:
+            for name in option.properties if "object" in option.types else ():
+                if not isinstance(held, dict) or held.get(name) is None:
+                    found[fold(name)] = Place(site.at(outer), name, "declared")
+    return found

@@ -1,0 +1,126 @@
+"""Step 8: what still fails the schema, put so that the model can mend it."""
+
+import difflib
+from collections.abc import Iterator
+
+from ..schema.describe import clip, expected, limit, one_of, show
+from ..schema.dialects import BOUNDS, COUNTS
+from ..syntax.values import Json, type_name
+from .donors import donors_and_gaps
+from .place import spell
+from .rules import Code
+from .site import Site
+
+_MAX_MEMBERS = 30
+# Keywords that are judged together, since some shape what the others mean.
+_GROUPS = (
+    *((keyword,) for keyword in (*BOUNDS, *COUNTS, "pattern", "uniqueItems", "propertyNames", "not")),
+    ("contains", "minContains", "maxContains"),
+)
+
+
+class Invalid(Code, name="invalid", summary="{place} is missing or fails its schema."):
+    """After every repair, a required property is missing or a value fails its schema.
+
+    Before: {"path": "a.md", "limit": "many"}
+    """
+
+
+class InternalError(Code, name="internal-error", summary="argrepair failed on a call; its log has the place."):
+    """A bug in argrepair stopped it from judging the call. The call is refused, and the server goes on."""
+
+
+def check(site: Site) -> None:
+    if site.valid:
+        return
+    if not has_type(site.value, site.node.types):
+        site.refuse(Invalid, site.place, mismatch(site))
+        return
+    if type(site.value) is dict:
+        _check_required(site)
+    if site.node.members is not None and not _passes(site, ("enum",), ("const",)):
+        site.refuse(Invalid, site.place, mismatch(site))
+    for words in dict.fromkeys(_unmet(site)):
+        site.refuse(Invalid, site.place, f"{site.place.label} {words}.")
+
+
+def has_type(value: Json, types: frozenset[str]) -> bool:
+    kind = type_name(value)
+    return kind in types or (kind == "number" and "integer" in types and value == int(value))
+
+
+def mismatch(site: Site) -> str:
+    label, value, options = site.place.label, site.value, site.node.alternatives
+    if not site.node.types:
+        return f"{label} is not allowed. Leave it out."
+    optional = (
+        site.parent is not None and site.place.kind == "declared" and site.place.key not in site.parent.node.required
+    )
+    leave = " Leave it out if you have no such value." if optional else ""
+    if any(option.members is None for option in options):
+        return f"{label} must be {with_article(expected(site.node))}, not {show(value)}.{leave}"
+    members = [member for option in options for member in option.members or ()]
+    if len(members) > _MAX_MEMBERS and type(value) is str:
+        sent = value[:64].casefold()
+        members.sort(key=lambda member: -_likeness(sent, str(member)[:64].casefold()))
+    return f"{label} must be {one_of(members, _MAX_MEMBERS)}, not {show(value)}.{leave}"
+
+
+def _likeness(sent: str, member: str) -> float:
+    return member.startswith(sent) + difflib.SequenceMatcher(None, sent, member).quick_ratio()
+
+
+def with_article(words: str) -> str:
+    if words.startswith(("integer", "array", "object")):
+        return f"an {words}"
+    return f"a {words}" if words.startswith(("string", "number", "boolean")) else words
+
+
+def _check_required(site: Site) -> None:
+    donors, gaps = donors_and_gaps(site)
+    for name in site.missing():
+        node, place = site.node.child(name), site.at(name)
+        about = " ".join(str(node.keyword("description", ""))[:400].split())
+        message = f"{place.label} is required but missing. Send {with_article(expected(node))}"
+        message += f" ({clip(about, 140).rstrip('.')})." if about else "."
+        hint = f"If {spell(donors[0])} was meant as {name}, send it as {name}." if name in gaps else ""
+        site.refuse(Invalid, place, message, hint)
+    for part in site.node.parts:
+        for name, needs in part.get("dependentRequired", {}).items():
+            for need in needs if name in site.value else ():
+                if need not in site.value:
+                    site.refuse(Invalid, site.at(need), f"{site.at(need).label} is required when {name} is sent.")
+
+
+def _passes(site: Site, *groups: tuple[str, ...]) -> bool:
+    accepts = site.node.graph.keyword_accepts
+    return all(accepts(part, group, site.value) for part in site.node.parts for group in groups if group[0] in part)
+
+
+def _unmet(site: Site) -> Iterator[str]:
+    value, graph = site.value, site.node.graph
+    for part in site.node.parts:
+        for group in _GROUPS:
+            keyword = group[0]
+            if keyword not in part or graph.keyword_accepts(part, group, value):
+                continue
+            bound = part[keyword]
+            if keyword in BOUNDS:
+                yield f"must be {limit(keyword, bound)}, not {show(value)}"
+            elif keyword in COUNTS:
+                yield f"must have {limit(keyword, bound)}, not {len(value):,}"
+            elif keyword == "pattern":
+                yield f"must match /{clip(bound, 200)}/, which {show(value)} does not"
+            elif keyword == "uniqueItems":
+                yield "must not hold the same item twice"
+            elif keyword == "propertyNames":
+                names = graph.node([bound])
+                key = next((key for key in value if not names.accepts(key)), "")
+                yield f"cannot have the key {spell(key)}: each key must be {with_article(expected(names))}"
+            elif keyword == "contains":
+                most = f"to {part['maxContains']}" if "maxContains" in part else "or more"
+                yield f"must hold {part.get('minContains', 1)} {most} of: {expected(graph.node([bound]))}"
+            elif type(value) is dict and (together := graph.node([bound]).required):
+                yield f"must not have {' together with '.join(together)}"
+            else:
+                yield f"must not be {with_article(expected(graph.node([bound])))}"

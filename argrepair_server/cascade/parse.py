@@ -1,0 +1,146 @@
+"""Step 1: from what was sent to one object."""
+
+import re
+from collections.abc import Iterable
+
+from ..schema.node import ALL_TYPES, Node
+from ..syntax.blob import Blob, read_arguments, read_container
+from ..syntax.faults import Fault
+from ..syntax.names import fold
+from ..syntax.reader import Bare, Options
+from ..syntax.strict import NotStrict, read_strict
+from ..syntax.values import Json, from_python, type_name
+from . import aliases
+from .finish import is_complete, is_cut_off
+from .parse_rules import FAULT_CODES, SYNTAX_RULES, FinalBrace, MixedEscapes, RepeatedKey
+from .place import ROOT, Place
+from .result import Encoded
+from .site import Change, Refused, Run
+from .tool_name import names_tool
+
+_ARITHMETIC = re.compile(r"[\d.*/\-]+")
+_ADVICE = {
+    "truncated": "Send the whole call again. If it is long, split the work into smaller calls.",
+    "ambiguous-parse": r"Send one strict JSON object and nothing else. In strings, write \" for each quote and \\ "
+    "for each backslash.",
+    "not-an-object": "Send one JSON object, with the parameters as its keys.",
+    "too-large": "Send a smaller call.",
+    "unparseable": "Send one strict JSON object, with every value written out in full and strings in double quotes.",
+}
+
+
+def parse(run: Run) -> None:
+    arguments = run.call.arguments
+    is_text = isinstance(arguments, str) and type(arguments) is not Encoded
+    cut_off = is_cut_off(run.call.finish_reason)
+    try:
+        blob = _read(arguments, run)
+        if cut_off and (not is_text or blob.notes.keys() - {RepeatedKey.name}):
+            raise _stopped_early()
+        if blob.notes:
+            run.found.changes += changes_for(blob, run, ROOT)
+        run.value = settle_bare(blob, run.policy.root, run)
+    except Fault as fault:
+        if cut_off and fault.code in ("unparseable", "ambiguous-parse"):
+            fault = _stopped_early()
+        message = explain(fault, "The arguments", arguments if isinstance(arguments, str) else "")
+        raise Refused(FAULT_CODES[fault.code], message, _ADVICE[fault.code]) from None
+
+
+def _stopped_early() -> Fault:
+    return Fault("truncated", "the reply stopped early, so part of it may be missing")
+
+
+def _read(arguments: object, run: Run) -> Blob:
+    if arguments is None:
+        return Blob({}, {"empty-arguments": 0} if run.policy.posture and not run.leaked else {})
+    if not isinstance(arguments, str):
+        value = from_python(arguments)
+        if type(value) is not dict:
+            raise Fault("not-an-object", f"it is of type {type_name(value)}")
+        return Blob(value, {})
+    try:
+        if type(value := read_strict(arguments)) is dict:
+            return Blob(value, {})
+    except NotStrict:
+        pass
+    add_final_brace = run.allows(FinalBrace) and is_complete(run.call.finish_reason)
+    return read_arguments(
+        str.__str__(arguments), _options(run, add_final_brace), lambda name: names_tool(name, run.tool)
+    )
+
+
+def _options(run: Run, add_final_brace: bool = False) -> Options:
+    def is_property(name: str) -> bool:
+        folded, declared = fold(name), run.tool.tool.spellings
+        return folded in declared or folded in run.policy.aliases or not declared.isdisjoint(aliases.group_of(folded))
+
+    return Options(is_property, add_final_brace, keep_mixed_escapes=run.allows(MixedEscapes))
+
+
+def changes_for(blob: Blob, run: Run, place: Place) -> list[Change]:
+    """Raises a Fault if the text needed a rule that may not run."""
+    changes = []
+    for name, offset in blob.notes.items():
+        rule = SYNTAX_RULES[name]
+        if run.allows(rule):
+            changes.append(Change(rule, place, rule.did, rule.advice))
+        elif rule is not RepeatedKey or run.policy.posture:  # strict JSON may repeat a key
+            raise Fault("unparseable", "it is not strict JSON for an object", offset)
+    return changes
+
+
+def read_inner(text: str, node: Node, run: Run, place: Place) -> tuple[Json, list[Change]] | None:
+    """The array or object that a string value spells out, for later steps. Raises a Fault."""
+    blob = read_container(text, _options(run))
+    return None if blob is None else (settle_bare(blob, node, run), changes_for(blob, run, place))
+
+
+def explain(fault: Fault, subject: str, text: str) -> str:
+    verb = "were" if subject == "The arguments" else "was"
+    if fault.code == "truncated":
+        return f"{subject} {verb} cut off: {_of_text(fault.reason)}."
+    near = ""
+    if fault.offset is not None and text:
+        excerpt = text[max(fault.offset - 30, 0) : fault.offset + 30]
+        near = f", near «{' '.join(excerpt.split())}»"
+    return f"{subject} cannot be read: {_of_text(fault.reason)}{near}."
+
+
+def _of_text(reason: str) -> str:
+    return re.sub(r"\Ait(s?) ", lambda match: "the text's " if match[1] else "the text ", reason)
+
+
+def settle_bare(blob: Blob, node: Node, run: Run) -> Json:
+    """The blob's value with each bare word made a string. Raises a Fault for one that may be something else."""
+    return _settle(blob.value, node.alternatives, run) if "bare-value" in blob.notes else blob.value
+
+
+def _settle(value: Json, nodes: Iterable[Node], run: Run) -> Json:
+    nodes = list(dict.fromkeys(nodes))
+    if isinstance(value, dict):
+        return {key: _settle(item, _children(key, nodes, run), run) for key, item in value.items()}
+    if isinstance(value, list):
+        return [
+            _settle(item, (option for node in nodes for option in node.item(index).alternatives), run)
+            for index, item in enumerate(value)
+        ]
+    if not isinstance(value, Bare):
+        return value
+    word = str.__str__(value)
+    is_member = any(word in (node.members or ()) for node in nodes)
+    wants_string = any("string" in node.types and node.types != ALL_TYPES for node in nodes)
+    may_be_sum = _ARITHMETIC.fullmatch(word) and any("integer" in node.types for node in nodes)
+    if is_member or (wants_string and "/" in word and not may_be_sum):
+        return word
+    raise Fault("unparseable", f"{word[:60]} is not a JSON value, and may be a placeholder or an expression")
+
+
+def _children(key: str, nodes: list[Node], run: Run) -> list[Node]:
+    return [
+        option
+        for node in nodes
+        if "object" in node.types
+        for name in aliases.properties_for(key, node, run.policy) or [key]
+        for option in node.child(name).alternatives
+    ]

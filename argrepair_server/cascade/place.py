@@ -1,0 +1,75 @@
+"""Where a value stands in the arguments, spelt for each reader."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Literal
+
+from ..policy.entry import ITEM, FieldPath
+from ..schema.describe import clip
+from ..schema.references import escape
+from ..syntax.values import dumps
+
+Kind = Literal["declared", "unknown", "data"]
+
+
+def public_name(name: str) -> str:
+    """An undeclared key or tool name may be a value in disguise, so only a short identifier leaves the call."""
+    return name if len(name) <= 64 and name.isidentifier() else "*"
+
+
+def spell(key: str) -> str:
+    """A key for a message: bare if it is a plain word, else quoted."""
+    plain = len(key) <= 64 and key.replace("-", "_").lstrip("$@").isidentifier()
+    return key if plain else dumps(clip(key, 64))
+
+
+class Place:
+    __slots__ = ("depth", "key", "kind", "parent")
+
+    def __init__(self, parent: Place | None = None, key: str | int = "", kind: Kind = "data") -> None:
+        self.parent = parent
+        self.key = key
+        self.kind = kind
+        self.depth: int = parent.depth + 1 if parent else 0
+
+    def _steps(self) -> Iterator[Place]:
+        steps, place = [], self
+        while place.parent:
+            steps.append(place)
+            place = place.parent
+        return reversed(steps)
+
+    @property
+    def pointer(self) -> str:
+        return "".join([f"/{escape(step.key)}" for step in self._steps()])
+
+    @property
+    def schema_path(self) -> str:
+        """The pointer with `*` for whatever the model chose freely: indexes, a map's keys, odd unknown keys."""
+
+        def public(step: Place) -> str:
+            if step.kind == "data":
+                return "*"
+            return escape(step.key) if step.kind == "declared" else public_name(str(step.key))
+
+        return "".join([f"/{public(step)}" for step in self._steps()])
+
+    @property
+    def label(self) -> str:
+        """Such as `edits[0].oldText`."""
+        words = [f"[{s.key}]" if isinstance(s.key, int) else f".{spell(s.key)}" for s in self._steps()]
+        return clip("".join(words).removeprefix("."), 200) or "The arguments"
+
+    @property
+    def general_label(self) -> str:
+        """Such as `edits[].oldText`."""
+        words = [ITEM if isinstance(s.key, int) else f".{spell(s.key)}" for s in self._steps()]
+        return clip("".join(words).removeprefix("."), 200)
+
+    @property
+    def field(self) -> FieldPath:
+        return tuple([ITEM if isinstance(step.key, int) else step.key for step in self._steps()])
+
+
+ROOT = Place()

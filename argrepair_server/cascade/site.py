@@ -1,0 +1,186 @@
+"""What the steps work on: one call, and one value at one place in it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ..policy.policy import Configured, Policy
+from ..schema.node import Node
+from ..syntax.names import fold
+from ..syntax.values import Json
+from .place import ROOT, Place
+from .result import Call
+from .rules import Code, Rule
+from .toolbox import Toolbox
+
+MAX_FINDINGS = 200
+"""Problems past this many add nothing to a refusal, and neither do hints."""
+
+
+class Change(NamedTuple):
+    rule: type[Rule]
+    place: Place
+    message: str
+    hint: str
+
+
+class Flaw(NamedTuple):
+    code: type[Code]
+    place: Place
+    message: str
+    hint: str = ""
+    node: Node | None = None
+    """The object whose parameters the model should be shown."""
+
+
+class Findings:
+    __slots__ = ("changes", "flaws", "passed")
+
+    def __init__(self) -> None:
+        self.changes: list[Change] = []
+        self.flaws: list[Flaw] = []
+        self.passed: list[Flaw] = []
+        """Unknown keys that go through to the tool."""
+
+    def add(self, other: Findings) -> None:
+        self.changes += other.changes
+        self.flaws += other.flaws
+        self.passed += other.passed
+
+
+class Refused(Exception):
+    """The call cannot go on to the next step."""
+
+    def __init__(self, code: type[Code], message: str, hint: str = "", place: Place = ROOT) -> None:
+        super().__init__(code.name)
+        self.flaw = Flaw(code, place, message, hint)
+
+
+class Run:
+    """One call on its way through the cascade. Step 0 sets `tool` and `policy`, and step 1 `value`."""
+
+    __slots__ = ("call", "found", "leaked", "memo", "mend", "policy", "tool", "toolbox", "trials", "value", "without")
+
+    tool: Configured
+    policy: Policy
+    value: dict[str, Json]
+
+    def __init__(self, call: Call, toolbox: Toolbox, mend: Callable[[Site], None]) -> None:
+        self.call = call
+        self.toolbox = toolbox
+        self.mend = mend
+        self.found = Findings()
+        self.leaked: list[tuple[str, Json]] = []
+        """Arguments that came in the tool's name."""
+        self.without: frozenset[str] = frozenset()
+        """Rules that this pass leaves out."""
+        self.memo: dict[object, tuple[Json, Site]] = {}
+        self.trials: dict[str, int] = {}
+
+    def allows(self, rule: type[Rule]) -> bool:
+        name = rule.name
+        return rule.posture <= self.policy.posture and name not in self.policy.disabled and name not in self.without
+
+
+class Site:
+    """Steps never change a value in place: they call `replace`."""
+
+    __slots__ = (
+        "_absent",
+        "done",
+        "filled",
+        "final",
+        "found",
+        "handled",
+        "known",
+        "node",
+        "parent",
+        "place",
+        "run",
+        "types",
+        "valid",
+        "value",
+    )
+
+    def __init__(
+        self, run: Run, value: Json, node: Node, place: Place, parent: Site | None, found: Findings, valid: bool
+    ) -> None:
+        self.run = run
+        self.value = value
+        self.node = node
+        self.place = place
+        self.parent = parent
+        self.found = found
+        self.valid = valid
+        self.types = node.types
+        """What the place takes, over all branches of a union that `node` is one branch of."""
+        self.known: frozenset[str] = frozenset()
+        """Keys that another branch declares."""
+        self.handled: set[str] = set()
+        """Keys and properties that already have their problem."""
+        self.filled: set[str] = set()
+        """Properties that hold a default, and so were absent as sent."""
+        self.final = False
+        """The value is itself another reading, and gets no further one."""
+        self.done = False
+        self._absent: dict[str, Place] | None = None
+
+    def replace(self, value: Json) -> None:
+        self.value = value
+        self.valid = self.node.accepts(value)
+
+    def rename(self, names: dict[str, str]) -> None:
+        """Each new name is absent or holds null, which the renamed value replaces."""
+        taken = set(names.values())
+        self.replace({names.get(key, key): item for key, item in self.value.items() if key not in taken})
+
+    def at(self, key: str) -> Place:
+        """The place of one of this object's keys."""
+        if key in self.node.properties:
+            return Place(self.place, key, "declared")
+        return Place(self.place, key, "unknown" if self.node.unknown_keys({key: None}) else "data")
+
+    def unknown_keys(self) -> list[str]:
+        """Those that no step has dealt with."""
+        if type(self.value) is not dict:
+            return []
+        keys = self.node.unknown_keys(self.value)
+        return keys and [key for key in keys if key not in self.handled and key not in self.known]
+
+    def lacks(self, name: str) -> bool:
+        return self.value.get(name) is None
+
+    def missing(self) -> list[str]:
+        return [name for name in self.node.required if name not in self.value and name not in self.handled]
+
+    def absent_around(self) -> dict[str, Place]:
+        """The absent properties of this value and of those that enclose it, by their folded names."""
+        if self._absent is None:
+            self._absent = self.parent.absent_around() if self.parent else {}
+            if type(self.value) is dict:
+                own = {
+                    fold(name): self.at(name)
+                    for name in self.node.properties
+                    if self.lacks(name) or name in self.filled
+                }
+                self._absent = {**self._absent, **own}
+        return self._absent
+
+    def change(self, rule: type[Rule], place: Place, message: str, hint: str) -> None:
+        self.found.changes.append(Change(rule, place, message, hint))
+
+    def refuse(self, code: type[Code], place: Place, message: str, hint: str = "") -> None:
+        around = self if type(self.value) is dict and place is not self.place else self.parent
+        self.found.flaws.append(Flaw(code, place, message, hint, around.node if around else self.node))
+
+    def attempt(self, value: Json, node: Node, known: frozenset[str] = frozenset(), *, final: bool = False) -> Site:
+        """What would come of this place if it held `value` under `node`. Nothing is recorded until `adopt`."""
+        trial = Site(self.run, value, node, self.place, self.parent, Findings(), node.accepts(value))
+        trial.types, trial.known, trial.final = self.types, self.known | known, final
+        self.run.mend(trial)
+        return trial
+
+    def adopt(self, trial: Site) -> None:
+        self.found.add(trial.found)
+        self.value, self.valid, self.done = trial.value, trial.valid, True

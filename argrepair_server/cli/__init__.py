@@ -1,0 +1,70 @@
+"""The `argrepair` command. A subcommand's module is imported only when it runs."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+
+from ..version import __version__
+
+
+class UsageError(Exception):
+    """Ends the command with its message and status 2."""
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="argrepair", description="Repair a model's nearly right tool calls, and refuse those with two readings."
+    )
+    parser.add_argument("--version", action="version", version=f"argrepair {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, about: str, *, reports: bool = True) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
+        sub.add_argument("--root", metavar="DIR", help="the workspace (default: found from the current folder upward)")
+        if reports:
+            sub.add_argument("--json", action="store_true", help="print JSON")
+        return sub
+
+    postures = ("off", "minimal", "standard", "lenient")
+    serve = command("serve", "Serve JSON-RPC on standard input and output.", reports=False)
+    # Editors' LSP clients add this by themselves.
+    serve.add_argument("--stdio", action="store_true", help=argparse.SUPPRESS)
+
+    repair = command("repair", "Repair one call. Exits 0, or 1 on a refusal.")
+    repair.add_argument("--tools", metavar="FILE", required=True, help="a tool file, JSON or JSON5")
+    repair.add_argument("--posture", choices=postures, help="how much to repair (default: standard)")
+    repair.add_argument("--finish-reason", metavar="REASON", help="the provider's stop reason")
+    repair.add_argument("name", metavar="NAME", help="the tool name that the model sent")
+    repair.add_argument("arguments", metavar="ARGUMENTS", nargs="?", help="the model's text (default: standard input)")
+
+    replay = command("replay", "Run a JSON Lines log of calls, and count what comes of them.")
+    replay.add_argument("--tools", metavar="FILE", help="a tool file, for calls that carry no tool")
+    replay.add_argument("--posture", choices=postures, help="the posture for calls that name none")
+    replay.add_argument("log", metavar="LOG", help="the log, or - for standard input")
+
+    explain = command("explain", "Show the reference for a rule or a code, or list them all.")
+    explain.add_argument("rule", metavar="RULE", nargs="?")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(argv)
+    for stream in (sys.stdout, sys.stderr):
+        if reconfigure := getattr(stream, "reconfigure", None):
+            reconfigure(errors="backslashreplace")
+    try:
+        if options.root is not None and not os.path.isdir(options.root):
+            raise UsageError(f"--root {options.root}: no such folder")
+        status: int = importlib.import_module(f"{__name__}.{options.command}").run(options)
+        sys.stdout.flush()
+    except UsageError as error:
+        print(f"argrepair: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python complains again as it exits
+        return 141
+    return status

@@ -1,0 +1,52 @@
+"""`argrepair repair`: arguments on standard output, and everything else on standard error."""
+
+import argparse
+import sys
+
+from ..cascade.result import Call
+from ..cascade.run import repair
+from ..policy.posture import POSTURES
+from ..syntax.values import dumps
+from ..workspace.log import log_bug
+from ..workspace.profiles import profile_for
+from ..workspace.text import TextError, decode
+from . import UsageError
+from .inputs import load_tools
+
+
+def _arguments(given: str | None) -> str | None:
+    if given not in (None, "-"):
+        return given
+    if given is None and (sys.stdin is None or sys.stdin.isatty()):
+        return None
+    try:
+        return decode(sys.stdin.buffer.read())
+    except TextError as error:
+        raise UsageError(f"standard input: {error}") from None
+
+
+def run(options: argparse.Namespace) -> int:
+    registry, registration = load_tools(options.tools)
+    if any(tool.name == options.name for tool in registration.rejected):
+        raise UsageError(f"{options.tools}: the definition of {options.name} cannot be used")
+    profile = profile_for(POSTURES.get(options.posture))
+    outcome = repair(
+        Call(options.name, _arguments(options.arguments), options.finish_reason, profile), registry.toolbox
+    )
+    if outcome.bug:
+        log_bug(outcome.bug)
+    result = outcome.result
+    escape = (sys.stdout.encoding or "").lower() != "utf-8"
+    if options.json:
+        print(dumps(result.to_dict(), ensure_ascii=escape))
+    elif result.arguments is None:
+        print(f"unrepairable: {', '.join(dict.fromkeys(problem.code for problem in result.problems))}", file=sys.stderr)
+        print(result.error, file=sys.stderr)
+    else:
+        print(f"{result.status}: {result.name}", file=sys.stderr)
+        for item in result.repairs:
+            print(f"  {item.rule}: {item.message}", file=sys.stderr)
+        for hint in () if result.repairs else result.hints:
+            print(f"  {hint}", file=sys.stderr)
+        print(dumps(result.arguments, ensure_ascii=escape))
+    return 1 if result.arguments is None else 0

@@ -1,0 +1,163 @@
+"""`argrepair replay`."""
+
+import argparse
+import contextlib
+import functools
+import io
+import json
+import os
+import sys
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+
+from ..cascade.result import Call, Outcome, Result
+from ..cascade.run import repair
+from ..cascade.toolbox import Toolbox
+from ..policy.posture import POSTURES
+from ..schema.errors import ToolError
+from ..schema.formats import split_definitions
+from ..syntax.values import Json, dumps, same, to_python
+from ..workspace import calls
+from ..workspace.feed import public_tool
+from ..workspace.log import log_bug
+from ..workspace.profiles import profile_for
+from ..workspace.registry import compile_tool
+from . import UsageError, tables
+from .inputs import load_tools
+
+_MAX_SHOWN = 20
+_QUIET_SECONDS = 2
+
+
+class Tally:
+    def __init__(self) -> None:
+        self.total: Counter[str] = Counter()
+        self.by_model: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self.by_tool: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self.by_rule: Counter[str] = Counter()
+        self.by_code: Counter[str] = Counter()
+        self.unreadable: list[tuple[int, str]] = []
+        self.unmet: list[tuple[int, str]] = []
+
+    def add(self, outcome: Outcome, model: str | None) -> None:
+        result = outcome.result
+        for counts in (self.total, self.by_model[model or "(no model)"], self.by_tool[public_tool(outcome)]):
+            counts[result.status] += 1
+        self.by_rule.update(dict.fromkeys((item.rule for item in result.repairs), 1))
+        self.by_code.update(problem.code for problem in result.problems[:1])
+
+    def to_dict(self) -> dict[str, Json]:
+        def row(counts: Counter[str]) -> dict[str, int]:
+            return {"calls": counts.total(), **{status: counts[status] for status in tables.STATUSES}}
+
+        return {
+            **row(self.total),
+            "byModel": {name: row(counts) for name, counts in self.by_model.items()},
+            "byTool": {name: row(counts) for name, counts in self.by_tool.items()},
+            "byRule": dict(self.by_rule.most_common()),
+            "byCode": dict(self.by_code.most_common()),
+            "unreadable": [{"line": line, "message": message} for line, message in self.unreadable],
+            "unmet": [{"line": line, "message": message} for line, message in self.unmet],
+        }
+
+
+@functools.lru_cache(maxsize=256)
+def _inline(definition: str) -> Toolbox:
+    try:
+        return Toolbox(map(compile_tool, split_definitions(json.loads(definition))))
+    except ToolError as error:
+        raise ValueError(f"its tool cannot be used: {error}") from None
+
+
+def _unmet(expect: dict[str, Json], result: Result) -> str | None:
+    code = result.problems[0].code if result.problems else None
+    if expect["status"] != result.status:
+        return f"expected {expect['status']}, but the call is {result.status}" + (f" ({code})" if code else "")
+    if expect.get("code") not in (None, code):
+        return f"expected the code {expect['code']}, but it is {code}"
+    if "arguments" in expect and not same(to_python(expect["arguments"]), to_python(result.arguments)):
+        return "the arguments are not those expected"
+    return None
+
+
+@contextlib.contextmanager
+def _progress(file: io.BufferedReader) -> Iterator[Callable[[int], None]]:
+    """A bar on a terminal; elsewhere a line now and then, once the log proves long."""
+    size = os.fstat(file.fileno()).st_size if file.seekable() else 0
+    if size > 1 << 20 and sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import Progress
+
+        with Progress(console=Console(stderr=True), transient=True) as bar:
+            task = bar.add_task("Replaying", total=size)
+            yield lambda _line: bar.update(task, completed=file.tell())
+        return
+    due = time.monotonic() + _QUIET_SECONDS
+
+    def report(line: int) -> None:
+        nonlocal due
+        if time.monotonic() > due:
+            due = time.monotonic() + _QUIET_SECONDS
+            print(f"argrepair: line {line:,}" + (f" ({file.tell() / size:.0%})" if size else ""), file=sys.stderr)
+
+    yield report
+
+
+def _replay(file: io.BufferedReader, toolbox: Toolbox | None, options: argparse.Namespace) -> Tally:
+    tally = Tally()
+    with _progress(file) as report:
+        for number, call in calls.lines(file):
+            if number % 100 == 0:
+                report(number)
+            try:
+                if isinstance(call, ValueError):
+                    raise call
+                tools = toolbox if call.tool is None else _inline(dumps(call.tool))
+                if tools is None:
+                    raise ValueError("the call carries no tool; give a tool file with --tools")
+            except ValueError as error:
+                tally.unreadable.append((number, str(error)))
+                continue
+            profile = profile_for(POSTURES.get(options.posture) if call.posture is None else call.posture)
+            outcome = repair(Call(call.name, call.arguments, call.finish_reason, profile), tools)
+            if outcome.bug:
+                log_bug(outcome.bug)
+            tally.add(outcome, call.model)
+            if call.expect and (message := _unmet(call.expect, outcome.result)):
+                tally.unmet.append((number, message))
+    return tally
+
+
+def _print(tally: Tally) -> None:
+    total = tally.total.total()
+    clean, repaired, refused = (tables.share(tally.total[status], total) for status in tables.STATUSES)
+    print(f"{total:,} call{'' if total == 1 else 's'}: {clean} clean, {repaired} repaired, {refused} refused")
+    console = tables.console()
+    for table in (
+        tables.status_table("Model", tally.by_model),
+        tables.status_table("Tool", tally.by_tool),
+        tables.count_table("Repaired by rule", tally.by_rule),
+        tables.count_table("Refused with code", tally.by_code),
+    ):
+        if table.row_count:
+            console.print(table)
+
+
+def run(options: argparse.Namespace) -> int:
+    toolbox = load_tools(options.tools)[0].toolbox if options.tools else None
+    try:
+        with open(0 if options.log == "-" else options.log, "rb") as file:
+            tally = _replay(file, toolbox, options)
+    except OSError as error:
+        raise UsageError(f"{options.log}: {error.strerror}") from None
+    if options.json:
+        print(json.dumps(tally.to_dict()))
+    else:
+        _print(tally)
+    for lines, kind in ((tally.unmet, "unmet expectations"), (tally.unreadable, "unreadable lines")):
+        for number, message in lines[:_MAX_SHOWN]:
+            print(f"argrepair: {options.log}: line {number}: {message}", file=sys.stderr)
+        if len(lines) > _MAX_SHOWN:
+            print(f"argrepair: and {len(lines) - _MAX_SHOWN:,} more {kind}", file=sys.stderr)
+    return 2 if tally.unreadable else 1 if tally.unmet else 0

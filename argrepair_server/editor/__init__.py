@@ -1,0 +1,1 @@
+"""The editor side, and the only layer that imports pygls and lsprotocol."""

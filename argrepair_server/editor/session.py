@@ -1,0 +1,84 @@
+"""The LSP lifecycle of one connection. pygls runs the handlers; the framing and the process are not its own."""
+
+import logging
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+from pygls.lsp.server import LanguageServer
+
+from ..rpc.connection import Connection
+from ..rpc.messages import INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, RpcError
+from ..syntax.values import Json
+from ..version import __version__
+from ..workspace.log import log_bug
+from .publisher import Publisher
+
+# pygls logs whole messages, and to standard error unless it has a handler.
+logging.getLogger("pygls").addHandler(logging.NullHandler())
+logging.getLogger("pygls").propagate = False
+
+
+class _Server(LanguageServer):
+    def report_server_error(self, error: Exception, source: object) -> None:
+        if not isinstance(error, JsonRpcException) or error.code != METHOD_NOT_FOUND:
+            log_bug(error)
+
+
+class _Writer:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def write(self, data: bytes) -> None:
+        self._connection.send(data)
+
+    def close(self) -> None:
+        """The connection outlives pygls's view of it."""
+
+
+class Session:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        # Full sync: pygls misplaces incremental edits after U+2028.
+        self._server = _Server("argrepair", __version__, types.TextDocumentSyncKind.Full)
+        self._server.protocol.set_writer(_Writer(connection), include_headers=False)
+        self._publisher: Publisher | None = None
+        self._shut_down = False
+
+    def handle(self, message: dict[str, Json]) -> int | None:
+        method = message.get("method")
+        if method == types.EXIT:  # pygls would end the process, which may have other clients
+            return 0 if self._shut_down else 1
+        if method is not None:
+            self._check_order(method, "id" in message)
+        protocol = self._server.protocol
+        if method == types.SHUTDOWN:
+            message.pop("params", None)
+        elif method == types.INITIALIZED:
+            message["params"] = {}
+        try:
+            structured = protocol.structure_message(message)
+        except JsonRpcException:
+            raise RpcError(INVALID_PARAMS, f"The params of {method} are not what LSP specifies.") from None
+        if method == types.SHUTDOWN:
+            self._shut_down = True
+            self.close()
+        protocol.handle_message(structured)
+        if method == types.INITIALIZE and hasattr(protocol, "server_capabilities"):
+            self._publisher = Publisher(self._server, self._connection)
+        return None
+
+    def _check_order(self, method: str, is_request: bool) -> None:
+        if method not in types.METHOD_TO_TYPES or is_request != (types.METHOD_TO_TYPES[method][1] is not None):
+            raise RpcError(
+                METHOD_NOT_FOUND, f"There is no {'request' if is_request else 'notification'} {method[:128]}."
+            )
+        if self._shut_down:
+            raise RpcError(INVALID_REQUEST, "The editor has sent shutdown.")
+        if self._publisher is None and method != types.INITIALIZE:
+            raise RpcError(types.ErrorCodes.ServerNotInitialized.value, "Send initialize first.")
+        if self._publisher is not None and method == types.INITIALIZE:
+            raise RpcError(INVALID_REQUEST, "initialize may be sent only once.")
+
+    def close(self) -> None:
+        if self._publisher:
+            self._publisher.close()

@@ -1,0 +1,1 @@
+"""Postures and per-tool entries, merged into what one call may do. Pure."""

@@ -1,0 +1,113 @@
+"""A tool's own entry: what its author says about repairing it, under `x-repair`."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, fields, replace
+
+from ..schema.errors import ToolError
+from ..syntax.values import Json
+
+OPERATIONS = ("unescape", "parseJson", "stringify")
+UNKNOWN_KEYS = ("pass", "refuse")
+ITEM = "[]"
+
+_KEYS = ("origin", "aliases", "fields", "disable", "unknownKeys", "location")
+_FIELD_PATH = re.compile(r"[^.\[\]]+(?:\[\])*(?:\.[^.\[\]]+(?:\[\])*)*")
+_FIELD_STEP = re.compile(r"[^.\[\]]+|\[\]")
+
+FieldPath = tuple[str, ...]
+"""Property names, and ITEM for any item of an array."""
+
+
+@dataclass(frozen=True)
+class Location:
+    uri: str
+    range: tuple[int, int, int, int] = (0, 0, 0, 0)
+    """Start line, start character, end line and end character, as LSP counts them."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """None and empty stand for "not said"."""
+
+    origin: str | None = None
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    fields: Mapping[FieldPath, str] = field(default_factory=dict)
+    disable: frozenset[str] | None = None
+    unknown_keys: str | None = None
+    location: Location | None = None
+
+    def over(self, base: "Entry") -> "Entry":
+        """This entry, with `base` supplying whatever it does not say."""
+        said = {item.name: value for item in fields(self) if (value := getattr(self, item.name)) is not None}
+        said |= {"aliases": {**base.aliases, **self.aliases}, "fields": {**base.fields, **self.fields}}
+        return replace(base, **said)
+
+
+BUILT_IN = {
+    "task": Entry(fields={("task",): "unescape", ("context",): "unescape", ("tasks", ITEM, "task"): "unescape"}),
+    "yield": Entry(fields={("result",): "parseJson"}),
+}
+
+
+def read_entry(written: Json, rules: Collection[str]) -> Entry:
+    """Raises ToolError: a misspelt entry would otherwise be ignored. `rules` are the names that may be disabled."""
+    if written is None:
+        return Entry()
+    if not isinstance(written, dict):
+        raise ToolError("x-repair must be an object")
+    for key in written:
+        if key not in _KEYS:
+            raise ToolError(f'x-repair has no key "{key[:64]}"; it takes {", ".join(_KEYS)}')
+    origin, unknown_keys, disable = written.get("origin"), written.get("unknownKeys"), written.get("disable")
+    if origin is not None and not isinstance(origin, str):
+        raise ToolError("x-repair.origin must be a string")
+    if unknown_keys is not None and unknown_keys not in UNKNOWN_KEYS:
+        raise ToolError('x-repair.unknownKeys must be "pass" or "refuse"')
+    if disable is not None and not (isinstance(disable, list) and all(isinstance(name, str) for name in disable)):
+        raise ToolError("x-repair.disable must be a list of rule names")
+    for name in disable or ():
+        if name not in rules:
+            raise ToolError(f'x-repair.disable: no rule is named "{name[:64]}"; `argrepair explain` lists them')
+    return Entry(
+        origin=origin,
+        aliases=_strings(written, "aliases"),
+        fields=dict(_field(path, operation) for path, operation in _strings(written, "fields").items()),
+        disable=None if disable is None else frozenset(disable),
+        unknown_keys=unknown_keys,
+        location=_location(written.get("location")),
+    )
+
+
+def _strings(written: dict[str, Json], key: str) -> dict[str, str]:
+    table = written.get(key)
+    if table is None:
+        return {}
+    if not isinstance(table, dict) or not all(isinstance(value, str) for value in table.values()):
+        raise ToolError(f"x-repair.{key} must be an object of strings")
+    return table
+
+
+def _field(path: str, operation: str) -> tuple[FieldPath, str]:
+    if not _FIELD_PATH.fullmatch(path):
+        raise ToolError(f'x-repair.fields: "{path[:64]}" is not a path such as steps[].note')
+    if operation not in OPERATIONS:
+        raise ToolError(f'x-repair.fields: "{operation[:64]}" is not one of {", ".join(OPERATIONS)}')
+    return tuple(_FIELD_STEP.findall(path)), operation
+
+
+def _location(written: Json) -> Location | None:
+    if written is None:
+        return None
+    wrong = ToolError("x-repair.location must be {uri, range}, with range as in LSP: {start, end} of {line, character}")
+    if not isinstance(written, dict) or not isinstance(written.get("uri"), str) or not written["uri"]:
+        raise wrong
+    if written.get("range") is None:
+        return Location(written["uri"])
+    try:
+        a, b, c, d = (written["range"][end][axis] for end in ("start", "end") for axis in ("line", "character"))
+    except (KeyError, TypeError):
+        raise wrong from None
+    if not all(type(number) is int and 0 <= number < 2**31 for number in (a, b, c, d)):
+        raise wrong
+    return Location(written["uri"], (a, b, c, d))

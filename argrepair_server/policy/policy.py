@@ -1,0 +1,57 @@
+"""What one call may do: the tool's entry merged with the profile of the call."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+from ..schema.node import Node
+from ..schema.tool import Tool
+from ..syntax.names import fold
+from .entry import BUILT_IN, Entry
+from .posture import Posture
+
+_GENERATORS = ("zod", "arktype", "generated")
+
+
+class Profile(NamedTuple):
+    """What holds for a call whatever its tool."""
+
+    posture: Posture = Posture.STANDARD
+    tools: frozenset[str] | None = None
+    """The allowlist, if there is one."""
+    disable: frozenset[str] = frozenset()
+    refuse_unknown_keys: bool = False
+
+
+class Policy:
+    def __init__(self, tool: Tool, entry: Entry, profile: Profile) -> None:
+        self.posture = profile.posture
+        self.disabled = profile.disable | (entry.disable or frozenset())
+        self.refuse_unknown_keys = profile.refuse_unknown_keys or entry.unknown_keys == "refuse"
+        self.root: Node = tool.opened if (entry.origin or "").lower() in _GENERATORS else tool.as_written
+        self.aliases = {fold(alias): name for alias, name in entry.aliases.items()}
+        self.fields = entry.fields if self.posture else {}
+        self.field_routes = frozenset(path[:length] for path in self.fields for length in range(len(path) + 1))
+        """The paths at or above a listed field."""
+
+
+class Configured:
+    """A tool with its entry."""
+
+    def __init__(self, tool: Tool, entry: Entry) -> None:
+        self.tool = tool
+        self.name = tool.name
+        self.entry = entry.over(BUILT_IN[tool.name]) if tool.name in BUILT_IN else entry
+        self._policies: dict[Profile, Policy] = {}
+
+    @cached_property
+    def fingerprint(self) -> int:
+        """Changes with the schema or the entry, but not when the tool only moves."""
+        entry = self.entry
+        tables = (frozenset(entry.aliases.items()), frozenset(entry.fields.items()))
+        return hash((self.tool.fingerprint, entry.origin, entry.disable, entry.unknown_keys, tables))
+
+    def policy(self, profile: Profile) -> Policy:
+        policy = self._policies.get(profile)
+        if policy is None:
+            policy = self._policies[profile] = Policy(self.tool, self.entry, profile)
+        return policy

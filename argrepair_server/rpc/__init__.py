@@ -1,0 +1,1 @@
+"""JSON-RPC: framing, connections and the repair/* methods."""

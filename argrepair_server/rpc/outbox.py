@@ -1,0 +1,98 @@
+"""Writing to a client without ever waiting for it."""
+
+import os
+import select
+import stat
+import threading
+from collections import deque
+
+MAX_BACKLOG = 64 << 20
+"""Past this, a client's requests wait until it reads their answers."""
+MAX_BACKLOG_FOR_NEWS = 4 << 20
+"""Past this, a client misses notifications."""
+_PATIENCE = 5.0
+_CHUNK = 1 << 16
+
+
+def wait_until_ready(fd: int, *, writing: bool) -> None:
+    poll = select.poll()
+    poll.register(fd, select.POLLOUT if writing else select.POLLIN)
+    poll.poll()
+
+
+def read(fd: int) -> bytes:
+    """The next bytes, or none at the end of the input."""
+    while True:
+        try:
+            return os.read(fd, _CHUNK)
+        except BlockingIOError:
+            wait_until_ready(fd, writing=False)
+        except OSError:
+            return b""
+
+
+class Outbox:
+    """Writes at once what fits, and leaves the rest to a thread. Any thread may send."""
+
+    def __init__(self, fd: int) -> None:
+        self._fd = fd
+        self._changed = threading.Condition(threading.Lock())
+        self._queue: deque[memoryview] = deque()
+        self._writing = False
+        self.backlog = 0
+        self.broken = False
+        mode = os.fstat(fd).st_mode
+        # A terminal's mode is the shell's too, and Windows has no writes that return at once.
+        self._direct = hasattr(select, "poll") and (stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode))
+        if self._direct:
+            os.set_blocking(fd, False)
+
+    def send(self, data: bytes) -> None:
+        with self._changed:
+            if self.broken:
+                return
+            sent = self._write(data) if self._direct and not self._writing else 0
+            if sent < len(data) and not self.broken:
+                self._queue.append(memoryview(data)[sent:])
+                self.backlog += len(data) - sent
+                if not self._writing:
+                    self._writing = True
+                    threading.Thread(target=self._drain, name="outbox", daemon=True).start()
+
+    def _write(self, data: bytes | memoryview) -> int:
+        try:
+            return os.write(self._fd, data)
+        except BlockingIOError:
+            return 0
+        except OSError:
+            self.broken = True
+            return 0
+
+    def _drain(self) -> None:
+        while True:
+            if self._direct:
+                wait_until_ready(self._fd, writing=True)
+            sent = 0 if self.broken else self._write(self._queue[0][: 16 * _CHUNK])
+            with self._changed:
+                self.backlog -= sent
+                if rest := self._queue.popleft()[sent:]:
+                    self._queue.appendleft(rest)
+                if self.broken:
+                    self._queue.clear()
+                    self.backlog = 0
+                self._writing = bool(self._queue)
+                self._changed.notify_all()
+                if not self._writing:
+                    return
+
+    def wait_for_room(self) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: self.backlog <= MAX_BACKLOG)
+
+    def close(self) -> bool:
+        """Wait for the backlog for as long as the client keeps reading it. True if no thread still uses the fd."""
+        with self._changed:
+            while self._writing and self._changed.wait(_PATIENCE):
+                pass
+            self.broken = True
+            return not self._writing

@@ -1,0 +1,60 @@
+"""Reading a request's params, with an error that names the one that is wrong."""
+
+import json
+
+from msgspec import Raw
+
+from ..cascade.result import Encoded
+from ..syntax.names import fold
+from ..syntax.values import Json
+from .messages import INVALID_PARAMS, NULL, RpcError, split, text_of
+
+_NULL = Raw(NULL)
+_CALL_PARAMS = frozenset(("name", "arguments", "model", "finishReason", "posture", "tool"))
+# Ignored, one of these would let a call run without its arguments or its stop reason.
+_MISNAMED = {
+    **{fold(name): name for name in _CALL_PARAMS},
+    **dict.fromkeys(("args", "input", "parameters", "params", "argument"), "arguments"),
+    **dict.fromkeys(("stopreason", "donereason"), "finishReason"),
+}
+
+
+class Params:
+    def __init__(self, raw: Raw | None) -> None:
+        try:
+            self._members = {} if raw is None or raw == _NULL else split(raw)
+        except ValueError:
+            raise RpcError(INVALID_PARAMS, "params must be an object.") from None
+
+    def raw(self, name: str) -> Raw | None:
+        raw = self._members.get(name)
+        return None if raw is None or raw == _NULL else raw
+
+    def text(self, name: str) -> str | None:
+        raw = self._members.get(name)
+        if raw is None:
+            return None
+        text = text_of(raw)
+        if text is None and raw != _NULL:
+            raise RpcError(INVALID_PARAMS, f"{name} must be a string.")
+        return text
+
+    def value(self, name: str) -> Json:
+        raw = self.raw(name)
+        if raw is None:
+            raise RpcError(INVALID_PARAMS, f"{name} is missing.")
+        try:
+            return json.loads(bytes(raw))
+        except (RecursionError, ValueError):
+            raise RpcError(INVALID_PARAMS, f"{name} is past the limit on nesting or on a number's digits.") from None
+
+    def arguments(self) -> str | None:
+        """A call's arguments. An object stays as its JSON, where a repeated key or a long number can still be seen."""
+        if not self._members.keys() <= _CALL_PARAMS:
+            for key in sorted(self._members.keys() - _CALL_PARAMS):
+                if meant := _MISNAMED.get(fold(key)):
+                    raise RpcError(INVALID_PARAMS, f"{key} is not a param. Send it as {meant}.")
+        raw = self.raw("arguments")
+        if raw is None:
+            return None
+        return text_of(raw) if memoryview(raw)[0] == ord('"') else Encoded(raw, "utf-8")

@@ -1,0 +1,1 @@
+"""Provider formats in, one compiled tool out. Pure."""

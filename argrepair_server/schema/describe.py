@@ -1,0 +1,112 @@
+"""What a schema expects, in a few words that a model can act on."""
+
+from ..syntax.values import Json, dumps, type_name
+from .node import ALL_TYPES, Node
+
+_MAX_MEMBERS = 12
+_MAX_LISTED = 40
+_LIMITS = {
+    "minimum": "at least {}",
+    "maximum": "at most {}",
+    "exclusiveMinimum": "above {}",
+    "exclusiveMaximum": "below {}",
+    "multipleOf": "a multiple of {}",
+    "minLength": "at least {} characters",
+    "maxLength": "at most {} characters",
+    "pattern": "matching /{}/",
+    "minItems": "at least {} items",
+    "maxItems": "at most {} items",
+    "minProperties": "at least {} keys",
+    "maxProperties": "at most {} keys",
+}
+
+
+def clip(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def show(value: Json) -> str:
+    """A value as it was sent, briefly."""
+    kind = type_name(value)
+    if kind == "array":
+        return f"an array of {len(value)} item{'' if len(value) == 1 else 's'}"
+    if kind == "object":
+        return "an object"
+    if kind == "string":
+        return f"the string {dumps(clip(value, 50))}"
+    return clip(dumps(value), 50)
+
+
+def limit(keyword: str, value: Json) -> str | None:
+    """A bound in words, or None if `keyword` is no bound."""
+    if keyword not in _LIMITS:
+        return None
+    words = _LIMITS[keyword].format(clip(str(value), 120))
+    return words.removesuffix("s") if value == 1 else words
+
+
+def one_of(members: list[Json], most: int = _MAX_MEMBERS) -> str:
+    shown = ", ".join(clip(dumps(member), 60) for member in members[:most])
+    more = f" and {len(members) - most} more" if len(members) > most else ""
+    return shown if len(members) == 1 else f"one of {shown}{more}"
+
+
+def expected(node: Node, depth: int = 2) -> str:
+    """Such as `array of {oldText: string, newText?: string}`. `depth` is how many objects to look into."""
+    options = node.alternatives
+    if all(option.members is not None for option in options):
+        members = [member for option in options for member in option.members or ()]
+        return one_of(members) if members else "nothing"
+    words = list(dict.fromkeys(_expected(option, depth, 3) for option in options[:_MAX_MEMBERS]))
+    return clip(" or ".join(words), 400)
+
+
+def _expected(node: Node, depth: int, arrays: int) -> str:
+    if node.members is not None:
+        return one_of(node.members)
+    if not node.types:
+        return "nothing"
+    types = node.types - {"integer"} if "number" in node.types else node.types
+    limits = [text for part in node.parts for keyword, value in part.items() if (text := limit(keyword, value))]
+    if node.types == ALL_TYPES:
+        if not node.properties:
+            return ", ".join(["any value", *limits])
+        types = frozenset(["object"])
+    words = [_of_type(node, name, depth, arrays) for name in sorted(types, key=lambda name: (name == "null", name))]
+    return ", ".join([" or ".join(words), *limits])
+
+
+def _of_type(node: Node, name: str, depth: int, arrays: int) -> str:
+    if name == "object" and node.properties and depth > 0:
+        return fields(node, depth - 1)
+    if name != "array" or depth < 0 or not arrays:
+        return name
+
+    def item(node: Node) -> str:
+        return " or ".join(dict.fromkeys(_expected(option, depth, arrays - 1) for option in node.alternatives[:4]))
+
+    if prefix := node.keyword("prefixItems"):
+        return "[" + ", ".join(item(node.item(index)) for index in range(min(len(prefix), 6))) + "]"
+    words = item(node.items)
+    if words == "any value":
+        return name
+    return f"array of ({words})" if (" or " in words or "," in words) and words[0] != "{" else f"array of {words}"
+
+
+def fields(node: Node, depth: int) -> str:
+    names = list(node.properties)
+    shown = [
+        f"{name}{'' if name in node.required else '?'}: {expected(node.child(name), depth)}"
+        for name in names[:_MAX_MEMBERS]
+    ]
+    return "{" + ", ".join(shown + ["…"] * (len(names) > _MAX_MEMBERS)) + "}"
+
+
+def parameters(node: Node, depth: int = 1) -> str:
+    """The declared properties, required ones first: `path (string, required), limit (integer)`."""
+    names = sorted(node.properties, key=lambda name: name not in node.required)
+    shown = [
+        f"{name} ({clip(expected(node.child(name), depth), 200)}{', required' if name in node.required else ''})"
+        for name in names[:_MAX_LISTED]
+    ]
+    return ", ".join(shown + [f"and {len(names) - _MAX_LISTED} more"] * (len(names) > _MAX_LISTED))

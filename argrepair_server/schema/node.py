@@ -1,0 +1,267 @@
+"""What a schema asks of the value at one place, with `$ref` and `allOf` folded in."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from ..syntax.names import fold
+from ..syntax.values import Json, type_name
+from .keywords import DEFS
+from .normalise import Normal
+from .verdict import Verdict, compile_verdict
+
+ALL_TYPES = frozenset(("object", "array", "string", "integer", "number", "boolean", "null"))
+NO_DEFAULT = object()
+
+_MAX_NODES = 50_000
+_MAX_ALTERNATIVES = 256
+_NOTHING: dict[str, Json] = {"not": {}}
+_ANYTHING: dict[str, Json] = {}
+
+
+class Graph:
+    """The nodes of one schema, each built when it is first needed."""
+
+    def __init__(self, normal: Normal, *, opened: bool) -> None:
+        self.defs = normal.defs
+        self.opened = opened
+        self._nodes: dict[tuple[tuple[int, ...], frozenset[int]], Node] = {}
+        self._verdicts: dict[tuple[int, str], Verdict] = {}
+        self._patterns: dict[str, Verdict] = {}
+        self._types: dict[int, frozenset[str]] = {}
+        self.root = self.node([normal.root])
+
+    def node(self, schemas: Iterable[Json], settled: frozenset[int] = frozenset()) -> Node:
+        """The node that asks all of `schemas`. `settled` has the ids of unions whose branch is among them."""
+        unique = {id(schema): schema for schema in map(self._resolved, schemas) if schema}
+        key = (tuple(unique), settled)
+        if (node := self._nodes.get(key)) is None:
+            if len(self._nodes) >= _MAX_NODES:
+                self._nodes.clear()
+            node = self._nodes[key] = Node(self, tuple(unique.values()), settled)
+        return node
+
+    def _resolved(self, schema: Json) -> dict[str, Json]:
+        if isinstance(schema, bool):
+            return _ANYTHING if schema else _NOTHING
+        return schema  # type: ignore[no-any-return]
+
+    def flatten(self, schemas: Iterable[Json]) -> list[dict[str, Json]]:
+        """`schemas`, and all that they include by `$ref` and `allOf`."""
+        parts: dict[int, dict[str, Json]] = {}
+        waiting = list(schemas)[::-1]
+        while waiting:
+            part = self._resolved(waiting.pop())
+            if id(part) not in parts:
+                parts[id(part)] = part
+                waiting.extend(part.get("allOf", [])[::-1])
+                if "$ref" in part:
+                    waiting.append(self.defs[part["$ref"].removeprefix(DEFS)])
+        return list(parts.values())
+
+    def types(self, schema: Json, inside: frozenset[int] = frozenset()) -> frozenset[str]:
+        """The types that `schema` may accept. "number" brings "integer" with it."""
+        if id(schema) in inside:
+            return ALL_TYPES
+        if id(schema) not in self._types:
+            found = [self._own_types(part, inside | {id(schema)}) for part in self.flatten([schema])]
+            self._types[id(schema)] = ALL_TYPES.intersection(*found)
+        return self._types[id(schema)]
+
+    def _own_types(self, part: dict[str, Json], inside: frozenset[int]) -> frozenset[str]:
+        def widened(names: Iterable[str]) -> frozenset[str]:
+            found = frozenset(names)
+            return found | {"integer"} if "number" in found else found
+
+        found = frozenset() if part is _NOTHING else widened(part.get("type", ALL_TYPES))
+        if (members := _members(part)) is not None:
+            found &= widened(map(type_name, members))
+        for union in _unions(part):
+            found &= frozenset().union(*[self.types(branch, inside) for branch in union])
+        return found
+
+    def keyword_accepts(self, part: dict[str, Json], keywords: tuple[str, ...], value: Json) -> bool:
+        """The verdict of just these `keywords` of one schema."""
+        key = (id(part), keywords[0])
+        if key not in self._verdicts:
+            schema = {keyword: part[keyword] for keyword in keywords if keyword in part}
+            self._verdicts[key] = compile_verdict(schema, self.defs, opened=self.opened)
+        return self._verdicts[key](value)
+
+    def matches(self, pattern: str, text: str) -> bool:
+        if pattern not in self._patterns:
+            self._patterns[pattern] = compile_verdict({"pattern": pattern}, {})
+        return self._patterns[pattern](text)
+
+
+def _members(part: dict[str, Json]) -> list[Json] | None:
+    return [part["const"]] if "const" in part else part.get("enum")
+
+
+def _unions(part: dict[str, Json]) -> list[list[Json]]:
+    return [part[keyword] for keyword in ("anyOf", "oneOf") if keyword in part]
+
+
+class Node:
+    def __init__(self, graph: Graph, schemas: tuple[dict[str, Json], ...], settled: frozenset[int]) -> None:
+        self.graph = graph
+        self._schemas = schemas
+        self._settled = settled
+        self.parts = parts = graph.flatten(schemas)
+        self.required = tuple(dict.fromkeys(name for part in parts for name in part.get("required", ())))
+        self.properties = dict.fromkeys(
+            (*(name for part in parts for name in part.get("properties", ())), *self.required)
+        )
+        """The declared names, in order."""
+        self._children: dict[str, Node] = {}
+        self._prefix = max((len(part.get("prefixItems", ())) for part in parts), default=0)
+
+    def _compile(self, *, opened: bool) -> Verdict:
+        schema = self._schemas[0] if len(self._schemas) == 1 else {"allOf": [*self._schemas, True]}
+        return compile_verdict(schema, self.graph.defs, opened=opened)
+
+    @cached_property
+    def accepts(self) -> Verdict:
+        return self._compile(opened=self.graph.opened)
+
+    @cached_property
+    def accepts_as_written(self) -> Verdict:
+        """The verdict with a generator's `additionalProperties: false` left in force."""
+        return self._compile(opened=False) if self.graph.opened else self.accepts
+
+    @cached_property
+    def types(self) -> frozenset[str]:
+        return ALL_TYPES.intersection(*map(self.graph.types, self._schemas))
+
+    def keyword(self, name: str, absent: Json = None) -> Json:
+        return next((part[name] for part in self.parts if name in part), absent)
+
+    @cached_property
+    def default(self) -> Json:
+        return self.keyword("default", NO_DEFAULT)
+
+    @cached_property
+    def members(self) -> list[Json] | None:
+        """The values of an `enum` or a `const`."""
+        return next((members for part in self.parts if (members := _members(part)) is not None), None)
+
+    @cached_property
+    def branches(self) -> tuple[Node, ...]:
+        """This node with each branch of its first union folded in; none if it has no union left."""
+        settled = self._settled | {id(self.union)}
+        return tuple(self.graph.node([*self._schemas, branch], settled) for branch in self.union)
+
+    @cached_property
+    def union(self) -> list[Json]:
+        """The schemas behind `branches`."""
+        return next((union for part in self.parts for union in _unions(part) if id(union) not in self._settled), [])
+
+    @property
+    def exclusive(self) -> bool:
+        return any(part.get("oneOf") is self.union for part in self.parts)
+
+    @cached_property
+    def alternatives(self) -> tuple[Node, ...]:
+        """The nodes without a union that this one stands for, or the first few hundred."""
+        found: list[Node] = []
+        waiting = [self]
+        while waiting and len(found) < _MAX_ALTERNATIVES:
+            node = waiting.pop()
+            waiting.extend(node.branches[::-1])
+            if not node.branches:
+                found.append(node)
+        return tuple(found)
+
+    @cached_property
+    def spellings(self) -> dict[str, list[str]]:
+        """The declared names, by what is left of them after `fold`."""
+        found: dict[str, list[str]] = {}
+        for name in self.properties:
+            if folded := fold(name):
+                found.setdefault(folded, []).append(name)
+        return found
+
+    @cached_property
+    def closed(self) -> bool:
+        """Whether the author forbids undeclared keys."""
+        keywords = (
+            ("unevaluatedProperties",) if self.graph.opened else ("unevaluatedProperties", "additionalProperties")
+        )
+        return any(part.get(keyword) is False for part in self.parts for keyword in keywords)
+
+    @cached_property
+    def is_map(self) -> bool:
+        """Whether undeclared keys are data."""
+        keywords = ("additionalProperties", "unevaluatedProperties")
+        if self.closed:
+            return False
+        if any(isinstance(part.get(keyword), dict) for part in self.parts for keyword in keywords):
+            return True
+        # With no property declared, an object is free-form, but a tool is one without parameters.
+        bare_tool = self is self.graph.root and self.keyword("properties") is not None
+        return not (self.properties or bare_tool or self.keyword("additionalProperties") is False)
+
+    @cached_property
+    def conditional_names(self) -> frozenset[str]:
+        """Names that are declared only under a condition. They are not unknown, and nothing is renamed to them."""
+        schemas = [part[keyword] for part in self.parts for keyword in ("if", "then", "else") if keyword in part]
+        schemas += [schema for part in self.parts for schema in part.get("dependentSchemas", {}).values()]
+        names = {name for part in self.parts for names in part.get("dependentRequired", {}).values() for name in names}
+        seen: set[int] = set()
+        while schemas:
+            for part in self.graph.flatten([schemas.pop()]):
+                if id(part) not in seen:
+                    seen.add(id(part))
+                    names.update(part.get("properties", ()), part.get("required", ()))
+                    schemas += [part[keyword] for keyword in ("if", "then", "else") if keyword in part]
+                    schemas += [branch for union in _unions(part) for branch in union]
+        return frozenset(names)
+
+    def unknown_keys(self, value: dict[str, Json]) -> list[str]:
+        if value.keys() <= self.properties.keys() or self.is_map:
+            return []
+        return [
+            key
+            for key in value
+            if key not in self.properties
+            and key not in self.conditional_names
+            and not any(True for part in self.parts for _ in self._by_pattern(part, key))
+        ]
+
+    def _by_pattern(self, part: dict[str, Json], key: str) -> Iterator[Json]:
+        return (item for pattern, item in part.get("patternProperties", {}).items() if self.graph.matches(pattern, key))
+
+    def child(self, key: str) -> Node:
+        node = self._children.get(key)
+        if node is None:
+            node = self.graph.node(self._child_schemas(key))
+            if key in self.properties:
+                self._children[key] = node
+        return node
+
+    def _child_schemas(self, key: str) -> list[Json]:
+        found = []
+        for part in self.parts:
+            own = [*self._by_pattern(part, key)]
+            if key in part.get("properties", ()):
+                own.insert(0, part["properties"][key])
+            rest = part.get("additionalProperties", True)
+            found += own or ([] if rest is True or (rest is False and self.graph.opened) else [rest])
+        if found or key in self.conditional_names:
+            return found
+        return [self.keyword("unevaluatedProperties", True)]
+
+    def item(self, index: int) -> Node:
+        return self.items if index >= self._prefix else self._item(index)
+
+    @cached_property
+    def items(self) -> Node:
+        """The node of every item after the tuple positions."""
+        return self._item(self._prefix)
+
+    def _item(self, index: int) -> Node:
+        return self.graph.node(
+            prefix[index] if index < len(prefix := part.get("prefixItems", ())) else part.get("items", True)
+            for part in self.parts
+        )

@@ -1,0 +1,51 @@
+"""One tool, compiled once."""
+
+from functools import cached_property
+
+from ..syntax.names import fold
+from ..syntax.values import Json, dumps
+from .errors import ToolError
+from .formats import read_definition
+from .keywords import subschemas
+from .node import Graph, Node
+from .normalise import normalise
+
+MAX_SCHEMA_BYTES = 4 << 20
+
+
+class Tool:
+    def __init__(self, definition: Json) -> None:
+        """Raises ToolError. `definition` is kept, so it must not change afterwards."""
+        self.definition = definition
+        self.name, schema, self.entry, gemini = read_definition(definition)
+        text = dumps(schema).encode(errors="replace")
+        self.fingerprint = hash(text)
+        if len(text) > MAX_SCHEMA_BYTES:
+            raise ToolError(f"the schema is over the limit of {MAX_SCHEMA_BYTES >> 20} MiB")
+        try:
+            self._normal = normalise(schema, gemini=gemini)
+            self.as_written = Graph(self._normal, opened=False).root
+            takes_object = "object" in self.as_written.types
+        except RecursionError:
+            raise ToolError("the schema's references are nested too deeply") from None
+        if not takes_object:
+            raise ToolError("the schema's root must accept an object, since arguments are one")
+        self.size = self._normal.size
+        self.as_written.accepts({})  # a schema that cannot be compiled fails here, not in a call
+
+    @cached_property
+    def opened(self) -> Node:
+        """The root, for a tool whose `additionalProperties: false` came from a generator."""
+        return Graph(self._normal, opened=True).root
+
+    @cached_property
+    def spellings(self) -> frozenset[str]:
+        """Every property at any depth, folded."""
+        found: set[str] = set()
+        waiting = [self._normal.root, *self._normal.defs.values()]
+        while waiting:
+            schema = waiting.pop()
+            waiting.extend(subschemas(schema))
+            if isinstance(schema, dict):
+                found.update(map(fold, schema.get("properties", ())))
+        return frozenset(found)

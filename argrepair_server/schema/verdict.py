@@ -1,0 +1,97 @@
+"""Every yes or no about a value comes from here, and so from jsonschema-rs."""
+
+import re
+from collections.abc import Callable
+
+import jsonschema_rs
+
+from ..syntax.values import Json
+from .errors import ToolError
+from .keywords import DEFS, LISTS_OF_SCHEMAS, MAPS_OF_SCHEMAS, ONE_SCHEMA, subschemas
+
+Verdict = Callable[[Json], bool]
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_OPENED = "open"
+# Opening what these hold would make them match more, and so reject values that were valid.
+_TESTS = ("not", "if", "contains")
+
+
+def _stand_ins(value: Json) -> Json:
+    """jsonschema-rs raises on a lone surrogate, so each becomes one private-use character."""
+    if isinstance(value, str):
+        return _SURROGATE.sub(lambda match: chr(ord(match[0]) + 0x100000 - 0xD800), value)
+    if isinstance(value, dict):
+        return {_stand_ins(key): _stand_ins(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_stand_ins(item) for item in value]
+    return value
+
+
+def _validator(schema: Json) -> Verdict:
+    return jsonschema_rs.Draft202012Validator(schema, offline=True, validate_formats=False).is_valid
+
+
+def is_pattern(pattern: str) -> bool:
+    try:
+        _validator({"pattern": _stand_ins(pattern)})
+    except jsonschema_rs.ValidationError:
+        return False
+    return True
+
+
+def compile_verdict(schema: Json, defs: dict[str, Json], *, opened: bool = False) -> Verdict:
+    """`schema` and `defs` are in normal form. `opened` sets `additionalProperties: false` aside."""
+    document = _with_defs(_open(schema) if opened else schema, defs)
+    try:
+        try:
+            is_valid = _validator(document)
+        except UnicodeEncodeError:
+            on_copy = _validator(_stand_ins(document))
+            return lambda value: on_copy(_stand_ins(value))
+    except jsonschema_rs.ValidationError as error:
+        raise ToolError(f"the schema is not valid: {error.message[:300]}") from None
+
+    def verdict(value: Json) -> bool:
+        try:
+            return is_valid(value)
+        except UnicodeEncodeError:
+            return is_valid(_stand_ins(value))
+
+    return verdict
+
+
+def _with_defs(schema: Json, defs: dict[str, Json]) -> Json:
+    """`schema` with just the definitions that it reaches."""
+    reached: dict[str, Json] = {}
+    waiting = [schema] if defs else []
+    while waiting:
+        part = waiting.pop()
+        waiting.extend(subschemas(part))
+        if isinstance(part, dict) and "$ref" in part and (name := part["$ref"].removeprefix(DEFS)) not in reached:
+            reached[name] = defs[name] if name in defs else _open(defs[name.removeprefix(_OPENED)])
+            waiting.append(reached[name])
+    return {**schema, "$defs": reached} if reached else schema
+
+
+def _open(schema: Json) -> Json:
+    if not isinstance(schema, dict):
+        return schema
+    opened = {}
+    for keyword, value in schema.items():
+        if keyword == "additionalProperties" and value is False:
+            continue
+        if keyword == "$ref":
+            value = DEFS + _OPENED + value.removeprefix(DEFS)
+        elif keyword in ONE_SCHEMA and keyword not in _TESTS:
+            value = _open(value)
+        elif keyword in LISTS_OF_SCHEMAS:
+            value = [_open(item) for item in value]
+        elif keyword in MAPS_OF_SCHEMAS:
+            value = {name: _open(item) for name, item in value.items()}
+        opened[keyword] = value
+    if "oneOf" in opened:
+        # Closed objects may be all that tells the branches apart.
+        either = {"anyOf": [{"oneOf": schema["oneOf"]}, {"oneOf": opened.pop("oneOf")}]}
+        opened["allOf"] = [*opened.get("allOf", []), either]
+    return opened

@@ -1,0 +1,1 @@
+"""Text in, JSON values out. Pure, and knows nothing of schemas."""

@@ -1,0 +1,178 @@
+"""A call's argument text as a whole: its layers of encoding, and whatever stands round the object."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from . import markup, quotes, surroundings
+from .faults import MAX_RELAXED_TEXT, Fault
+from .reader import Notes, Options, Reader, read_value
+from .strict import NotStrict, read_strict
+from .values import Json, same, type_name
+
+_MAX_LAYERS = 16
+_EMPTY = ("", "null", "None")
+_ESCAPED_START = re.compile(r'[{\[](?:\s|\\[nrt]|[{\[])*+\\+"')
+_FENCED = re.compile(r"```[\w]*+\s*+(.*)```", re.DOTALL)
+_LEFT_OVER = re.compile(r"(?:[\s}\])]|</[^<>]{1,64}>|<\|[^<>]{1,64}>)*+\Z")
+
+
+class Blob(NamedTuple):
+    value: Json
+    notes: Notes
+
+
+class _Layer(NamedTuple):
+    """A string that holds the real text."""
+
+    text: str
+
+
+def read_arguments(text: str, options: Options, is_tool: Callable[[str], bool]) -> Blob:
+    """The one object that `text` holds. Raises a Fault."""
+    blob = _peel(text, lambda text, notes: _arguments(text, options, is_tool, notes))
+    if not isinstance(blob.value, dict):
+        kind = type_name(blob.value)
+        raise Fault("not-an-object", f"it is {'an' if kind[0] in 'ai' else 'a'} {kind}")
+    return blob
+
+
+def read_container(text: str, options: Options) -> Blob | None:
+    """The array or object that a string value spells out, or None if it does not start as one.
+
+    Prose is not skipped here: "see [1] first" is no list.
+    """
+    if text.lstrip()[:1] not in ("[", "{", "(", '"', "`"):
+        return None
+    blob = _peel(text, lambda text, notes: _container(text, options, notes))
+    return blob if isinstance(blob.value, (dict, list)) else None
+
+
+def _peel(text: str, read_relaxed: Callable[[str, Notes], Json]) -> Blob:
+    notes: Notes = {}
+    for layer in range(_MAX_LAYERS):
+        try:
+            value = read_strict(text)
+        except NotStrict:
+            value = _read_layer(text, notes, read_relaxed, layer)
+        else:
+            value = _Layer(value) if isinstance(value, str) else value
+            if value is None:
+                value = read_relaxed("", notes)
+        if not isinstance(value, _Layer):
+            return Blob(value, notes)
+        notes.setdefault("double-encoded", 0)
+        text = value.text
+    raise Fault("too-large", f"it is encoded more than the limit of {_MAX_LAYERS} times")
+
+
+def _read_layer(text: str, notes: Notes, read_relaxed: Callable[[str, Notes], Json], layer: int) -> Json:
+    if len(text) > MAX_RELAXED_TEXT:
+        raise Fault("too-large", f"it is not strict JSON and is over the limit of {MAX_RELAXED_TEXT >> 20} MiB")
+    if _ESCAPED_START.match(text):
+        try:
+            return _Layer(read_strict(f'"{text}"'))
+        except NotStrict:
+            pass
+    try:
+        return read_relaxed(text, notes)
+    except Fault as fault:
+        if not layer:
+            raise
+        # The offset counts in the decoded text, which the model never saw.
+        if fault.code == "unparseable" and "{" not in text:
+            raise Fault("not-an-object", "it is a string") from None
+        raise Fault(fault.code, fault.reason) from None
+
+
+def _container(text: str, options: Options, notes: Notes) -> Json:
+    text = text.strip()
+    if fenced := _FENCED.fullmatch(text):
+        notes.setdefault("surrounding-text", 0)
+        text = fenced[1]
+    if not text.startswith(("[", "{", "(")):
+        return None
+    reading = read_value(text, 0, options)
+    if not _LEFT_OVER.match(text, reading.end):
+        raise Fault("unparseable", "more text follows the closing bracket", reading.end)
+    if text[reading.end :].strip():
+        notes.setdefault("surrounding-text", reading.end)
+    notes.update(reading.notes)
+    return reading.value
+
+
+def _arguments(text: str, options: Options, is_tool: Callable[[str], bool], notes: Notes) -> Json:
+    if text.lstrip("\ufeff").strip() in _EMPTY:
+        notes.setdefault("empty-arguments", 0)
+        return {}
+    if block := markup.read_block(text):
+        _check_tool(block.tool, is_tool)
+        notes.setdefault("parameter-markup", 0)
+        return _members(block.pairs)
+    lead = Reader(text, options)
+    start = lead.skip(0)
+    if not text.startswith("{", start):
+        whole = _whole_text_as_value(text, start, options, notes)
+        if whole is not None:
+            return whole
+        start = text.find("{", start)
+        if start < 0:
+            raise Fault("unparseable", "it holds no JSON object")
+    if text[:start].strip(" \t\r\n"):
+        _check_tool(markup.wrapped_tool(text[:start]), is_tool)
+        surroundings.check_before(text[:start], options.is_property)
+        notes.setdefault("surrounding-text", 0)
+    return _objects(text, start, options, notes)
+
+
+def _check_tool(name: str | None, is_tool: Callable[[str], bool]) -> None:
+    if name is not None and not is_tool(name):
+        raise Fault("ambiguous-parse", "its markup calls a different tool")
+
+
+def _members(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
+    members: dict[str, Json] = {}
+    for key, value in pairs:
+        if not same(members.setdefault(key, value), value):
+            raise Fault("ambiguous-parse", f'the key "{key}" has two different values')
+    return members
+
+
+def _whole_text_as_value(text: str, start: int, options: Options, notes: Notes) -> Json:
+    """The value of a text that is one string, array or scalar; None for prose."""
+    try:
+        reading = read_value(text, start, options)
+    except Fault as fault:
+        opened = text[start : start + 1] in ("[", *quotes.OPENERS)
+        if fault.code == "too-large" or (fault.code == "truncated" and opened):
+            raise
+        return None
+    if text[reading.end :].strip() or "bare-value" in reading.notes:
+        return None
+    notes.update(reading.notes)
+    return _Layer(reading.value) if isinstance(reading.value, str) else reading.value
+
+
+def _objects(text: str, start: int, options: Options, notes: Notes) -> Json:
+    """The object at `start`, provided that any others in the text say the same."""
+    reading = first = read_value(text, start, options)
+    while True:
+        notes.update(reading.notes)
+        start = text.find("{", reading.end)
+        gap = text[reading.end : start if start >= 0 else None]
+        if gap.strip(" \t\r\n"):
+            surroundings.check_after(gap, reading.end, reading.last_quote, options.is_property)
+            notes.setdefault("surrounding-text", reading.end)
+        if start < 0:
+            return first.value
+        try:
+            reading = read_value(text, start, options)
+        except Fault as fault:
+            if fault.code == "unparseable":
+                raise Fault("ambiguous-parse", "a second object may follow the first", start) from None
+            raise
+        if not first.value and not gap.strip():
+            first = reading
+        elif not same(first.value, reading.value):
+            raise Fault("ambiguous-parse", "it holds two different objects; make one call for each", start)
+        notes.setdefault("repeated-object", start)

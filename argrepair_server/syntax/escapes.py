@@ -1,0 +1,84 @@
+"""Backslashes. Whether one is an escape depends on the other strings of the same text."""
+
+import re
+
+from .faults import Fault
+
+_ESCAPE = re.compile(
+    r"\\(u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"
+    r"|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|U[0-9a-fA-F]{8}|u\{[0-9a-fA-F]+\}|0[0-9]|.)",
+    re.DOTALL,
+)
+_JSON = {"\\": "\\", "/": "/", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t"}
+_JSON5 = {"v": "\v", "0": "\0"}
+_DRIVE = re.compile(r"[A-Za-z]:\\")
+_PATH_AFTER_ALL = re.compile(r"\A(?:\.\.?\\|\\\\[^\\\s]+\\[^\\]|\S*\\[bfnrt]\S*\.\w{1,5}\Z)|\b[A-Za-z]:\\[bfnrt]")
+
+
+def _unicode(escape: str) -> str:
+    unit = int(escape[1:5], 16)
+    if len(escape) == 5:
+        return chr(unit)
+    return chr(0x10000 + ((unit - 0xD800) << 10) + int(escape[7:], 16) - 0xDC00)
+
+
+class Escapes:
+    """Decodes the strings of one text, and remembers where each kind of backslash first stood."""
+
+    def __init__(self, *, literal_drives: bool) -> None:
+        self.literal_drives = literal_drives
+        self.invalid: int | None = None
+        self.in_drive_path: int | None = None
+        self.valid: int | None = None
+        self.valid_in_path: int | None = None
+        self.apostrophe: int | None = None
+
+    def decode(self, body: str, quote: str, offset: int) -> str:
+        """`body` is the text between the quotes, and starts at `offset`."""
+        if "\\" not in body:
+            return body
+        single = quote in "'‘’"
+        delimiter = "'" if single else '"'
+        if _DRIVE.match(body) and "\\\\" not in body and "\\" + delimiter not in body:
+            escapes = _ESCAPE.findall(body)
+            if self.literal_drives or any(e not in _JSON and not (e[0] == "u" and len(e) > 1) for e in escapes):
+                self._mark("in_drive_path", offset + 2)
+                return body
+        other = '"' if single else "'"
+        if "\\" + other in body and other in _ESCAPE.findall(body) and other in _ESCAPE.sub("", body):
+            reason = f"a string holds both \\{other} and a bare {other}, so the backslash may be part of the value"
+            raise Fault("ambiguous-parse", reason, offset + body.index("\\" + other))
+        looks_like_path = self.literal_drives and len(body) <= 1024 and _PATH_AFTER_ALL.search(body) is not None
+
+        def replace(match: re.Match[str]) -> str:
+            escape, at = match[1], offset + match.start()
+            if escape in ('"', "'"):
+                if escape == "'":
+                    self._mark("apostrophe", at)
+                return escape
+            if escape in _JSON or (escape[0] == "u" and len(escape) > 1 and escape[1] != "{"):
+                self._mark("valid", at)
+                if looks_like_path:
+                    self._mark("valid_in_path", at)
+                return _JSON.get(escape) or _unicode(escape)
+            if single and (escape in _JSON5 or (escape[0] == "x" and len(escape) == 3)):
+                self._mark("valid", at)
+                return _JSON5.get(escape) or chr(int(escape[1:], 16))
+            if escape in "\r\n\u2028\u2029":
+                raise Fault("ambiguous-parse", "a backslash ends a line, and may be part of the value or not", at)
+            if len(escape) > 1 or (not single and escape in "xv0"):
+                raise Fault("ambiguous-parse", f"\\{escape} may be an escape or a literal backslash", at)
+            self._mark("invalid", at)
+            return match[0]
+
+        return _ESCAPE.sub(replace, body)
+
+    def _mark(self, kind: str, offset: int) -> None:
+        if getattr(self, kind) is None:
+            setattr(self, kind, offset)
+
+    def mixed_at(self) -> int | None:
+        """Where a valid escape stands in a text whose writer also left backslashes unescaped."""
+        if self.invalid is not None:
+            return self.valid
+        return self.valid_in_path if self.in_drive_path is not None else None

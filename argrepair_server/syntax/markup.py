@@ -1,0 +1,147 @@
+"""The parameter markup that models write calls in, in its several dialects."""
+
+import re
+from typing import NamedTuple
+
+from .faults import Fault
+from .strict import NotStrict, read_strict
+from .values import Json
+
+_PREFIX = r"(?:[｜|]DSML[｜|]|[A-Za-z]{1,16}:)?"
+_NAME = r"""[^"'<>\n]{1,128}+"""
+_OPENER = re.compile(
+    rf"""<{_PREFIX}parameter\s++name\s*+=\s*+["'](?P<attribute>{_NAME})["']"""
+    r"""(?:\s++string="(?P<string>true|false)")?\s*+>"""
+    rf"|<parameter=(?P<padded>{_NAME})>"
+    rf"|<arg_key>(?P<element>{_NAME})</arg_key>\s*+<arg_value>"
+)
+_CLOSER = re.compile(rf"</(?:{_PREFIX}parameter|arg_value)>\Z")
+_WRAPPER = rf"{_PREFIX}(?:tool_call|tool_calls|function_calls|function|invoke)"
+_WRAPPER_OPENER = re.compile(
+    rf"""<(?P<tag>{_WRAPPER})(?:=(?P<bare>{_NAME})|\s++name=["'](?P<quoted>{_NAME})["'])?\s*+>"""
+)
+_WRAPPER_CLOSER = re.compile(rf"</({_WRAPPER})>\Z")
+_SPACE = re.compile(r"\s*+")
+_BARE_TOOL_NAME = re.compile(r"\s*+([\w.\-]++)\s*+(?=<arg_key>)")
+_STUCK = re.compile(
+    rf"""\s*+(?:<?/?(?:arg_key|arg_value|{_PREFIX}parameter)>\s*+)*+"""
+    rf"""(?:<?{_PREFIX}parameter(?:\s++name)?\s*+=\s*+["']?)?(?P<key>{_NAME})["']?>?"""
+    r"""(?:\s*+</?(?:arg_key|arg_value)>?)*+\s*+"""
+)
+TAG = re.compile(rf"</?{_PREFIX}(?:parameter|invoke|arg_key|arg_value)\b|[｜|]DSML[｜|]")
+"""Any piece of parameter markup."""
+OPENING_TAG = re.compile(rf"<{_PREFIX}(?:parameter|arg_key|arg_value)\b")
+SPECIAL_TOKEN = re.compile(r"<[|｜][^<>\"]{1,64}[|｜]>|\[/?[A-Z_]{3,24}\]")
+
+
+class Split(NamedTuple):
+    head: str
+    leaked: list[tuple[str, Json]]
+
+
+class Block(NamedTuple):
+    tool: str | None
+    pairs: list[tuple[str, Json]]
+
+
+def _name(opener: re.Match[str]) -> str:
+    return (opener["attribute"] or opener["padded"] or opener["element"]).strip()
+
+
+def _value(opener: re.Match[str], text: str) -> Json:
+    if opener["padded"]:
+        # This dialect puts each tag on a line of its own.
+        return text.removeprefix("\n").removesuffix("\n")
+    if opener["string"] == "false":
+        try:
+            return read_strict(text)
+        except (NotStrict, Fault):
+            pass
+    return text
+
+
+def _without_closer(text: str, key: str) -> str | None:
+    """`text` less the tag that closes `key`, or None if it ends in no such tag."""
+    text = text.rstrip()
+    if closer := _CLOSER.search(text, max(len(text) - 64, 0)):
+        return text[: closer.start()]
+    body = text.removesuffix(f"</{key}>")
+    # With an opener of the same name, the closer belongs to a document that the value holds.
+    if body == text or f"</{key}>" in body or re.search(f"<{re.escape(key)}[\\s>]", body):
+        return None
+    return body
+
+
+def _without_wrapper_closers(text: str) -> tuple[str, list[str]]:
+    tags: list[str] = []
+    while len(tags) < 4 and (closer := _WRAPPER_CLOSER.search(text := text.rstrip(), max(len(text) - 64, 0))):
+        tags.append(closer[1])
+        text = text[: closer.start()]
+    return text, tags
+
+
+def split_value(key: str, text: str) -> Split | None:
+    """Cut the value of `key` at the markup that leaked into it. None if it holds none, or any that is out of place."""
+    openers = list(_OPENER.finditer(text))
+    names = [key, *map(_name, openers)]
+    starts = [0, *(opener.end() for opener in openers)]
+    parts = [_without_closer(text[starts[i] : opener.start()], names[i]) for i, opener in enumerate(openers)]
+    last = text[starts[-1] :]
+    inner, tags = _without_wrapper_closers(last)
+    if any(tag.endswith("invoke") for tag in tags):
+        parts.append(_without_closer(inner, names[-1]))
+    elif openers and not tags and not last.rstrip().endswith(f"</{names[-1]}>"):
+        parts.append(last)
+    else:
+        return None
+    bodies = [part for part in parts if part is not None and not TAG.search(part)]
+    if len(bodies) < len(parts):
+        return None
+    head = bodies[0].removesuffix("\n") if openers and openers[0]["padded"] else bodies[0]
+    return Split(
+        head, [(_name(opener), _value(opener, body)) for opener, body in zip(openers, bodies[1:], strict=True)]
+    )
+
+
+def unstick(key: str) -> str | None:
+    """The key inside the tags that are stuck to it, or None if there are none."""
+    match = _STUCK.fullmatch(key) if "arg_" in key or "parameter" in key else None
+    return match["key"].strip() if match and match["key"] != key else None
+
+
+def wrapped_tool(text: str) -> str | None:
+    """The tool that a tag such as <function=name> in `text` calls."""
+    names = (opener["bare"] or opener["quoted"] for opener in _WRAPPER_OPENER.finditer(text))
+    return next(filter(None, names), None)
+
+
+def without_wrappers(text: str) -> str:
+    return _WRAPPER_OPENER.sub(" ", text)
+
+
+def read_block(text: str) -> Block | None:
+    """Read a text that is wholly markup. None if it does not start as such; a Fault if it does not end as such."""
+    at, tool, opened = 0, None, []
+    while wrapper := _WRAPPER_OPENER.match(text, _SPACE.match(text, at).end()):  # type: ignore[union-attr]
+        opened.append(wrapper["tag"])
+        tool = wrapper["bare"] or wrapper["quoted"] or tool
+        at = wrapper.end()
+    if bare := _BARE_TOOL_NAME.match(text, at):
+        tool, at = bare[1], bare.end()
+    body, closed = _without_wrapper_closers(text[at:].strip())
+    if not OPENING_TAG.match(body) and not (tool and not body):
+        return None
+    if any(tag not in closed for tag in opened):
+        raise Fault("truncated", "its markup is not closed", len(text))
+    openers = list(_OPENER.finditer(body))
+    if body and (not openers or openers[0].start()):
+        raise Fault("unparseable", "its markup is malformed", at)
+    pairs = []
+    for opener, following in zip(openers, [*openers[1:], None], strict=False):
+        part = _without_closer(body[opener.end() : following.start() if following else None], _name(opener))
+        if part is None and following is None:
+            raise Fault("truncated", "its markup does not end with a closing tag", len(text))
+        if part is None or TAG.search(part):
+            raise Fault("ambiguous-parse", "a value holds markup, so it is not clear where the value ends")
+        pairs.append((_name(opener), _value(opener, part)))
+    return Block(tool, pairs)

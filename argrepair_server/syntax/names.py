@@ -1,0 +1,23 @@
+"""Comparing names the way that models misspell them."""
+
+import re
+import unicodedata
+
+_NOISE = re.compile(r"""[\s_\-.‐-―"'`“”‘’]+""")
+
+
+def fold(name: str) -> str:
+    """What is left of a name without its case, separators and quotes."""
+    return _NOISE.sub("", unicodedata.normalize("NFC", name).casefold())
+
+
+def one_edit_apart(a: str, b: str) -> bool:
+    """At most one letter added, dropped or changed, or two neighbours swapped."""
+    if len(a) > len(b):
+        a, b = b, a
+    if len(b) - len(a) > 1:
+        return False
+    at = next((i for i, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), len(a))
+    if len(a) < len(b):
+        return a[at:] == b[at + 1 :]
+    return a[at + 1 :] == b[at + 1 :] or (a[at : at + 2] == b[at : at + 2][::-1] and a[at + 2 :] == b[at + 2 :])

@@ -1,0 +1,59 @@
+"""Where a string ends, when its writer may not have escaped the quotes inside it."""
+
+import re
+
+from .faults import Fault
+
+_CLOSERS = {'"': '"', "'": "'", "“": "”“", "”": "”", "„": "“”", "‘": "’", "’": "’"}
+OPENERS = frozenset(_CLOSERS)
+TOKEN = re.compile(r'<\|"\|?>')
+
+_BODY = {
+    opener: re.compile(rf"[^{closers}\\]*+(?:\\.[^{closers}\\]*+)*+[{closers}]", re.DOTALL)
+    for opener, closers in _CLOSERS.items()
+}
+_COULD_END = re.compile(r"\s*+(?:[,:}\]]|\Z)|\s++/[/*]")
+_COULD_END_IN_TUPLE = re.compile(r"\s*+(?:[,:}\])]|\Z)|\s++/[/*]")
+_LOOSE_EDGE = re.compile(r"\A(?:[\s+]|\\[nrt])|(?:[\s+]|\\[nrt])\Z")
+_COLON = re.compile(r"\s*+:")
+_WORD = re.compile(r"\w")
+
+
+def next_quote(text: str, opener: str, start: int) -> int:
+    """The offset of the next unescaped quote that could close `opener`, or -1."""
+    match = _BODY[opener].match(text, start)
+    return match.end() - 1 if match else -1
+
+
+def could_end(text: str, quote: int, closer: str) -> bool:
+    """`closer` is the bracket that would close the string's container."""
+    return (_COULD_END_IN_TUPLE if closer == ")" else _COULD_END).match(text, quote + 1) is not None
+
+
+def end_after_pairs(text: str, opener: str, first: int, closer: str) -> int:
+    """The closing quote, given that the quote at `first` is inside the string. Raises a Fault if that is unsure."""
+    unsure = Fault("ambiguous-parse", "a quote inside a string is not escaped, so the string may end there", first)
+    left = first
+    while True:
+        right = next_quote(text, opener, left + 1)
+        if right >= 0 and (could_end(text, right, closer) or not _is_quotation(text, left, right, closer)):
+            raise unsure
+        left = next_quote(text, opener, right + 1) if right >= 0 else -1
+        if left < 0:
+            if text[-64:].rstrip().endswith(("}", "]")):
+                raise unsure
+            raise Fault("truncated", "it ends inside a string", len(text))
+        if could_end(text, left, closer):
+            if _COLON.match(text, left + 1):
+                raise unsure
+            return left
+
+
+def _is_quotation(text: str, left: int, right: int, closer: str) -> bool:
+    enclosed = text[left + 1 : right]
+    if not enclosed or _LOOSE_EDGE.search(enclosed):
+        return False
+    if _WORD.search(enclosed):
+        return True
+    # "a"."b" joins two strings and ["a";"b"] lists them, while split(";") quotes a sign.
+    return closer == "}" and not (_WORD.match(text[left - 1]) and _WORD.match(text[right + 1]))

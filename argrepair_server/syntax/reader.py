@@ -1,0 +1,327 @@
+"""The tolerant reader: one JSON-like value, and a note of each liberty that its writer took.
+
+It reads a text only when the text has one reading. Notes carry the names of the cascade's rules.
+"""
+
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from decimal import Decimal
+
+from . import quotes
+from .escapes import Escapes
+from .faults import MAX_DEPTH, MAX_DIGITS, Fault, too_deep, too_many_digits
+from .values import Json, read_float, read_integer, same
+
+Notes = dict[str, int]
+"""For each liberty taken, the offset where it first stood."""
+
+_scan_json_string: Callable[[str, int], tuple[str, int]] = vars(json.decoder)["scanstring"]
+
+_SPACE = re.compile(r"[ \t\n\r]*+")
+_ODD_SPACE = re.compile(r"[\s\ufeff]++")
+_COMMENT = re.compile(r"//[^\n\r\u2028\u2029]*+|/\*.*?\*/", re.DOTALL)
+_DIVISION = re.compile(r"[ \t]*//\s*[\d.]+\s*(?:[,}\]]|$)", re.MULTILINE)
+_CONTROL = re.compile(r"[\x00-\x1f]")
+_BARE_KEY = re.compile(r"[\w$][\w$\-]*+")
+_TOKEN_END = r"(?=[\s,}\])\"'“”‘’]|/[/*]|\Z)"
+_NUMBER = re.compile(
+    r"([+-]?)(?:(0[xX][0-9a-fA-F]++)|((?:0|[1-9][0-9]*+)(?:\.[0-9]*+)?|\.[0-9]++)([eE][+-]?[0-9]++)?)" + _TOKEN_END
+)
+_LITERAL = re.compile(r"(true|false|null|True|False|None)" + _TOKEN_END)
+_LITERALS = {"true": True, "false": False, "null": None, "True": True, "False": False, "None": None}
+_BARE_VALUE = re.compile(r"(?:[A-Za-z][\w+.\-]*+://)?(?:[\w.~@%#?&=*:\-]|/(?!/))++(?=\s*+[,}\])]|[ \t]*+[\r\n])")
+_NOT_A_VALUE = re.compile(r"[+-]?(?:NaN|nan|Infinity|inf|undefined)\Z|.*\.\.\.")
+_LAST_TOKEN = re.compile(r"[^\s,}\])]*+\s*+\Z")
+_NEXT_MEMBER = re.compile(
+    r"""\s*+(?:["'“‘][^"'“”‘’\n]{0,256}+["'”’]|([\w$][\w$\-]*+))\s*+[:=]\s*+"""
+    r"""(?:["'“‘{\[(]|<\|"|(?:[+\-.\d][\w.+\-]*+|true|false|null|True|False|None)(?:[\s,}]|\Z)|\Z)"""
+)
+_STRAIGHT_END = re.compile(r"""["']\s*+(?:,\s*+["'“‘]|:\s*+["'“‘\d])""")
+_VALID_ESCAPE = re.compile(r'\\["\\/bfnrtu]')
+
+
+class Bare(str):
+    """An unquoted word where a value belongs. Only a schema can say whether it is a string."""
+
+    __slots__ = ()
+
+
+def _no_property(_name: str) -> bool:
+    return False
+
+
+@dataclass(frozen=True)
+class Options:
+    is_property: Callable[[str], bool] = _no_property
+    add_final_brace: bool = False
+    keep_mixed_escapes: bool = False
+    document: bool = False
+    """A person's file, not a model's call: comments may say anything."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    value: Json
+    end: int
+    notes: Notes
+    last_quote: str
+    """The character that closed the last string, or nothing."""
+
+
+def read_value(text: str, start: int, options: Options) -> Reading:
+    """Read the value at `start`, and leave what follows it. Raises a Fault."""
+    reader = Reader(text, options, literal_drives=False)
+    value, end = reader.value(reader.skip(start), 0, "")
+    if reader.escapes.invalid is not None or reader.escapes.in_drive_path is not None:
+        # One invalid escape changes what the others mean, those already read included.
+        reader = Reader(text, options, literal_drives=True)
+        value, end = reader.value(reader.skip(start), 0, "")
+    reader.judge_escapes()
+    return Reading(value, end, reader.notes, reader.last_quote)
+
+
+class Reader:
+    def __init__(self, text: str, options: Options, *, literal_drives: bool = False) -> None:
+        self.text = text
+        self.options = options
+        self.notes: Notes = {}
+        self.escapes = Escapes(literal_drives=literal_drives)
+        self.last_quote = ""
+        self._bare_keys = False
+        # A failure of the C scanner costs a pass over the text, so it may fail only once.
+        self._scan_in_c = not literal_drives
+
+    def _note(self, name: str, offset: int | None) -> None:
+        if offset is not None:
+            self.notes.setdefault(name, offset)
+
+    def judge_escapes(self) -> None:
+        escapes = self.escapes
+        mixed = escapes.mixed_at()
+        if mixed is not None and not self.options.keep_mixed_escapes:
+            reason = "it mixes unescaped backslashes with escapes, so this one may be either"
+            raise Fault("ambiguous-parse", reason, mixed)
+        self._note("mixed-escapes", mixed)
+        self._note("literal-backslash", escapes.invalid)
+        self._note("literal-backslash", escapes.in_drive_path)
+        self._note("relaxed-json", escapes.apostrophe)
+
+    def skip(self, at: int) -> int:
+        """Past white space and comments."""
+        text = self.text
+        while True:
+            at = _SPACE.match(text, at).end()  # type: ignore[union-attr]
+            char = text[at : at + 1]
+            if char == "/":
+                match = _COMMENT.match(text, at)
+                if match is None:
+                    if text[at : at + 2] in ("/*", "/"):
+                        raise Fault("truncated", "it ends inside a comment", len(text))
+                    return at
+                if not self.options.document and ("..." in match[0] or "…" in match[0]):
+                    raise Fault("unparseable", "a comment stands in for something that was left out", at)
+            elif " " < char < "\x7f" or not (match := _ODD_SPACE.match(text, at)):
+                return at
+            self._note("relaxed-json", at)
+            at = match.end()
+
+    def _unexpected(self, at: int, wanted: str) -> Fault:
+        if at >= len(self.text):
+            return Fault("truncated", f"it ends where {wanted} should be", at)
+        return Fault("unparseable", f"expected {wanted}", at)
+
+    def value(self, at: int, depth: int, closer: str) -> tuple[Json, int]:
+        """The value at `at` and its end. `closer` is the bracket that would close its container."""
+        char = self.text[at : at + 1]
+        if char in quotes.OPENERS:
+            return self._string_value(at, closer)
+        if char in ("{", "[", "("):
+            if depth >= MAX_DEPTH:
+                raise too_deep()
+            return self._object(at, depth) if char == "{" else self._array(at, depth)
+        if token := quotes.TOKEN.match(self.text, at):
+            return self._token_string(token)
+        return self._scalar(at)
+
+    def _scalar(self, at: int) -> tuple[Json, int]:
+        text = self.text
+        if match := _NUMBER.match(text, at):
+            if not self.options.document and _DIVISION.match(text, match.end()):
+                raise Fault("unparseable", "a value is an expression, not its result", at)
+            return self._number(match), match.end()
+        if match := _LITERAL.match(text, at):
+            if match[1][0].isupper():
+                self._note("python-literal", at)
+            return _LITERALS[match[1]], match.end()
+        if (match := _BARE_VALUE.match(text, at)) and not _NOT_A_VALUE.match(match[0]):
+            self._note("bare-value", at)
+            return Bare(match[0]), match.end()
+        raise self._unexpected(len(text) if _LAST_TOKEN.match(text, at) else at, "a JSON value")
+
+    def _number(self, match: re.Match[str]) -> Json:
+        sign, hexadecimal, digits, exponent = match.groups()
+        if hexadecimal or sign == "+" or digits[0] == "." or digits[-1] == ".":
+            self._note("relaxed-json", match.start())
+        if hexadecimal:
+            if len(hexadecimal) * 1.21 > MAX_DIGITS:
+                raise too_many_digits()
+            return Decimal(int(match[0], 16))
+        if exponent or "." in digits:
+            return read_float(match[0])
+        return Decimal(read_integer(digits)) if sign == "+" else read_integer(match[0])
+
+    def _array(self, at: int, depth: int) -> tuple[Json, int]:
+        text, start = self.text, at
+        closer = "]" if text[at] == "[" else ")"
+        items: list[Json] = []
+        comma = False
+        at = self.skip(at + 1)
+        while not text.startswith(closer, at):
+            if items and not comma:
+                raise self._unexpected(at, f"a comma or {closer}")
+            item, at = self.value(at, depth + 1, closer)
+            items.append(item)
+            at = self.skip(at)
+            if comma := text.startswith(",", at):
+                at = self.skip(at + 1)
+        if closer == ")":
+            if len(items) == 1 and not comma:
+                raise Fault("unparseable", "a value in parentheses may be a list of one or the value itself", start)
+            self._note("python-literal", start)
+        elif comma:
+            self._note("relaxed-json", at)
+        return items, at + 1
+
+    def _object(self, at: int, depth: int) -> tuple[Json, int]:
+        text = self.text
+        at = self.skip(at + 1)
+        doubled = text.startswith("{", at)
+        if doubled:
+            self._note("doubled-braces", at)
+            at = self.skip(at + 1)
+        members: dict[str, Json] = {}
+        comma = False
+        while not text.startswith("}", at):
+            if members and not comma:
+                if not _NEXT_MEMBER.match(text, at):
+                    raise self._unexpected(at, "a comma or }")
+                self._note("missing-comma", at)
+            end = self._member(at, depth, members)
+            at = self.skip(end)
+            if comma := text.startswith(",", at):
+                at = self.skip(at + 1)
+            elif at == len(text) and depth == 0 and not doubled and self._may_close(end):
+                self._note("final-brace", at)
+                return members, at
+        if comma:
+            self._note("relaxed-json", at)
+        if doubled and not text.startswith("}", at := self.skip(at + 1)):
+            raise self._unexpected(at, "a second }")
+        return members, at + 1
+
+    def _may_close(self, end: int) -> bool:
+        # A number may have lost digits; a string, bracket or literal shows its own end.
+        whole = self.text.endswith((*"\"'”’>]})", *_LITERALS), 0, end)
+        return self.options.add_final_brace and whole and not self.text[end:].strip()
+
+    def _member(self, start: int, depth: int, members: dict[str, Json]) -> int:
+        key, at = self._key(start)
+        at = self.skip(at)
+        if self.text.startswith("=", at):
+            self._note("equals-sign", at)
+        elif not self.text.startswith(":", at):
+            raise self._unexpected(at, "a colon")
+        value, end = self.value(self.skip(at + 1), depth + 1, "}")
+        if key not in members:
+            members[key] = value
+        elif same(members[key], value):
+            self._note("repeated-key", start)
+        else:
+            raise Fault("ambiguous-parse", f"the key {json.dumps(key[:64])} has two different values", start)
+        return end
+
+    def _key(self, at: int) -> tuple[str, int]:
+        if self.text[at : at + 1] in quotes.OPENERS:
+            end = self._closing_quote(at)
+            return self._decode(at, end), end + 1
+        if token := quotes.TOKEN.match(self.text, at):
+            return self._token_string(token)
+        match = _BARE_KEY.match(self.text, at)
+        if match is None:
+            raise self._unexpected(at, "a key")
+        self._note("relaxed-json", at)
+        self._bare_keys = True
+        return match[0], match.end()
+
+    def _closing_quote(self, at: int) -> int:
+        end = quotes.next_quote(self.text, self.text[at], at + 1)
+        if end < 0:
+            raise Fault("truncated", "it ends inside a string", len(self.text))
+        return end
+
+    def _string_value(self, at: int, closer: str) -> tuple[str, int]:
+        text = self.text
+        if self._scan_in_c and text[at] == '"':
+            try:
+                value, after = _scan_json_string(text, at + 1)
+            except ValueError:
+                self._scan_in_c = False
+            else:
+                if text[after : after + 1] in (",", "}", "]"):
+                    self.last_quote = '"'
+                    return value, after
+        end = self._closing_quote(at)
+        if not self.options.document:
+            end = self._settle_end(at, end, closer)
+        return self._decode(at, end), end + 1
+
+    def _settle_end(self, at: int, first: int, closer: str) -> int:
+        """Whether the string at `at` ends at its `first` unescaped quote or holds it."""
+        text, opener = self.text, self.text[at]
+        if text.startswith(("//", "/*"), first + 1):
+            raise Fault("ambiguous-parse", "what follows a quote may be a comment or more of the string", first)
+        if quotes.could_end(text, first, closer):
+            comment = _COMMENT.match(text, _SPACE.match(text, first + 1).end())  # type: ignore[union-attr]
+            if comment and opener == '"' and comment[0].count(opener) % 2:
+                raise Fault("ambiguous-parse", "what follows a quote may be a comment or more of the string", first)
+            return first
+        member = _NEXT_MEMBER.match(text, first + 1) if closer == "}" else None
+        if member and member[1] and not (self._bare_keys or self.options.is_property(member[1])):
+            member = None
+        try:
+            end = quotes.end_after_pairs(text, opener, first, closer)
+        except Fault:
+            if member:
+                return first
+            raise
+        if member:
+            raise Fault("ambiguous-parse", "a quote may be part of a string or stand before a missing comma", first)
+        self._note("inner-quotes", first)
+        return end
+
+    def _decode(self, start: int, end: int) -> str:
+        opener, body = self.text[start], self.text[start + 1 : end]
+        if opener == "'":
+            self._note("relaxed-json", start)
+        elif opener != '"':
+            if straight := _STRAIGHT_END.search(body):
+                reason = "a string opens with a curly quote and may end at a straight one"
+                raise Fault("ambiguous-parse", reason, start + 1 + straight.start())
+            self._note("odd-quotes", start)
+        if control := _CONTROL.search(body):
+            self._note("control-character", start + 1 + control.start())
+        self.last_quote = self.text[end]
+        return self.escapes.decode(body, opener, start + 1)
+
+    def _token_string(self, opener: re.Match[str]) -> tuple[str, int]:
+        closer = quotes.TOKEN.search(self.text, opener.end())
+        if closer is None:
+            raise Fault("truncated", "it ends inside a string", len(self.text))
+        if escape := _VALID_ESCAPE.search(self.text, opener.end(), closer.start()):
+            reason = "a backslash between quote tokens may be an escape or part of the value"
+            raise Fault("ambiguous-parse", reason, escape.start())
+        self._note("odd-quotes", opener.start())
+        self.last_quote = '"'
+        return self.text[opener.end() : closer.start()], closer.end()

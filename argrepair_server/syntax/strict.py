@@ -1,0 +1,40 @@
+"""Strict JSON at C speed, without the standard parser's silent losses."""
+
+import json
+from typing import NoReturn
+
+from .faults import MAX_DEPTH, too_deep
+from .values import Json, check_depth, read_float, read_integer
+
+
+class NotStrict(Exception):
+    """The text is not JSON, or repeats a key. The tolerant reader says which."""
+
+
+def _object(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
+    members = dict(pairs)
+    if len(members) != len(pairs):
+        raise NotStrict
+    return members
+
+
+def _constant(_name: str) -> NoReturn:
+    raise NotStrict
+
+
+_decode = json.JSONDecoder(
+    object_pairs_hook=_object, parse_float=read_float, parse_int=read_integer, parse_constant=_constant
+).decode
+
+
+def read_strict(text: str) -> Json:
+    """Raises NotStrict, or a Fault for text that is past a limit."""
+    try:
+        value = _decode(text)
+    except ValueError:
+        raise NotStrict from None
+    except RecursionError:
+        raise too_deep() from None
+    if len(text) > 2 * MAX_DEPTH:
+        check_depth(value)
+    return value

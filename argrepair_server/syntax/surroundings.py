@@ -1,0 +1,60 @@
+"""Whether the text round an object may be ignored. It may not if any of it could be an argument."""
+
+import re
+from collections.abc import Callable
+
+from . import markup
+from .faults import Fault
+
+_QUOTED_KEY = re.compile(r"""\w["'”’]\s*+[:=]""")
+_SIGN = re.compile(r"[:=：]")
+_WORDS = re.compile(r"[\w$]++")
+_FLAG_OR_TAG = re.compile(r"(?:--|<)([\w\-]++)")
+_MORE_ITEMS = re.compile(r"""[\s}\])]*+,\s*+(?:[\d"'“\[{\-]|(?:true|false|null)\b|[\w$]++\s*+[:=]|\.\.\.|…)""")
+_QUOTED_TEXT = re.compile(r'"[^"]')
+_ELISION = re.compile(r"\A[\s}\]),]*+(?:\.\.\.|…)[\s}\])]*+\Z|\A\s*+/[/*].*?(?:\.\.\.|…)")
+_BRACKET = re.compile(r"[\[\]}]")
+
+
+def _plain(text: str) -> str:
+    return markup.SPECIAL_TOKEN.sub(" ", markup.without_wrappers(text))
+
+
+def _names_argument(text: str, is_property: Callable[[str], bool]) -> bool:
+    if _QUOTED_KEY.search(text) or markup.OPENING_TAG.search(text):
+        return True
+    names = set(_FLAG_OR_TAG.findall(text))
+    for tail in {piece.rstrip()[-80:] for piece in _SIGN.split(text)[:-1]}:
+        words = _WORDS.findall(tail)[-4:]
+        names.update("_".join(words[i:]) for i in range(len(words)))
+    return any(map(is_property, names))
+
+
+def check_before(text: str, is_property: Callable[[str], bool]) -> None:
+    text = _plain(text)
+    if _names_argument(text, is_property):
+        raise Fault("ambiguous-parse", "the text before the object may hold an argument", 0)
+    if text.count("[") > text.count("]"):
+        raise Fault("not-an-object", "it is an array")
+
+
+def check_after(text: str, offset: int, last_quote: str, is_property: Callable[[str], bool]) -> None:
+    """`text` starts at `offset`, after an object whose last string ended in `last_quote`."""
+    text = _plain(text)
+    if last_quote in text if last_quote else _QUOTED_TEXT.search(text):
+        raise Fault("ambiguous-parse", "a quote follows the object, so a string in it may have ended early", offset)
+    if _ELISION.search(text):
+        raise Fault("unparseable", "an ellipsis stands in for something that was left out", offset)
+    if _names_argument(text, is_property) or _MORE_ITEMS.match(text) or _closes_words(text):
+        raise Fault("ambiguous-parse", "the text after the object may hold an argument", offset)
+
+
+def _closes_words(text: str) -> bool:
+    """A surplus closer after words suggests that the object was closed too early."""
+    word = _WORDS.search(text)
+    depth = 0
+    for bracket in _BRACKET.finditer(text, word.start() if word else len(text)):
+        depth += 1 if bracket[0] == "[" else -1
+        if depth < 0:
+            return True
+    return False

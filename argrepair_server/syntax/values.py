@@ -1,0 +1,133 @@
+"""JSON values as the cascade holds them.
+
+They are Python's usual ones, plus Decimal for a number whose spelling matters: one that a float
+would round, or an integer that was not written in plain decimal (0x1F, +5, -0).
+"""
+
+import json
+import math
+from decimal import Decimal
+from typing import Any, TypeAlias
+
+from .faults import MAX_DEPTH, MAX_DIGITS, Fault, too_deep, too_many_digits
+
+Json: TypeAlias = Any
+
+_INTEGER_LIMIT = 10**MAX_DIGITS
+_TYPE_NAMES: dict[type, str] = {
+    dict: "object",
+    list: "array",
+    str: "string",
+    bool: "boolean",
+    int: "integer",
+    float: "number",
+    Decimal: "number",
+    type(None): "null",
+}
+
+
+def type_name(value: Json) -> str:
+    return _TYPE_NAMES.get(type(value), "string")
+
+
+def read_integer(text: str) -> int | Decimal:
+    if len(text) > MAX_DIGITS and len(text.lstrip("-")) > MAX_DIGITS:
+        raise too_many_digits()
+    return Decimal(text) if text == "-0" else int(text)
+
+
+def read_float(text: str) -> float | Decimal:
+    """A float where that loses nothing, else a Decimal."""
+    if len(text) > MAX_DIGITS:
+        raise too_many_digits()
+    number = float(text)
+    if len(text) <= 15 and 1e-300 < abs(number) < 1e15:
+        return number
+    if number == 0 and not text.lower().partition("e")[0].strip("+-.0"):
+        return number
+    if number == 0 or math.isinf(number):
+        raise Fault("unparseable", f"the number {text[:40]} is out of range")
+    exact = Decimal(text)
+    if exact == Decimal(repr(number)):
+        return number
+    return Decimal(int(exact)) if exact == int(exact) else exact
+
+
+def same(a: Json, b: Json) -> bool:
+    """JSON equality, in which true is not 1."""
+    if isinstance(a, dict):
+        return isinstance(b, dict) and a.keys() == b.keys() and all(same(item, b[key]) for key, item in a.items())
+    if isinstance(a, list):
+        return isinstance(b, list) and len(a) == len(b) and all(map(same, a, b))
+    return isinstance(a, bool) == isinstance(b, bool) and bool(a == b)
+
+
+def check_depth(value: Json) -> None:
+    level = [value] if isinstance(value, (dict, list)) else []
+    for _ in range(MAX_DEPTH):
+        if not level:
+            return
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+            if isinstance(child, (dict, list))
+        ]
+    if level:
+        raise too_deep()
+
+
+def from_python(value: object, depth: int = 0) -> Json:
+    """A copy of a caller's value in exactly the types above. Raises a Fault if it is not JSON."""
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, int):
+        if abs(value) >= _INTEGER_LIMIT:
+            raise too_many_digits()
+        return int(value)
+    if isinstance(value, (float, Decimal)):
+        if (isinstance(value, Decimal) and not value.is_finite()) or not math.isfinite(value):
+            raise Fault("unparseable", "it holds NaN or an infinity, which JSON cannot express")
+        return read_float(str(value)) if isinstance(value, Decimal) else float(value)
+    if depth >= MAX_DEPTH:
+        raise too_deep()
+    if isinstance(value, (list, tuple)):
+        return [from_python(item, depth + 1) for item in value]
+    if not isinstance(value, dict):
+        raise Fault("unparseable", f"it holds a {type(value).__name__}, which is no JSON value")
+    if not all(isinstance(key, str) for key in value):
+        raise Fault("unparseable", "it holds a key that is not a string")
+    return {str.__str__(key): from_python(item, depth + 1) for key, item in value.items()}
+
+
+def to_python(value: Json) -> Json:
+    """A copy with the types that `json.loads` would give: no Decimal."""
+    if isinstance(value, dict):
+        return {key: to_python(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [to_python(item) for item in value]
+    if isinstance(value, Decimal):
+        return int(value) if value == int(value) else float(value)
+    return value
+
+
+def dumps(value: Json, *, ensure_ascii: bool = False) -> str:
+    """JSON text on one line, with every number exact."""
+    try:
+        return json.dumps(value, ensure_ascii=ensure_ascii)
+    except TypeError:
+        return _dumps_with_decimals(value, ensure_ascii)
+
+
+def _dumps_with_decimals(value: Json, ensure_ascii: bool) -> str:
+    if isinstance(value, dict):
+        members = [
+            f"{json.dumps(key, ensure_ascii=ensure_ascii)}: {_dumps_with_decimals(item, ensure_ascii)}"
+            for key, item in value.items()
+        ]
+        return "{" + ", ".join(members) + "}"
+    if isinstance(value, (list, tuple)):
+        return "[" + ", ".join([_dumps_with_decimals(item, ensure_ascii) for item in value]) + "]"
+    return str(value) if isinstance(value, Decimal) else json.dumps(value, ensure_ascii=ensure_ascii)

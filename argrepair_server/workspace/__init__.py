@@ -1,0 +1,1 @@
+"""What one workspace knows: its tools, and how models get them wrong."""

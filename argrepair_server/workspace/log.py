@@ -1,0 +1,28 @@
+"""The log file. Standard error is no place for it: a client that never reads it would hang the server."""
+
+import contextlib
+import os
+import time
+
+from .root import state_folder
+
+_MAX_BYTES = 1 << 20
+
+
+def log(line: str) -> None:
+    """`line` must hold nothing of a call. A log that cannot be written is no reason to stop."""
+    with contextlib.suppress(OSError):
+        path = state_folder() / "argrepair.log"
+        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        with path.open("a", encoding="utf-8", errors="backslashreplace") as file:
+            file.write(f"{time.strftime('%Y-%m-%dT%H:%M:%S%z')} [{os.getpid()}] {line}\n")
+            is_full = file.tell() > _MAX_BYTES
+        if is_full:
+            path.replace(path.with_suffix(".log.1"))
+
+
+def log_bug(error: BaseException) -> None:
+    """The type and the stack, but not the message, which may quote a value."""
+    import traceback
+
+    log(f"{type(error).__name__} at:\n{''.join(traceback.format_tb(error.__traceback__)[-12:]).rstrip()}")
