@@ -60,14 +60,17 @@ def mismatch(site: Site) -> str:
     if any(option.members is None for option in options):
         return f"{label} must be {with_article(expected(site.node))}, not {show(value)}.{leave}"
     members = [member for option in options for member in option.members or ()]
-    if len(members) > _MAX_MEMBERS and type(value) is str:
+    if type(value) is str and value:
+        # The likeliest come first, so that they survive when a long list is cut.
         sent = value[:64].casefold()
         members.sort(key=lambda member: -_likeness(sent, str(member)[:64].casefold()))
-    return f"{label} must be {one_of(members, _MAX_MEMBERS)}, not {show(value)}.{leave}"
+    return f"{label} cannot be {show(value)}. Send {one_of(members, _MAX_MEMBERS)}.{leave}"
 
 
 def _likeness(sent: str, member: str) -> float:
-    return member.startswith(sent) + difflib.SequenceMatcher(None, sent, member).quick_ratio()
+    """0 for a member that is nothing like what was sent."""
+    ratio = difflib.SequenceMatcher(None, sent, member).quick_ratio()
+    return 1.0 if member.startswith(sent) or sent.startswith(member) else ratio * (ratio > 0.7)
 
 
 def with_article(words: str) -> str:

@@ -5,6 +5,8 @@ from .place import spell
 from .rules import Code
 from .site import MAX_FINDINGS, Flaw, Site
 
+_ONLY_LISTED = "Send only the parameters listed: move an unknown key's value to the one that fits, or leave it out."
+
 
 class UnknownKey(Code, name="unknown-key", summary="The key {place} is not a parameter, and its object is closed."):
     """A key is left over on a closed object. It is refused, never dropped.
@@ -37,7 +39,8 @@ def check(site: Site) -> None:
     owner = site.place.label if site.parent else site.run.tool.name
     for key in unknown[:MAX_FINDINGS]:
         if closed:
-            site.refuse(UnknownKey, site.at(key), f"{owner} has no parameter {spell(key)}.{_home(site, key)}")
+            message = f"{owner} has no parameter {spell(key)}.{_home(site, key)}"
+            site.refuse(UnknownKey, site.at(key), message, _ONLY_LISTED if site.node.properties else "")
         else:
             general = site.place.general_label or owner
             hint = f"{general} has no parameter {spell(key)}, so the tool may ignore it.{_home(site, key)}"

@@ -58,7 +58,12 @@ def expected(node: Node, depth: int = 2) -> str:
         members = [member for option in options for member in option.members or ()]
         return one_of(members) if members else "nothing"
     words = list(dict.fromkeys(_expected(option, depth, 3) for option in options[:_MAX_MEMBERS]))
-    return clip(" or ".join(words), 400)
+    return clip(_either(words), 400)
+
+
+def _either(words: list[str]) -> str:
+    # "array of strings or null" would read as an array that may hold null.
+    return (", or " if any(" " in word for word in words[:-1]) else " or ").join(words)
 
 
 def _expected(node: Node, depth: int, arrays: int) -> str:
@@ -73,7 +78,7 @@ def _expected(node: Node, depth: int, arrays: int) -> str:
             return ", ".join(["any value", *limits])
         types = frozenset(["object"])
     words = [_of_type(node, name, depth, arrays) for name in sorted(types, key=lambda name: (name == "null", name))]
-    return ", ".join([" or ".join(words), *limits])
+    return ", ".join([_either(words), *limits])
 
 
 def _of_type(node: Node, name: str, depth: int, arrays: int) -> str:
@@ -90,6 +95,8 @@ def _of_type(node: Node, name: str, depth: int, arrays: int) -> str:
     words = item(node.items)
     if words == "any value":
         return name
+    if words in ALL_TYPES or words.startswith("array of"):
+        words = words.replace("array", "arrays", 1) if " " in words else f"{words}s"
     return f"array of ({words})" if (" or " in words or "," in words) and words[0] != "{" else f"array of {words}"
 
 
