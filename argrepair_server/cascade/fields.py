@@ -4,9 +4,9 @@ import json
 import re
 
 from ..policy.posture import Posture
-from ..syntax.faults import Fault
+from ..syntax.faults import MAX_DEPTH, Fault
 from ..syntax.strict import NotStrict, read_strict
-from ..syntax.values import Json, dumps
+from ..syntax.values import Json, dumps, is_deeper
 from .rules import Rule
 from .site import Site
 
@@ -15,7 +15,10 @@ MAX_FIELD_UNITS = 1_048_576
 _BODY = re.compile(r'(?:[^"\\\x00-\x1f]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+')
 _ESCAPE = re.compile(r"\\(.)")
 _LINE_BREAK = re.compile(r"""(?<!\\[a-z])(?<=[^\s"'`“”‘’\\])(?:\\r)?\\n""")
-_WINDOWS_PATH = re.compile(r"(?<![^\W_])(?<!\\)[A-Za-z]:\\")
+_WINDOWS_PATH = re.compile(
+    r"(?<![^\W_])(?<!\\)[A-Za-z]:\\(?!n(?:[\\\sA-Z*#\-]|\d++[.)]))"  # a drive, but not "Plan A:" and a line break
+    r"|(?<!\S)(?:\.\.?\\|\\\\[\w.\-]++\\[a-z]|[\w\-]++(?:\\[bfnrt][a-z][\w\-]*+)++\.[a-z]{1,4}\b)|%\w++%\\"
+)
 
 
 class FieldUnescape(Rule, name="field-unescape", posture=Posture.MINIMAL):
@@ -98,7 +101,7 @@ def rewrite(site: Site) -> bool:
         return False
     rule, apply, did, advice = _OPERATIONS[operation]
     value = apply(site.value) if site.run.allows(rule) else None
-    if value is None:
+    if value is None or is_deeper(value, MAX_DEPTH - site.place.depth):
         return False
     # Later steps may yet mend a parsed object, but only where the text was no good as it was.
     if not site.node.accepts(value) and (site.valid or rule is not FieldParseJson or "object" not in site.types):

@@ -7,6 +7,7 @@ _CUT_OFF = frozenset(
     for reason in (
         *("length", "content_filter", "incomplete", "max_output_tokens", "max_tokens", "safety"),
         *("model_context_window_exceeded", "refusal", "content_filtered", "guardrail_intervened"),
+        *("model_length", "recitation", "blocklist", "prohibited_content", "spii"),
     )
 )
 _COMPLETE = frozenset(fold(reason) for reason in ("tool_calls", "stop", "completed", "tool_use", "end_turn"))

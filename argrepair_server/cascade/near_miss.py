@@ -4,7 +4,7 @@ import re
 
 from ..policy.posture import Posture
 from ..syntax import markup
-from ..syntax.names import fold, one_edit_apart
+from ..syntax.names import fold
 from . import aliases
 from .envelopes import ENVELOPE_KEYS, inner_object
 from .place import Place, spell
@@ -32,8 +32,7 @@ def one_edit_from(site: Site, key: str) -> list[str]:
     folded = fold(key)
     if len(folded) < _MIN_LETTERS:
         return []
-    near = (names for other, names in site.node.spellings.items() if one_edit_apart(folded, other))
-    return [name for names in near for name in names if site.lacks(name)]
+    return [name for name in site.node.one_edit_from(folded) if site.lacks(name)]
 
 
 def check(site: Site) -> None:

@@ -35,7 +35,7 @@ def parse(run: Run) -> None:
     cut_off = is_cut_off(run.call.finish_reason)
     try:
         blob = _read(arguments, run)
-        if cut_off and (not is_text or blob.notes.keys() - {RepeatedKey.name}):
+        if cut_off and (not is_text or run.leaked or blob.notes.keys() - {RepeatedKey.name}):
             raise _stopped_early()
         if blob.notes:
             run.found.changes += changes_for(blob, run, ROOT)
@@ -71,11 +71,12 @@ def _read(arguments: object, run: Run) -> Blob:
 
 
 def _options(run: Run, add_final_brace: bool = False) -> Options:
-    def is_property(name: str) -> bool:
-        folded, declared = fold(name), run.tool.tool.spellings
-        return folded in declared or folded in run.policy.aliases or not declared.isdisjoint(aliases.group_of(folded))
+    declared = run.tool.tool.spellings
 
-    return Options(is_property, add_final_brace, keep_mixed_escapes=run.allows(MixedEscapes))
+    def is_alias(name: str) -> bool:
+        return fold(name) in run.policy.aliases or not declared.isdisjoint(aliases.group_of(fold(name)))
+
+    return Options(lambda name: fold(name) in declared, is_alias, add_final_brace, run.allows(MixedEscapes))
 
 
 def changes_for(blob: Blob, run: Run, place: Place) -> list[Change]:

@@ -1,7 +1,6 @@
 """One call through the whole cascade."""
 
-from ..syntax.faults import Fault
-from ..syntax.values import Json, check_depth
+from ..syntax.values import Json, is_deeper
 from . import fields, leaks, report
 from .outcome import InternalError, Invalid
 from .place import ROOT
@@ -57,10 +56,8 @@ def _settle(run: Run) -> dict[str, Json]:
         if not site.found.changes:
             return value
         value = site.value
-        try:
-            check_depth(value)
-        except Fault:
-            raise too_deep() from None
+        if is_deeper(value):
+            raise too_deep()
     raise Refused(AmbiguousValue, "The arguments can be read in more than one way.", "Match the schema exactly.")
 
 

@@ -13,10 +13,12 @@ from .rules import Code, Rule
 from .site import Change, Refused, Run
 
 _PREFIX = re.compile(r"""\A[\s"'`“‘]*+functions\.""", re.IGNORECASE)
-_MARKUP_START = re.compile(r"[<>]|\[/?[A-Z_]{3,24}\]")
+_MARKUP_START = re.compile(rf"[<>]|{markup.BRACKET_TOKEN}")
 _EMPTY_MARKUP = re.compile(
-    r"(?:\s|>|<\|(?:channel|constrain)\|>\s*+[a-z]*+(?:\s++json\b)?|</?[\w:|｜▁]{1,64}+>?|\[/?[A-Z_]{3,24}\])*+\Z"
+    rf"(?:[\s>]|{markup.SPECIAL_TOKEN.pattern}|assistant|commentary|analysis|final|json|code|to=[\w.\-]++"
+    r"|</[\w:|｜▁\-]{1,64}+>?|<(?:arg_key|arg_value|tool_call|br/?)>)*+\Z"
 )
+_CALL_NUMBER = re.compile(r":\d{1,4}\s*\Z")
 _MAX_LISTED = 30
 
 
@@ -64,7 +66,9 @@ def _by_spelling(run: Run) -> Configured:
     name, toolbox, profile = run.call.name, run.toolbox, run.call.profile
     cut = _MARKUP_START.search(name)
     head, tail = (name[: cut.start()], name[cut.start() :]) if cut else (name, "")
-    matches = list(dict.fromkeys([*toolbox.spelt_like(head), *toolbox.spelt_like(_PREFIX.sub("", head))]))
+    # Kimi numbers its calls: functions.read:0.
+    inner = _CALL_NUMBER.sub("", _PREFIX.sub("", head)) if _PREFIX.match(head) else head
+    matches = list(dict.fromkeys([*toolbox.spelt_like(head), *toolbox.spelt_like(inner)]))
     if len(matches) == 1 and profile.posture >= ToolName.posture:
         tool = toolbox.by_name[matches[0]]
         if ToolName.name not in tool.policy(profile).disabled:
@@ -80,7 +84,7 @@ def _by_spelling(run: Run) -> Configured:
 
 
 def _arguments_in(tail: str, tool: Configured) -> list[tuple[str, Json]]:
-    if _EMPTY_MARKUP.match(tail):
+    if _EMPTY_MARKUP.match(tail) and all(names_tool(name, tool) for name in markup.called_tools(tail)):
         return []
     try:
         block = markup.read_block(tail.lstrip("> \n"))

@@ -37,12 +37,11 @@ class Framer:
         seen = len(self._buffer)
         self._buffer += data
         if self._lines is None:
-            first = self._buffer[_blank_end(self._buffer, 0) :][:3]
+            del self._buffer[: _blank_end(self._buffer, 0)]
+            first = self._buffer[:3]
             if b"\xef\xbb\xbf".startswith(first):
-                del self._buffer[:-2]
                 return []
             self._lines, seen = first.startswith((b"{", b"[")), 0
-            del self._buffer[: _blank_end(self._buffer, 0)]
         if self._lines:
             if not data:
                 self._buffer += b"\n"

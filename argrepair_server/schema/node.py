@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from ..syntax.names import fold
+from ..syntax.names import fold, halves, one_edit_apart
 from ..syntax.values import Json, type_name
 from .keywords import DEFS
 from .normalise import Normal
@@ -181,6 +181,22 @@ class Node:
             if folded := fold(name):
                 found.setdefault(folded, []).append(name)
         return found
+
+    @cached_property
+    def _by_half(self) -> dict[tuple[int, str], list[str]]:
+        found: dict[tuple[int, str], list[str]] = {}
+        for folded in self.spellings:
+            for half in halves(folded, len(folded)):
+                found.setdefault((len(folded), half), []).append(folded)
+        return found
+
+    def one_edit_from(self, folded: str) -> list[str]:
+        """The declared names that are at most one edit from a folded key."""
+        lengths = range(len(folded) - 1, len(folded) + 2)
+        near = (other for n in lengths for half in halves(folded, n) for other in self._by_half.get((n, half), ()))
+        return [
+            name for other in dict.fromkeys(near) if one_edit_apart(folded, other) for name in self.spellings[other]
+        ]
 
     @cached_property
     def closed(self) -> bool:

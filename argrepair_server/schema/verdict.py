@@ -44,13 +44,14 @@ def compile_verdict(schema: Json, defs: dict[str, Json], *, opened: bool = False
     """`schema` and `defs` are in normal form. `opened` sets `additionalProperties: false` aside."""
     document = _with_defs(_open(schema) if opened else schema, defs)
     try:
-        try:
-            is_valid = _validator(document)
-        except UnicodeEncodeError:
-            on_copy = _validator(_stand_ins(document))
-            return lambda value: on_copy(_stand_ins(value))
+        is_valid = _validator(document)
     except jsonschema_rs.ValidationError as error:
         raise ToolError(f"the schema is not valid: {error.message[:300]}") from None
+    except ValueError:
+        if (copy := _stand_ins(document)) == document:
+            raise
+        on_copy = compile_verdict(copy, {})
+        return lambda value: on_copy(_stand_ins(value))
 
     def verdict(value: Json) -> bool:
         try:

@@ -4,16 +4,19 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from . import markup, quotes, surroundings
+from . import markup, surroundings
 from .faults import MAX_RELAXED_TEXT, Fault
 from .reader import Notes, Options, Reader, read_value
 from .strict import NotStrict, read_strict
 from .values import Json, same, type_name
 
 _MAX_LAYERS = 16
+_MAX_REPEATS = 100
 _EMPTY = ("", "null", "None")
 _ESCAPED_START = re.compile(r'[{\[](?:\s|\\[nrt]|[{\[])*+\\+"')
 _FENCED = re.compile(r"```[\w]*+\s*+(.*)```", re.DOTALL)
+_FINAL_TOKENS = re.compile(rf"(?:\s*+(?:{markup.SPECIAL_TOKEN.pattern}))++\Z")
+_CUT_LAYER = re.compile(r"""\[|["']++(?:\\++")*+\s*+(?:\{|\\*+\Z)""")
 _LEFT_OVER = re.compile(r"(?:[\s}\])]|</[^<>]{1,64}>|<\|[^<>]{1,64}>)*+\Z")
 
 
@@ -73,7 +76,8 @@ def _read_layer(text: str, notes: Notes, read_relaxed: Callable[[str, Notes], Js
         try:
             return _Layer(read_strict(f'"{text}"'))
         except NotStrict:
-            pass
+            if text.endswith("\\"):
+                raise Fault("truncated", "it ends inside a string") from None
     try:
         return read_relaxed(text, notes)
     except Fault as fault:
@@ -102,32 +106,57 @@ def _container(text: str, options: Options, notes: Notes) -> Json:
 
 
 def _arguments(text: str, options: Options, is_tool: Callable[[str], bool], notes: Notes) -> Json:
+    core = _core(text)
     if text.lstrip("\ufeff").strip() in _EMPTY:
         notes.setdefault("empty-arguments", 0)
         return {}
+    whole = _without_braces(core, options, is_tool, notes)
+    if whole is not None:
+        if core != text.strip():
+            notes.setdefault("surrounding-text", 0)
+        return whole
+    start = text.find("{", Reader(text, options).skip(0))
+    if start < 0:
+        raise Fault("unparseable", "it holds no JSON object, which starts with {")
+    if text[:start].strip(" \t\r\n"):
+        _check_tools(markup.called_tools(text[:start]), is_tool)
+        surroundings.check_before(text[:start], options)
+        notes.setdefault("surrounding-text", 0)
+    return _objects(text, start, options, is_tool, notes)
+
+
+def _core(text: str) -> str:
+    """`text` without a byte-order mark, a fence and final special tokens."""
+    text = text.lstrip("\ufeff").strip()
+    if tokens := _FINAL_TOKENS.search(text, max(len(text) - 256, 0)):
+        text = text[: tokens.start()]
+    return fenced[1].rstrip() if (fenced := _FENCED.fullmatch(text)) else text
+
+
+def _without_braces(text: str, options: Options, is_tool: Callable[[str], bool], notes: Notes) -> Json:
+    """The value of a text that is markup, or one string, array or scalar. None for an object, and for prose."""
     if block := markup.read_block(text):
-        _check_tool(block.tool, is_tool)
+        _check_tools({block.tool} if block.tool else set(), is_tool)
         notes.setdefault("parameter-markup", 0)
         return _members(block.pairs)
-    lead = Reader(text, options)
-    start = lead.skip(0)
-    if not text.startswith("{", start):
-        whole = _whole_text_as_value(text, start, options, notes)
-        if whole is not None:
-            return whole
-        start = text.find("{", start)
-        if start < 0:
-            raise Fault("unparseable", "it holds no JSON object")
-    if text[:start].strip(" \t\r\n"):
-        _check_tool(markup.wrapped_tool(text[:start]), is_tool)
-        surroundings.check_before(text[:start], options.is_property)
-        notes.setdefault("surrounding-text", 0)
-    return _objects(text, start, options, notes)
+    start = Reader(text, options).skip(0)
+    if text.startswith("{", start):
+        return None
+    try:
+        reading = read_value(text, start, options)
+    except Fault as fault:
+        if fault.code == "too-large" or (fault.code == "truncated" and _CUT_LAYER.match(text, start)):
+            raise Fault(fault.code, fault.reason) from None
+        return None
+    if text[reading.end :].strip() or "bare-value" in reading.notes:
+        return None
+    notes.update(reading.notes)
+    return _Layer(reading.value) if isinstance(reading.value, str) else reading.value
 
 
-def _check_tool(name: str | None, is_tool: Callable[[str], bool]) -> None:
-    if name is not None and not is_tool(name):
-        raise Fault("ambiguous-parse", "its markup calls a different tool")
+def _check_tools(names: set[str], is_tool: Callable[[str], bool]) -> None:
+    if not all(map(is_tool, names)):
+        raise Fault("ambiguous-parse", "it also names a different tool")
 
 
 def _members(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
@@ -138,30 +167,16 @@ def _members(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
     return members
 
 
-def _whole_text_as_value(text: str, start: int, options: Options, notes: Notes) -> Json:
-    """The value of a text that is one string, array or scalar; None for prose."""
-    try:
-        reading = read_value(text, start, options)
-    except Fault as fault:
-        opened = text[start : start + 1] in ("[", *quotes.OPENERS)
-        if fault.code == "too-large" or (fault.code == "truncated" and opened):
-            raise
-        return None
-    if text[reading.end :].strip() or "bare-value" in reading.notes:
-        return None
-    notes.update(reading.notes)
-    return _Layer(reading.value) if isinstance(reading.value, str) else reading.value
-
-
-def _objects(text: str, start: int, options: Options, notes: Notes) -> Json:
+def _objects(text: str, start: int, options: Options, is_tool: Callable[[str], bool], notes: Notes) -> Json:
     """The object at `start`, provided that any others in the text say the same."""
     reading = first = read_value(text, start, options)
-    while True:
+    for _ in range(_MAX_REPEATS):
         notes.update(reading.notes)
         start = text.find("{", reading.end)
         gap = text[reading.end : start if start >= 0 else None]
         if gap.strip(" \t\r\n"):
-            surroundings.check_after(gap, reading.end, reading.last_quote, options.is_property)
+            _check_tools(markup.called_tools(gap), is_tool)
+            surroundings.check_after(gap, reading.end, reading.last_quote, options)
             notes.setdefault("surrounding-text", reading.end)
         if start < 0:
             return first.value
@@ -174,5 +189,6 @@ def _objects(text: str, start: int, options: Options, notes: Notes) -> Json:
         if not first.value and not gap.strip():
             first = reading
         elif not same(first.value, reading.value):
-            raise Fault("ambiguous-parse", "it holds two different objects; make one call for each", start)
+            raise Fault("ambiguous-parse", "it holds two different objects", start)
         notes.setdefault("repeated-object", start)
+    raise Fault("too-large", f"it repeats its object more than the limit of {_MAX_REPEATS} times")

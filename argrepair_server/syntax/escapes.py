@@ -12,12 +12,17 @@ _ESCAPE = re.compile(
 _JSON = {"\\": "\\", "/": "/", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t"}
 _JSON5 = {"v": "\v", "0": "\0"}
 _DRIVE = re.compile(r"[A-Za-z]:\\")
-_PATH_AFTER_ALL = re.compile(r"\A(?:\.\.?\\|\\\\[^\\\s]+\\[^\\]|\S*\\[bfnrt]\S*\.\w{1,5}\Z)|\b[A-Za-z]:\\[bfnrt]")
 
 
-def _unicode(escape: str) -> str:
+def _is_escape(escape: str, single: bool) -> bool:
+    if escape in _JSON or escape in ("'", '"') or (escape[0] == "u" and escape[1:2] not in ("", "{")):
+        return True
+    return single and (escape in _JSON5 or (escape[0] == "x" and len(escape) == 3))
+
+
+def _code_point(escape: str) -> str:
     unit = int(escape[1:5], 16)
-    if len(escape) == 5:
+    if len(escape) <= 5:
         return chr(unit)
     return chr(0x10000 + ((unit - 0xD800) << 10) + int(escape[7:], 16) - 0xDC00)
 
@@ -28,9 +33,7 @@ class Escapes:
     def __init__(self, *, literal_drives: bool) -> None:
         self.literal_drives = literal_drives
         self.invalid: int | None = None
-        self.in_drive_path: int | None = None
         self.valid: int | None = None
-        self.valid_in_path: int | None = None
         self.apostrophe: int | None = None
 
     def decode(self, body: str, quote: str, offset: int) -> str:
@@ -40,15 +43,13 @@ class Escapes:
         single = quote in "'‘’"
         delimiter = "'" if single else '"'
         if _DRIVE.match(body) and "\\\\" not in body and "\\" + delimiter not in body:
-            escapes = _ESCAPE.findall(body)
-            if self.literal_drives or any(e not in _JSON and not (e[0] == "u" and len(e) > 1) for e in escapes):
-                self._mark("in_drive_path", offset + 2)
+            if self.literal_drives or not all(_is_escape(escape, single) for escape in _ESCAPE.findall(body)):
+                self._mark("invalid", offset + 2)
                 return body
         other = '"' if single else "'"
         if "\\" + other in body and other in _ESCAPE.findall(body) and other in _ESCAPE.sub("", body):
             reason = f"a string holds both \\{other} and a bare {other}, so the backslash may be part of the value"
             raise Fault("ambiguous-parse", reason, offset + body.index("\\" + other))
-        looks_like_path = self.literal_drives and len(body) <= 1024 and _PATH_AFTER_ALL.search(body) is not None
 
         def replace(match: re.Match[str]) -> str:
             escape, at = match[1], offset + match.start()
@@ -56,14 +57,11 @@ class Escapes:
                 if escape == "'":
                     self._mark("apostrophe", at)
                 return escape
-            if escape in _JSON or (escape[0] == "u" and len(escape) > 1 and escape[1] != "{"):
+            if quote not in "'\"" and escape in "“”‘’":
+                raise Fault("ambiguous-parse", "a backslash before a curly quote may be part of the value or not", at)
+            if _is_escape(escape, single):
                 self._mark("valid", at)
-                if looks_like_path:
-                    self._mark("valid_in_path", at)
-                return _JSON.get(escape) or _unicode(escape)
-            if single and (escape in _JSON5 or (escape[0] == "x" and len(escape) == 3)):
-                self._mark("valid", at)
-                return _JSON5.get(escape) or chr(int(escape[1:], 16))
+                return _JSON.get(escape) or _JSON5.get(escape) or _code_point(escape)
             if escape in "\r\n\u2028\u2029":
                 raise Fault("ambiguous-parse", "a backslash ends a line, and may be part of the value or not", at)
             if len(escape) > 1 or (not single and escape in "xv0"):
@@ -79,6 +77,4 @@ class Escapes:
 
     def mixed_at(self) -> int | None:
         """Where a valid escape stands in a text whose writer also left backslashes unescaped."""
-        if self.invalid is not None:
-            return self.valid
-        return self.valid_in_path if self.in_drive_path is not None else None
+        return None if self.invalid is None else self.valid

@@ -21,17 +21,22 @@ _WRAPPER_OPENER = re.compile(
     rf"""<(?P<tag>{_WRAPPER})(?:=(?P<bare>{_NAME})|\s++name=["'](?P<quoted>{_NAME})["'])?\s*+>"""
 )
 _WRAPPER_CLOSER = re.compile(rf"</({_WRAPPER})>\Z")
+_PADDING = re.compile(r"\A\r?\n|\r?\n\Z")
 _SPACE = re.compile(r"\s*+")
 _BARE_TOOL_NAME = re.compile(r"\s*+([\w.\-]++)\s*+(?=<arg_key>)")
 _STUCK = re.compile(
-    rf"""\s*+(?:<?/?(?:arg_key|arg_value|{_PREFIX}parameter)>\s*+)*+"""
-    rf"""(?:<?{_PREFIX}parameter(?:\s++name)?\s*+=\s*+["']?)?(?P<key>{_NAME})["']?>?"""
+    rf"""\s*+(?:<?/?(?:arg_key|arg_value|tool_call|{_PREFIX}parameter)>\s*+)*+"""
+    rf"""(?:<?{_PREFIX}parameter(?:\s++name)?\s*+=\s*+["']?)?(?P<key>{_NAME})["']?(?:\s++string="true")?>?"""
     r"""(?:\s*+</?(?:arg_key|arg_value)>?)*+\s*+"""
 )
 TAG = re.compile(rf"</?{_PREFIX}(?:parameter|invoke|arg_key|arg_value)\b|[｜|]DSML[｜|]")
 """Any piece of parameter markup."""
 OPENING_TAG = re.compile(rf"<{_PREFIX}(?:parameter|arg_key|arg_value)\b")
-SPECIAL_TOKEN = re.compile(r"<[|｜][^<>\"]{1,64}[|｜]>|\[/?[A-Z_]{3,24}\]")
+BRACKET_TOKEN = r"\[/?(?:TOOL_CALLS?|TOOL_REQUEST|END_TOOL_REQUEST|ARGS|CALL_ID|INST|END|EOS)\]"
+SPECIAL_TOKEN = re.compile(rf"<[|｜][^<>\"]{{1,64}}[|｜]>|{BRACKET_TOKEN}")
+_CALL_MARKUP = re.compile(rf"</?{_WRAPPER}>|<function=|<[|｜][^<>]{{1,64}}[|｜]>|</(?:pa|par|para|param|paramet?e?)\Z")
+_ANY_CLOSER = re.compile(rf"</({_NAME})>")
+_CALLED = re.compile(r"\bfunctions\.([\w\-]++(?:\.[\w\-]++)*+)|\[TOOL_CALLS\]\s*+([\w.\-]++)|\A\s*+([\w.\-]++)\(\s*+\Z")
 
 
 class Split(NamedTuple):
@@ -51,7 +56,7 @@ def _name(opener: re.Match[str]) -> str:
 def _value(opener: re.Match[str], text: str) -> Json:
     if opener["padded"]:
         # This dialect puts each tag on a line of its own.
-        return text.removeprefix("\n").removesuffix("\n")
+        return _PADDING.sub("", text)
     if opener["string"] == "false":
         try:
             return read_strict(text)
@@ -80,6 +85,13 @@ def _without_wrapper_closers(text: str) -> tuple[str, list[str]]:
     return text, tags
 
 
+def _holds_markup(part: str, names: list[str]) -> bool:
+    closers = _ANY_CLOSER.findall(part)
+    return bool(TAG.search(part) or _CALL_MARKUP.search(part)) or any(
+        name in names and f"<{name}" not in part for name in set(closers[:64])
+    )
+
+
 def split_value(key: str, text: str) -> Split | None:
     """Cut the value of `key` at the markup that leaked into it. None if it holds none, or any that is out of place."""
     openers = list(_OPENER.finditer(text))
@@ -94,10 +106,10 @@ def split_value(key: str, text: str) -> Split | None:
         parts.append(last)
     else:
         return None
-    bodies = [part for part in parts if part is not None and not TAG.search(part)]
+    bodies = [part for part in parts if part is not None and not _holds_markup(part, names)]
     if len(bodies) < len(parts):
         return None
-    head = bodies[0].removesuffix("\n") if openers and openers[0]["padded"] else bodies[0]
+    head = bodies[0].removesuffix("\n").removesuffix("\r") if openers and openers[0]["padded"] else bodies[0]
     return Split(
         head, [(_name(opener), _value(opener, body)) for opener, body in zip(openers, bodies[1:], strict=True)]
     )
@@ -105,14 +117,14 @@ def split_value(key: str, text: str) -> Split | None:
 
 def unstick(key: str) -> str | None:
     """The key inside the tags that are stuck to it, or None if there are none."""
-    match = _STUCK.fullmatch(key) if "arg_" in key or "parameter" in key else None
+    match = _STUCK.fullmatch(key) if any(tag in key for tag in ("arg_", "parameter", "tool_call")) else None
     return match["key"].strip() if match and match["key"] != key else None
 
 
-def wrapped_tool(text: str) -> str | None:
-    """The tool that a tag such as <function=name> in `text` calls."""
-    names = (opener["bare"] or opener["quoted"] for opener in _WRAPPER_OPENER.finditer(text))
-    return next(filter(None, names), None)
+def called_tools(text: str) -> set[str]:
+    """The tools that `text` calls, as in <function=name>, functions.name or name(."""
+    names = {opener["bare"] or opener["quoted"] for opener in _WRAPPER_OPENER.finditer(text)}
+    return {name for name in names.union(*_CALLED.findall(text)) if name}
 
 
 def without_wrappers(text: str) -> str:
@@ -135,6 +147,8 @@ def read_block(text: str) -> Block | None:
         raise Fault("truncated", "its markup is not closed", len(text))
     openers = list(_OPENER.finditer(body))
     if body and (not openers or openers[0].start()):
+        if ">" not in body:
+            raise Fault("truncated", "it ends inside a tag", len(text))
         raise Fault("unparseable", "its markup is malformed", at)
     pairs = []
     for opener, following in zip(openers, [*openers[1:], None], strict=False):

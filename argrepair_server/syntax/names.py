@@ -8,7 +8,14 @@ _NOISE = re.compile(r"""[\s_\-.‐-―"'`“”‘’]+""")
 
 def fold(name: str) -> str:
     """What is left of a name without its case, separators and quotes."""
-    return _NOISE.sub("", unicodedata.normalize("NFC", name).casefold())
+    # Normalising takes quadratic time over a long run of combining marks.
+    return _NOISE.sub("", (unicodedata.normalize("NFC", name) if len(name) <= 256 else name).casefold())
+
+
+def halves(name: str, length: int) -> tuple[str, str]:
+    """A start and an end, of which one survives any single edit to a name of `length` letters."""
+    size = max(length - 1, 0) // 2
+    return name[:size], name[len(name) - size :]
 
 
 def one_edit_apart(a: str, b: str) -> bool:

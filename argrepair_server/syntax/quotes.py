@@ -32,11 +32,14 @@ def could_end(text: str, quote: int, closer: str) -> bool:
 
 def end_after_pairs(text: str, opener: str, first: int, closer: str) -> int:
     """The closing quote, given that the quote at `first` is inside the string. Raises a Fault if that is unsure."""
-    unsure = Fault("ambiguous-parse", "a quote inside a string is not escaped, so the string may end there", first)
+    reason = "a quote inside a string is not escaped, so the string may end there"
+    if '\\"' in text[max(first - 4, 0) : first]:
+        reason = "a backslash before a closing quote escapes it, unless it is doubled"
+    unsure = Fault("ambiguous-parse", reason, first)
     left = first
     while True:
         right = next_quote(text, opener, left + 1)
-        if right >= 0 and (could_end(text, right, closer) or not _is_quotation(text, left, right, closer)):
+        if right >= 0 and not _is_quotation(text, left, right, closer):
             raise unsure
         left = next_quote(text, opener, right + 1) if right >= 0 else -1
         if left < 0:
@@ -49,11 +52,19 @@ def end_after_pairs(text: str, opener: str, first: int, closer: str) -> int:
             return left
 
 
+def opens_pair(text: str, opener: str, left: int, closer: str) -> bool:
+    right = next_quote(text, opener, left + 1)
+    return right >= 0 and _is_quotation(text, left, right, closer)
+
+
 def _is_quotation(text: str, left: int, right: int, closer: str) -> bool:
-    enclosed = text[left + 1 : right]
-    if not enclosed or _LOOSE_EDGE.search(enclosed):
+    enclosed, before, after = text[left + 1 : right], text[left - 1], text[right + 1 : right + 2]
+    if not enclosed or could_end(text, right, closer) or _LOOSE_EDGE.search(enclosed):
         return False
-    if _WORD.search(enclosed):
-        return True
     # "a"."b" joins two strings and ["a";"b"] lists them, while split(";") quotes a sign.
-    return closer == "}" and not (_WORD.match(text[left - 1]) and _WORD.match(text[right + 1]))
+    if not _WORD.search(enclosed) or enclosed in ("and", "or"):
+        return closer == "}" and not (_WORD.match(before) and _WORD.match(after))
+    if enclosed[0] == enclosed[-1] and enclosed[0] in ".&|~":
+        return False
+    # In "a";key="b" the pair holds the next member's key, while print("Name:") quotes a label.
+    return enclosed[-1] not in ":=：" or not (_WORD.match(after) or _WORD.match(before) or enclosed[0] in ";，、")

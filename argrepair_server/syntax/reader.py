@@ -25,18 +25,18 @@ _COMMENT = re.compile(r"//[^\n\r\u2028\u2029]*+|/\*.*?\*/", re.DOTALL)
 _DIVISION = re.compile(r"[ \t]*//\s*[\d.]+\s*(?:[,}\]]|$)", re.MULTILINE)
 _CONTROL = re.compile(r"[\x00-\x1f]")
 _BARE_KEY = re.compile(r"[\w$][\w$\-]*+")
-_TOKEN_END = r"(?=[\s,}\])\"'“”‘’]|/[/*]|\Z)"
+_TOKEN_END = r"(?=[\s\ufeff,}\])\"'“”‘’]|/[/*]|\Z)"
 _NUMBER = re.compile(
     r"([+-]?)(?:(0[xX][0-9a-fA-F]++)|((?:0|[1-9][0-9]*+)(?:\.[0-9]*+)?|\.[0-9]++)([eE][+-]?[0-9]++)?)" + _TOKEN_END
 )
 _LITERAL = re.compile(r"(true|false|null|True|False|None)" + _TOKEN_END)
 _LITERALS = {"true": True, "false": False, "null": None, "True": True, "False": False, "None": None}
-_BARE_VALUE = re.compile(r"(?:[A-Za-z][\w+.\-]*+://)?(?:[\w.~@%#?&=*:\-]|/(?!/))++(?=\s*+[,}\])]|[ \t]*+[\r\n])")
+_BARE_VALUE = re.compile(r"(?:[A-Za-z][\w+.\-]*+://)?(?:[\w.~@%#?&=*:\-]|\+\+|/(?!/))++(?=\s*+[,}\])]|[ \t]*+[\r\n])")
 _NOT_A_VALUE = re.compile(r"[+-]?(?:NaN|nan|Infinity|inf|undefined)\Z|.*\.\.\.")
 _LAST_TOKEN = re.compile(r"[^\s,}\])]*+\s*+\Z")
 _NEXT_MEMBER = re.compile(
     r"""\s*+(?:["'“‘][^"'“”‘’\n]{0,256}+["'”’]|([\w$][\w$\-]*+))\s*+[:=]\s*+"""
-    r"""(?:["'“‘{\[(]|<\|"|(?:[+\-.\d][\w.+\-]*+|true|false|null|True|False|None)(?:[\s,}]|\Z)|\Z)"""
+    r"""(?:["'“‘{\[(]|<\|"|[\w.~\-]*+/[\w.]|(?:[+\-.\d][\w.+\-]*+|true|false|null|True|False|None)(?:[\s,}]|\Z)|\Z)"""
 )
 _STRAIGHT_END = re.compile(r"""["']\s*+(?:,\s*+["'“‘]|:\s*+["'“‘\d])""")
 _VALID_ESCAPE = re.compile(r'\\["\\/bfnrtu]')
@@ -55,6 +55,7 @@ def _no_property(_name: str) -> bool:
 @dataclass(frozen=True)
 class Options:
     is_property: Callable[[str], bool] = _no_property
+    is_alias: Callable[[str], bool] = _no_property
     add_final_brace: bool = False
     keep_mixed_escapes: bool = False
     document: bool = False
@@ -74,7 +75,7 @@ def read_value(text: str, start: int, options: Options) -> Reading:
     """Read the value at `start`, and leave what follows it. Raises a Fault."""
     reader = Reader(text, options, literal_drives=False)
     value, end = reader.value(reader.skip(start), 0, "")
-    if reader.escapes.invalid is not None or reader.escapes.in_drive_path is not None:
+    if reader.escapes.invalid is not None:
         # One invalid escape changes what the others mean, those already read included.
         reader = Reader(text, options, literal_drives=True)
         value, end = reader.value(reader.skip(start), 0, "")
@@ -105,7 +106,6 @@ class Reader:
             raise Fault("ambiguous-parse", reason, mixed)
         self._note("mixed-escapes", mixed)
         self._note("literal-backslash", escapes.invalid)
-        self._note("literal-backslash", escapes.in_drive_path)
         self._note("relaxed-json", escapes.apostrophe)
 
     def skip(self, at: int) -> int:
@@ -212,7 +212,7 @@ class Reader:
             at = self.skip(end)
             if comma := text.startswith(",", at):
                 at = self.skip(at + 1)
-            elif at == len(text) and depth == 0 and not doubled and self._may_close(end):
+            elif at == len(text) and depth == 0 and not doubled and self._may_close(end, members):
                 self._note("final-brace", at)
                 return members, at
         if comma:
@@ -221,10 +221,11 @@ class Reader:
             raise self._unexpected(at, "a second }")
         return members, at + 1
 
-    def _may_close(self, end: int) -> bool:
+    def _may_close(self, end: int, members: dict[str, Json]) -> bool:
         # A number may have lost digits; a string, bracket or literal shows its own end.
         whole = self.text.endswith((*"\"'”’>]})", *_LITERALS), 0, end)
-        return self.options.add_final_brace and whole and not self.text[end:].strip()
+        is_bare = any(isinstance(item, Bare) for item in members.values())
+        return self.options.add_final_brace and whole and not is_bare and not self.text[end:].strip()
 
     def _member(self, start: int, depth: int, members: dict[str, Json]) -> int:
         key, at = self._key(start)
@@ -258,7 +259,9 @@ class Reader:
     def _closing_quote(self, at: int) -> int:
         end = quotes.next_quote(self.text, self.text[at], at + 1)
         if end < 0:
-            raise Fault("truncated", "it ends inside a string", len(self.text))
+            closed = self.text[-64:].rstrip().endswith("}")
+            advice = " (if it is all there, a string lacks the kind of quote that opened it)" if closed else ""
+            raise Fault("truncated", f"it ends inside a string{advice}", len(self.text))
         return end
 
     def _string_value(self, at: int, closer: str) -> tuple[str, int]:
@@ -288,18 +291,12 @@ class Reader:
                 raise Fault("ambiguous-parse", "what follows a quote may be a comment or more of the string", first)
             return first
         member = _NEXT_MEMBER.match(text, first + 1) if closer == "}" else None
-        if member and member[1] and not (self._bare_keys or self.options.is_property(member[1])):
-            member = None
-        try:
-            end = quotes.end_after_pairs(text, opener, first, closer)
-        except Fault:
-            if member:
-                return first
-            raise
-        if member:
-            raise Fault("ambiguous-parse", "a quote may be part of a string or stand before a missing comma", first)
+        if member and (not member[1] or self._bare_keys or self.options.is_property(member[1])):
+            if quotes.opens_pair(text, opener, first, closer):
+                raise Fault("ambiguous-parse", "a quote may be part of a string or stand before a missing comma", first)
+            return first
         self._note("inner-quotes", first)
-        return end
+        return quotes.end_after_pairs(text, opener, first, closer)
 
     def _decode(self, start: int, end: int) -> str:
         opener, body = self.text[start], self.text[start + 1 : end]

@@ -4,7 +4,7 @@ import json
 from typing import NoReturn
 
 from .faults import MAX_DEPTH, too_deep
-from .values import Json, check_depth, read_float, read_integer
+from .values import Json, is_deeper, read_float, read_integer
 
 
 class NotStrict(Exception):
@@ -35,6 +35,6 @@ def read_strict(text: str) -> Json:
         raise NotStrict from None
     except RecursionError:
         raise too_deep() from None
-    if len(text) > 2 * MAX_DEPTH:
-        check_depth(value)
+    if len(text) > 2 * MAX_DEPTH and is_deeper(value):
+        raise too_deep()
     return value

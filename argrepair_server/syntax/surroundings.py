@@ -5,14 +5,18 @@ from collections.abc import Callable
 
 from . import markup
 from .faults import Fault
+from .reader import Options
 
-_QUOTED_KEY = re.compile(r"""\w["'”’]\s*+[:=]""")
+_QUOTED_KEY = re.compile(r"""\S["'”’]\s*+[:=]""")
 _SIGN = re.compile(r"[:=：]")
 _WORDS = re.compile(r"[\w$]++")
-_FLAG_OR_TAG = re.compile(r"(?:--|<)([\w\-]++)")
+_FLAG_OR_TAG = re.compile(r"(?:--|<|\[|\A[\s}\]]*+,\s*+)([\w\-]++)")
 _MORE_ITEMS = re.compile(r"""[\s}\])]*+,\s*+(?:[\d"'“\[{\-]|(?:true|false|null)\b|[\w$]++\s*+[:=]|\.\.\.|…)""")
 _QUOTED_TEXT = re.compile(r'"[^"]')
 _ELISION = re.compile(r"\A[\s}\]),]*+(?:\.\.\.|…)[\s}\])]*+\Z|\A\s*+/[/*].*?(?:\.\.\.|…)")
+_LAST_COLON = re.compile(r":\s*+(?:```\w*+\s*+)?\Z")
+_EARLIER_ITEM = re.compile(r"""["'\]]\s*+,\s*+\Z""")
+_FIRST_WORD = re.compile(r"[\w\[]")
 _BRACKET = re.compile(r"[\[\]}]")
 
 
@@ -21,7 +25,7 @@ def _plain(text: str) -> str:
 
 
 def _names_argument(text: str, is_property: Callable[[str], bool]) -> bool:
-    if _QUOTED_KEY.search(text) or markup.OPENING_TAG.search(text):
+    if _QUOTED_KEY.search(text) or markup.OPENING_TAG.search(text) or "</arg_key>" in text:
         return True
     names = set(_FLAG_OR_TAG.findall(text))
     for tail in {piece.rstrip()[-80:] for piece in _SIGN.split(text)[:-1]}:
@@ -30,28 +34,37 @@ def _names_argument(text: str, is_property: Callable[[str], bool]) -> bool:
     return any(map(is_property, names))
 
 
-def check_before(text: str, is_property: Callable[[str], bool]) -> None:
+def check_before(text: str, options: Options) -> None:
+    is_thought = text.count("<think>") > text.count("</think>")
     text = _plain(text)
-    if _names_argument(text, is_property):
+    # "Here is the file:" only introduces the object, unless file is a property's own name.
+    introduction = _LAST_COLON.sub("", text[-80:])
+    if (
+        is_thought
+        or _EARLIER_ITEM.search(text[-80:])
+        or _names_argument(text, options.is_property)
+        or _names_argument(text[:-80] + introduction, options.is_alias)
+    ):
         raise Fault("ambiguous-parse", "the text before the object may hold an argument", 0)
     if text.count("[") > text.count("]"):
         raise Fault("not-an-object", "it is an array")
 
 
-def check_after(text: str, offset: int, last_quote: str, is_property: Callable[[str], bool]) -> None:
+def check_after(text: str, offset: int, last_quote: str, options: Options) -> None:
     """`text` starts at `offset`, after an object whose last string ended in `last_quote`."""
     text = _plain(text)
     if last_quote in text if last_quote else _QUOTED_TEXT.search(text):
         raise Fault("ambiguous-parse", "a quote follows the object, so a string in it may have ended early", offset)
     if _ELISION.search(text):
         raise Fault("unparseable", "an ellipsis stands in for something that was left out", offset)
-    if _names_argument(text, is_property) or _MORE_ITEMS.match(text) or _closes_words(text):
+    names = _names_argument(text, lambda name: options.is_property(name) or options.is_alias(name))
+    if names or _MORE_ITEMS.match(text) or _closes_words(text):
         raise Fault("ambiguous-parse", "the text after the object may hold an argument", offset)
 
 
 def _closes_words(text: str) -> bool:
     """A surplus closer after words suggests that the object was closed too early."""
-    word = _WORDS.search(text)
+    word = _FIRST_WORD.search(text)
     depth = 0
     for bracket in _BRACKET.finditer(text, word.start() if word else len(text)):
         depth += 1 if bracket[0] == "[" else -1

@@ -62,19 +62,18 @@ def same(a: Json, b: Json) -> bool:
     return isinstance(a, bool) == isinstance(b, bool) and bool(a == b)
 
 
-def check_depth(value: Json) -> None:
+def is_deeper(value: Json, levels: int = MAX_DEPTH) -> bool:
     level = [value] if isinstance(value, (dict, list)) else []
-    for _ in range(MAX_DEPTH):
+    for _ in range(levels):
         if not level:
-            return
+            break
         level = [
             child
             for parent in level
             for child in (parent.values() if isinstance(parent, dict) else parent)
             if isinstance(child, (dict, list))
         ]
-    if level:
-        raise too_deep()
+    return bool(level)
 
 
 def from_python(value: object, depth: int = 0) -> Json:

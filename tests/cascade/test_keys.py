@@ -1,0 +1,84 @@
+import pytest
+
+from tests.support.tools import BOOLEAN, INTEGER, STRING, array, obj, outcome, result_of
+
+EDIT = obj(
+    "path",
+    path=STRING,
+    dryRun=BOOLEAN,
+    tags=array(STRING),
+    options=obj(backup=BOOLEAN),
+    headers={"type": "object"},
+)
+NAMED = obj(name=STRING, limit=INTEGER)
+AS_SENT = None
+
+CASES = {
+    "null-is-no-value": (EDIT, {"path": None, "file": "a"}, {"path": "a"}),
+    "swapped-letters": (EDIT, {"path": "a", "dryRnu": True}, "near-miss-key"),
+    "short-typo": (EDIT, {"path": "a", "tgs": ["x"]}, AS_SENT),
+    "trimmed": (EDIT, {"path": "a", "tags[]": ["x"]}, "near-miss-key"),
+    "belongs-inside": (EDIT, {"path": "a", "backup": True}, "near-miss-key"),
+    "belongs-outside": (EDIT, {"path": "a", "options": {"dry_run": True}}, "near-miss-key"),
+    "already-outside": (EDIT, {"path": "a", "dryRun": True, "options": {"dryRun": True}}, AS_SENT),
+    "free-form": (EDIT, {"path": "a", "headers": {"dryRun": True}}, AS_SENT),
+    "pattern-is-data": ({**EDIT, "patternProperties": {"^f": STRING}}, {"path": "a", "file": "b"}, AS_SENT),
+    "true-is-open": ({**EDIT, "additionalProperties": True}, {"file": "a"}, {"path": "a"}),
+    "conditional": ({**EDIT, "if": {}, "then": obj(file=STRING)}, {"path": "a", "file": "b"}, AS_SENT),
+    "all-of": ({"allOf": [EDIT, NAMED]}, {"Path": "a", "Limit": "1"}, {"path": "a", "limit": 1}),
+    "whole-call": (NAMED, {"name": "t", "arguments": {"name": "x"}}, {"name": "x"}),
+    "other-call": (NAMED, {"name": "x", "arguments": {"limit": 1}}, "near-miss-key"),
+    "provider-call": (
+        NAMED,
+        {"id": "c1", "type": "function", "function": {"name": "t", "arguments": '{"limit": 1}'}},
+        {"limit": 1},
+    ),
+    "envelope-twice": (EDIT, {"input": {"args": {"path": "a"}}}, {"path": "a"}),
+    "half-envelope": (EDIT, {"path": "a", "arguments": {"dryRun": True}}, "near-miss-key"),
+    "lone-key": (EDIT, {"request": {"file": "a"}}, {"path": "a"}),
+    "schema-without-values": (
+        obj("o", o={}),
+        {"type": "object", "properties": {"o": {"type": "string"}}},
+        "near-miss-key",
+    ),
+    "flat": (EDIT, {"path": "a", "tags.0": "x", "headers.a-b": 1}, {"path": "a", "tags": ["x"], "headers": {"a-b": 1}}),
+    "flat-gap": (EDIT, {"path": "a", "tags[1]": "x"}, "near-miss-key"),
+    "flat-dots-in-map": (EDIT, {"path": "a", "headers.a.b": 1}, "near-miss-key"),
+    "flat-or-spelling": (obj(a_b=INTEGER, a=obj(b=INTEGER)), {"a.b": 1}, "ambiguous-alias"),
+    "hoist-two-homes": (obj("a", "b", a=array(NAMED), b=array(NAMED)), {"name": "x"}, "invalid"),
+    "hoist-leftover": (obj("a", a=array(NAMED)), {"name": "x", "colour": 1}, "invalid"),
+    "no-hoist-into-optional": (obj(a=array(NAMED)), {"name": "x"}, AS_SENT),
+}
+
+
+@pytest.mark.parametrize(("schema", "arguments", "expected"), CASES.values(), ids=CASES)
+def test_keys(schema, arguments, expected):
+    assert outcome(schema, arguments) == (expected or arguments)
+
+
+def test_the_tools_own_alias_settles_a_key_that_matches_two():
+    schema = obj(content=STRING, body=STRING)
+    assert outcome(schema, {"Text": "a"}) == "ambiguous-alias"
+    assert outcome(schema, {"Text": "a"}, entry={"aliases": {"text": "body"}}) == {"body": "a"}
+
+
+def test_a_disabled_rename_does_not_let_the_key_through():
+    call = {"path": "a", "dry_run": True}
+    assert outcome(EDIT, call, entry={"disable": ["key-spelling"]}) == "near-miss-key"
+    assert outcome(EDIT, call, entry={"disable": ["key-spelling", "near-miss-key"]}) == call
+
+
+def test_refusing_unknown_keys_leaves_free_form_objects_open():
+    entry = {"unknownKeys": "refuse", "origin": "zod"}
+    assert outcome(EDIT, {"path": "a", "headers": {"x": 1}}, entry=entry) == {"path": "a", "headers": {"x": 1}}
+    assert outcome(EDIT, {"path": "a", "options": {"x": 1}}, entry=entry) == "unknown-key"
+
+
+def test_a_passed_key_comes_with_a_hint():
+    result = result_of(EDIT, {"path": "a", "colour": 1})
+    assert (result.status, result.hints) == ("clean", ("t has no parameter colour, so the tool may ignore it.",))
+
+
+def test_a_guess_says_that_it_is_one():
+    for call in ({"where": "a"}, {"path": "a", "dryRum": True}, {"path": {"a": 1}}):
+        assert "guess" in result_of(EDIT, call, posture="lenient").hints[0]

@@ -1,0 +1,32 @@
+import pytest
+
+from tests.support.tools import BOOLEAN, STRING, array, obj, outcome
+
+SCHEMA = obj(path=STRING, content=STRING, dryRun=BOOLEAN, edits=array(obj(old=STRING, new=STRING)))
+AS_SENT = None
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ({"content": "hi</parameter>\n</invoke>"}, {"content": "hi"}),
+        ({"content": "hi</content>\n</invoke>\n"}, {"content": "hi"}),
+        ({"path": "a\n</parameter>\n<parameter=dryRun>\ntrue\n"}, {"path": "a", "dryRun": True}),
+        ({"edits": [{"old": 'a</parameter><parameter name="new">b'}]}, {"edits": [{"old": "a", "new": "b"}]}),
+        ({"file": 'a</parameter><parameter name="content">b'}, {"path": "a", "content": "b"}),
+        ({"path": 'a</parameter><parameter name="dryRun">true', "dryRun": ""}, {"path": "a", "dryRun": True}),
+        ({"<tool_call>path": "a"}, {"path": "a"}),
+        ({"content": "hi</parameter>"}, AS_SENT),
+        *(
+            ({"content": f'x</parameter><parameter name="path">a{tail}'}, AS_SENT)
+            for tail in ("</path><dryRun>true</dryRun>", "</tool_call><tool_call>ls", "<|im_end|>", "</param")
+        ),
+        ({"content": "<content>hi</content></invoke>"}, AS_SENT),
+        ({"content": '<invoke name="x"><parameter name="path">a</parameter></invoke>'}, AS_SENT),
+        (dict.fromkeys(("path", "content"), 'a</parameter><parameter name="dryRun">true'), AS_SENT),
+        ({"dry_run</arg_key>": True}, "near-miss-key"),
+        ({"dryRun</arg_key><arg_value>true</arg_value><arg_key>path": "a"}, "near-miss-key"),
+    ],
+)
+def test_markup(arguments, expected):
+    assert outcome(SCHEMA, arguments) == (expected or arguments)

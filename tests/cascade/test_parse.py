@@ -1,0 +1,163 @@
+import enum
+from decimal import Decimal
+
+import pytest
+
+from tests.support.tools import BOOLEAN, INTEGER, NUMBER, STRING, array, exactly, obj, outcome, result_of
+
+SCHEMA = obj(path=STRING, content=STRING, dryRun=BOOLEAN, n=NUMBER, id=INTEGER, tags=array(STRING), any={})
+
+TEXTS = {
+    # Quotes
+    '{"content": "curl -H "Accept: text/html" url"}': {"content": 'curl -H "Accept: text/html" url'},
+    '{"content": "s.split(";")"}': {"content": 's.split(";")'},
+    "{'content': 'print('hi')'}": {"content": "print('hi')"},
+    '{"path": "a""content": "b"}': {"path": "a", "content": "b"},
+    '{"path": "a" dryRun: true}': {"path": "a", "dryRun": True},
+    '{path:"a"content:"b"}': {"path": "a", "content": "b"},
+    '{"content": "print("Name:")"}': {"content": 'print("Name:")'},
+    '{"content": "他说"你好"了"}': {"content": '他说"你好"了'},
+    '{"path":"a"note:"b"}': "ambiguous-parse",
+    '{"path":"a";content="b"}': "ambiguous-parse",
+    '{"path":"a"，content："b"}': "ambiguous-parse",
+    '{"path":"dir/".$x."/f"}': "ambiguous-parse",
+    '{"tags": ["a"or"b"]}': "ambiguous-parse",
+    "{“content”: “a \\”b\\” c”}": "ambiguous-parse",
+    '{"content": "btn" id2="b"}': "ambiguous-parse",
+    '{"tags": ["a";"b"]}': "ambiguous-parse",
+    '{"tags": ["a"，"b"]}': "ambiguous-parse",
+    '{"content": "a"."b"}': "ambiguous-parse",
+    '{"content": "say ""hi"" ok"}': "ambiguous-parse",
+    '{"content": "x = ["a", "b"]"}': "ambiguous-parse",
+    '{“path”: “a", "content": "b”}': "ambiguous-parse",
+    '{content:<|"|>a\\nb<|"|>}': "ambiguous-parse",
+    '{"content": "echo "hi" and': "truncated",
+    # Backslashes
+    r'{"content": "it\'s\n"}': {"content": "it's\n"},
+    r'{"path": "C:\videos\x1"}': {"path": r"C:\videos\x1"},
+    r'{"path": "C:\Users\a", "content": "bin\release"}': "ambiguous-parse",
+    r'{"content": "A:\nit\'s"}': {"content": "A:\nit's"},
+    r'{"path": "C:\Users\a", "content": "backup\new.txt"}': "ambiguous-parse",
+    r'{"path": "C:\Users\a", "content": "cd C:\temp"}': "ambiguous-parse",
+    r'{"path": "a\d", "content": "b\n"}': "ambiguous-parse",
+    r'{"content": "\u{1F600}"}': "ambiguous-parse",
+    '{"content": "gcc a.c \\\n -o a"}': "ambiguous-parse",
+    # Numbers
+    '{"id": 9007199254740993.0}': {"id": 9007199254740993},
+    '{"id": 1.00000000000000000001}': "invalid",
+    '{"n": 1e-999}': "unparseable",
+    '{"n": 10 // 2\n}': "unparseable",
+    '{"n": 1/2}': "unparseable",
+    '{"n": 007}': "unparseable",
+    "{path: +15551234}": "invalid",
+    '{"path": -0}': "invalid",
+    '{"n": -Infinity}': "unparseable",
+    # Bare values and tuples
+    '{"file": https://example.com/a?b=c}': {"path": "https://example.com/a?b=c"},
+    '{"tags": [src/*.py, ../b]}': {"tags": ["src/*.py", "../b"]},
+    '{"any": a/b}': "unparseable",
+    '{"path": src/...}': "unparseable",
+    '{"path": $HOME/a}': "unparseable",
+    '{"tags": ("a",)}': {"tags": ["a"]},
+    '{"tags": ("a")}': "unparseable",
+    # Round the object
+    r"{\"path\": \"a\"}": {"path": "a"},
+    r'"{\"path\": \"a\"}"<|call|>': {"path": "a"},
+    r'"{\"path\": \"a': "truncated",
+    'Here is the file:\n{"path": "a"}\n[Done]': {"path": "a"},
+    'file: a {"n": 1}': "ambiguous-parse",
+    '<|channel|>commentary to=functions.bash<|message|>{"n": 1}': "ambiguous-parse",
+    '<function=t>{"n": 1}</function><function=bash>{"n": 1}</function>': "ambiguous-parse",
+    'bash({"n": 1})': "ambiguous-parse",
+    't({"n": 1})': {"n": 1},
+    't("b", {"n": 1})': "ambiguous-parse",
+    '<think>maybe {"n": 1}, or not</think>': "ambiguous-parse",
+    '{"n": 1}, dryRun': "ambiguous-parse",
+    '{"n": 1} [DRY_RUN]': "ambiguous-parse",
+    "```json\n[1]\n```": "not-an-object",
+    '[TOOL_CALLS]{"path": "a"}': {"path": "a"},
+    '<function=t>{"path": "a"}</function>': {"path": "a"},
+    '<function=other>{"path": "a"}</function>': "ambiguous-parse",
+    '{"n": 1} --dry-run': "ambiguous-parse",
+    '{"n": 1} Dry run: yes': "ambiguous-parse",
+    '{"n": 1}<parameter=dryRun>true</parameter>': "ambiguous-parse",
+    '{"n": 1}<dryRun>true</dryRun>': "ambiguous-parse",
+    '{"any": [1]}, 2, 3]}': "ambiguous-parse",
+    '{"n": 1}{}': "ambiguous-parse",
+    '{"n": 1}, ...': "unparseable",
+    'calls: [{"n": 1}': "not-an-object",
+    '[{"n": 1}]': "not-an-object",
+    '"hello"': "not-an-object",
+    "hello": "unparseable",
+    # Markup
+    "<parameter=path>\r\na\r\n</parameter><|im_end|>": {"path": "a"},
+    '<parameter name="pa': "truncated",
+    "<function=t>\n<parameter=content>\na\n\n</parameter>\n</function>": {"content": "a\n"},
+    "t<arg_key>id</arg_key><arg_value>5</arg_value>": {"id": 5},
+    '<parameter name="content">{"path": "x"}</parameter>': {"content": '{"path": "x"}'},
+    '<parameter name="path">a</parameter><parameter name="content">hel': "truncated",
+    '<invoke name="t"><parameter name="path">a</parameter>': "truncated",
+    '<parameter name="path">a</parameter><parameter name="path">b</parameter>': "ambiguous-parse",
+}
+
+
+@pytest.mark.parametrize(("text", "expected"), TEXTS.items())
+def test_text(text, expected):
+    assert exactly(outcome(SCHEMA, text)) == exactly(expected)
+
+
+@pytest.mark.parametrize("reason", ["length", "MAX_TOKENS", "content-filter", "FinishReason.SAFETY", "incomplete"])
+@pytest.mark.parametrize("arguments", [{"path": "a"}, '{"path": "a",}', "", None, '{"n": 1e'])
+def test_a_stop_reason_that_says_cut_off(reason, arguments):
+    assert outcome(SCHEMA, arguments, finish_reason=reason) == "truncated"
+
+
+def test_an_unknown_stop_reason_says_nothing():
+    assert outcome(SCHEMA, {"path": "a"}, finish_reason="pause_turn") == {"path": "a"}
+    assert outcome(SCHEMA, '{"path": "a"', finish_reason="pause_turn", posture="lenient") == "truncated"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "limit"),
+    [
+        ('{"any": ' + "[" * 128 + "]" * 128 + "}", "128 levels"),
+        ("{any: " + "[" * 100_000, "128 levels"),
+        ('{"any": ' + "[" * 100_000 + "]" * 100_000 + "}", "128 levels"),
+        ({"tags": "[" * 128 + "]" * 128}, "128 levels"),
+        ('{"id": ' + "9" * 4001 + "}", "4,000 digits"),
+        ({"id": 10**4000}, "4,000 digits"),
+        ('{"content": "' + "a" * (8 << 20) + '",}', "8 MiB"),
+    ],
+    ids=range(7),
+)
+def test_a_limit_is_named(arguments, limit):
+    result = result_of(obj(any={}, id=INTEGER, tags=array({}), content=STRING), arguments)
+    assert result.problems[0].code == "too-large" and limit in result.error
+
+
+def test_up_to_the_limits_a_call_is_clean():
+    text = '{"any": ' + "[" * 127 + "]" * 127 + ', "id": ' + "9" * 4000 + ', "content": "' + "a" * (9 << 20) + '"}'
+    assert result_of(SCHEMA, text).status == "clean"
+
+
+class Colour(enum.StrEnum):
+    RED = "red"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ({"tags": (Colour.RED,), "n": Decimal("2.5")}, {"tags": ["red"], "n": 2.5}),
+        ({"n": float("nan")}, "unparseable"),
+        ({"any": {1: 2}}, "unparseable"),
+        ({"any": b"x"}, "unparseable"),
+        ([1], "not-an-object"),
+    ],
+)
+def test_python_values(arguments, expected):
+    assert exactly(outcome(SCHEMA, arguments)) == exactly(expected)
+
+
+def test_a_disabled_syntax_rule_refuses():
+    assert outcome(SCHEMA, '{"dryRun": True}', entry={"disable": ["python-literal"]}) == "unparseable"
+    assert outcome(SCHEMA, '{"dryRun": true,}', entry={"disable": ["python-literal"]}) == {"dryRun": True}
