@@ -42,6 +42,9 @@ def properties_for(key: str, node: Node, policy: Policy) -> list[str]:
     if key in node.properties:
         return [key]
     folded = fold(key)
+    spelt = [] if "key-spelling" in policy.disabled else node.spellings.get(folded, [])
+    if "key-alias" in policy.disabled:
+        return spelt
     if policy.aliases.get(folded) in node.properties:
         return [policy.aliases[folded]]
-    return [*node.spellings.get(folded, ()), *aliased(folded, node)]
+    return [*spelt, *aliased(folded, node)]

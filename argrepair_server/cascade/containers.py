@@ -10,7 +10,7 @@ from . import aliases
 from .rules import Rule
 from .site import Site
 
-_SEVERAL_OR_NONE = re.compile(r"[,;，；、|\s\[{]|\A\(|\A(?:null|none|nil|undefined|n/a|)\Z", re.IGNORECASE)
+_SEVERAL_OR_NONE = re.compile(r"[,;，；、|\s\[{(<]|\A[\"'`]|\A(?:null|none|nil|undefined|n/a|)\Z", re.IGNORECASE)
 
 
 class JsonFromText(Rule, name="json-from-text"):
@@ -25,7 +25,8 @@ class WrapInArray(Rule, name="wrap-in-array"):
     """A lone value, or `{"item": …}`, becomes an array.
 
     Not text that could mean several values or none: one with a comma, a semicolon, a bar, white space or an
-    opening bracket, or `null` or `None`. Nor an item of an array of arrays, which could be a row or a cell.
+    opening bracket, one in quotes, or `null` or `None`. Nor an item of an array of arrays, which could be a
+    row or a cell.
 
     Before: {"path": "a.md", "tags": "docs"}
     After: {"path": "a.md", "tags": ["docs"]}
@@ -53,20 +54,31 @@ def readings(site: Site) -> Iterator[tuple[type[Rule], Json]]:
     if type(value) is list:
         if len(value) == 1 and "array" not in site.types and type_name(value[0]) not in ("array", "object", "null"):
             yield UnwrapArray, value[0]
-    elif "array" in node.types and type_name(value) not in site.types:
+    elif "array" in node.types and site.parent is not None and not _is_taken_as_it_is(site):
         item = node.item(0)
         is_wrapper = type(value) is dict and value.keys() == {"item"}
         if is_wrapper and not any("item" in option.properties for option in item.alternatives):
             value = value["item"]
         if type(value) is list:
             yield WrapInArray, value
-        elif type(site.place.key) is not int and _is_one_item(site, value):
+        elif not _is_row(site) and _is_one_item(site, value):
             yield WrapInArray, [value]
 
 
 def guesses(site: Site) -> Iterator[tuple[type[Rule], Json]]:
     if type(site.value) in (dict, list) and "string" in site.node.types and type_name(site.value) not in site.types:
         yield JsonToText, dumps(site.value)
+
+
+def _is_taken_as_it_is(site: Site) -> bool:
+    """A value of a type that the place takes is just wrong, unless the place takes only a few of that type."""
+    kind = type_name(site.value)
+    return any(kind in option.types and option.members is None for option in site.outer.alternatives)
+
+
+def _is_row(site: Site) -> bool:
+    index = site.place.key
+    return type(index) is int and site.parent is not None and site.parent.node.item(index) is site.parent.node.items
 
 
 def _is_one_item(site: Site, value: Json) -> bool:

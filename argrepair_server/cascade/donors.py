@@ -1,6 +1,9 @@
 """Step 7: unknown keys that may hold a missing required string."""
 
 from ..policy.posture import Posture
+from . import near_miss
+from .envelopes import inner_object, is_envelope_key
+from .leaks import INTENT
 from .place import spell
 from .rules import Code, Rule
 from .site import Site
@@ -36,7 +39,10 @@ def adopt(site: Site) -> bool:
     if not site.run.allows(AdoptDonor) or site.node.closed or site.run.policy.refuse_unknown_keys:
         return False
     donors, gaps = donors_and_gaps(site)
-    if len(donors) != 1 or len(gaps) != 1:
+    if len(donors) != 1 or len(gaps) != 1 or donors == [INTENT] or near_miss.would_refuse(site):
+        return False
+    # Beside an envelope, a string is the envelope's own name or type.
+    if any(is_envelope_key(site, key) and inner_object(site, key) for key in site.unknown_keys()):
         return False
     key, name = spell(donors[0]), gaps[0]
     hint = f"It was a guess that {key} holds {name}. Use {name}, not {key}."

@@ -1,5 +1,6 @@
 """Step 3, shapes: an envelope round the real arguments."""
 
+from ..policy.entry import ITEM
 from ..schema.node import ALL_TYPES, NO_DEFAULT
 from ..syntax.faults import Fault
 from ..syntax.names import fold, one_edit_apart
@@ -21,6 +22,7 @@ _NAME_KEYS = frozenset(
 )
 _CALL_KEYS = frozenset(map(fold, ("function", "function_call", "tool_call", "tool_use")))
 _ID_KEYS = frozenset(map(fold, ("id", "call_id", "tool_use_id", "tool_call_id")))
+_OPERATORS = ("not", "nor", "exclude", "except", "without", "unless", "remove", "delete")
 _CALL_TYPES = ("function", "function_call", "tool_use", "tool_call")
 _SCHEMA_KEYS = frozenset(("type", "description", "title", "enum", "items", "default", "properties", "required"))
 
@@ -29,7 +31,9 @@ class Envelope(Rule, name="envelope"):
     """An envelope round the real arguments is taken off.
 
     That is a lone `arguments`, `input` or the like; an echoed schema; the whole call, when it names this
-    tool; or any lone key, if required properties are missing without what it holds.
+    tool; or any lone key, if required properties are missing without what it holds. A lone key that may
+    mean something is not one: `exclude`, `a.txt`, another tool's name, or below the top level any word but
+    the property's own name, `item`, `value` or `data`.
 
     Before: {"name": "edit_file", "arguments": {"path": "a.md"}}
     After: {"path": "a.md"}
@@ -76,11 +80,11 @@ def _is_trimming(site: Site, envelope: str, key: str) -> bool:
             return str(value).lower() in ("object", "dict") and (not declared or (type(held) is dict and key in held))
         if key == "required":
             return not declared and type(value) is list and all(name in site.node.required for name in value)
-        return not declared and key in ("additionalProperties", "$schema")
+        return not declared and key in ("additionalProperties", "$schema", "title", "description")
     if site.parent is not None or fold(envelope) not in ENVELOPE_KEYS | _CALL_KEYS:
         return False
     if fold(key) in _NAME_KEYS:
-        return type(value) is str and names_tool(value, site.run.tool)
+        return (key == "name" or not declared) and type(value) is str and names_tool(value, site.run.tool)
     if key == "type":
         return not declared and value in _CALL_TYPES
     return (
@@ -100,12 +104,26 @@ def _holds_arguments(site: Site, key: str, inner: dict[str, Json], *, named: boo
     if key == "properties" and any(map(_is_schema, inner.values())):
         return False
     supplied = {name for inner_key in inner for name in aliases.properties_for(inner_key, node, run.policy)}
-    if fold(key) in ENVELOPE_KEYS:
+    if is_envelope_key(site, key):
         is_nested = any(fold(inner_key) in ENVELOPE_KEYS for inner_key in inner)
         return named or bool(supplied) or is_nested or not inner or not node.properties
-    if named or (run.toolbox.spelt_like(key) and not names_tool(key, run.tool)):
+    if named or not _may_be_a_label(site, key):
         return False
     return any(name in supplied and node.child(name).default is NO_DEFAULT for name in node.required)
+
+
+def _may_be_a_label(site: Site, key: str) -> bool:
+    """Whether a lone key may just name what it holds, and not be data ("a.txt") or an operator ("exclude")."""
+    if site.parent is not None:
+        name = next(str(step) for step in site.place.field[::-1] if step != ITEM)
+        return fold(key) in (fold(name), fold(name).removesuffix("s"), "item", "value", "data")
+    is_other_tool = bool(site.run.toolbox.spelt_like(key))
+    is_word = key.replace("-", "_").isidentifier() and fold(key) not in _OPERATORS
+    return names_tool(key, site.run.tool) or (is_word and not is_other_tool)
+
+
+def is_envelope_key(site: Site, key: str) -> bool:
+    return fold(key) in ENVELOPE_KEYS or (site.parent is None and names_tool(key, site.run.tool))
 
 
 def _is_schema(value: Json) -> bool:

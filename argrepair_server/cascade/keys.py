@@ -2,7 +2,7 @@
 
 from ..policy.posture import Posture
 from ..syntax.names import fold
-from . import aliases, near_miss, shapes
+from . import aliases, envelopes, near_miss, shapes
 from .place import spell
 from .rules import Code, Rule
 from .site import Site
@@ -48,7 +48,13 @@ def rewrite(site: Site) -> bool:
     unknown = [key for key in site.unknown_keys() if not key.startswith("__")]
     if not unknown or not site.run.policy.posture:
         return False
-    if _rename(site, {key: _matches(site, key) for key in unknown}):
+    matches = {key: _matches(site, key) for key in unknown}
+    # In {"file": {"path": "a"}} the lone key is an envelope, since path takes no object.
+    if len(site.value) == 1 and type(site.value[unknown[0]]) is dict:
+        takes_object = any("object" in site.node.child(name).types for name in matches[unknown[0]])
+        if not takes_object and envelopes.unwrap(site, unknown):
+            return True
+    if _rename(site, matches):
         return True
     unknown = [key for key in unknown if key not in site.handled]
     if shapes.reshape(site, unknown):
@@ -97,7 +103,7 @@ def _doubt(site: Site, key: str, targets: list[str], rivals: list[str]) -> str |
     label, name = site.at(key).label, targets[0]
     if len(targets) > 1:
         return f"{label} could mean {' or '.join(targets)}. Send it under the exact name that you mean."
-    if not site.lacks(name) or name in site.handled:
+    if not site.is_vacant(name) or name in site.handled:
         return f"{label} is not a parameter and could mean {name}, which is also sent. Send only {name}."
     if len(rivals) > 1:
         other = next(rival for rival in rivals if rival != key)

@@ -10,7 +10,7 @@ from .rules import Rule
 from .site import Site
 from .tool_name import mixed_into_name
 
-_INTENT = "i"
+INTENT = "i"
 _HINT = "Send each parameter as its own JSON key, without markup."
 
 
@@ -49,7 +49,7 @@ def take_from_name(site: Site) -> None:
 
 
 def _is_free(site: Site, name: str) -> bool:
-    return (name in site.node.properties or name == _INTENT) and site.lacks(name)
+    return (name in site.node.properties or name == INTENT) and site.lacks(name)
 
 
 def _unstick_keys(site: Site) -> bool:

@@ -4,15 +4,19 @@ import re
 
 from ..policy.posture import Posture
 from ..syntax import markup
+from ..syntax.faults import Fault
 from ..syntax.names import fold
 from . import aliases
-from .envelopes import ENVELOPE_KEYS, inner_object
+from .envelopes import inner_object, is_envelope_key
+from .parse import explain, read_inner
+from .parse_rules import FAULT_CODES
 from .place import Place, spell
 from .rules import Code
 from .shapes import flattened_head
 from .site import MAX_FINDINGS, Site
 
 _MIN_LETTERS = 5
+_STARTS_OBJECT = re.compile(r"""\s*+\{\s*+(?:["'\\]|\w++\s*+:|\Z)""")
 _TRIMMINGS = re.compile(r"\A\W+|\W+\Z")
 
 
@@ -44,9 +48,43 @@ def check(site: Site) -> None:
     for key in unknown:
         if len(site.found.flaws) > MAX_FINDINGS:
             return
-        if advice := _advice(site, key, inside):
+        if fault := _unreadable_envelope(site, key):
+            message = explain(fault, f"The JSON text in {site.at(key).label}", site.value[key])
+            site.refuse(FAULT_CODES[fault.code], site.at(key), message, "Send the parameters directly, and whole.")
+        elif advice := _advice(site, key, inside):
             site.refuse(NearMissKey, site.at(key), f"{site.at(key).label} is not a parameter. {advice}")
-            site.handled.add(key)
+        else:
+            continue
+        site.handled.add(key)
+
+
+def would_refuse(site: Site) -> bool:
+    trial = site.trial(site.value, site.node)
+    check(trial)
+    return bool(trial.found.flaws)
+
+
+def _unreadable_envelope(site: Site, key: str) -> Fault | None:
+    text = site.value[key]
+    if type(text) is str and is_envelope_key(site, key) and _STARTS_OBJECT.match(text):
+        try:
+            read_inner(text, site.node, site.run, site.place)
+        except Fault as fault:
+            return fault
+    return None
+
+
+def _wrapped(site: Site, key: str) -> list[str]:
+    """The absent properties that seem to be inside the envelope `key`."""
+    value = site.value[key]
+    inner = inner_object(site, key)
+    held = [inner[0]] if inner else [item for item in value if type(item) is dict] if type(value) is list else []
+    names = (
+        name
+        for inner_key in {inner_key: None for item in held for inner_key in item}
+        for name in aliases.properties_for(inner_key, site.node, site.run.policy) or one_edit_from(site, inner_key)
+    )
+    return [name for name in dict.fromkeys(names) if site.lacks(name)]
 
 
 def _advice(site: Site, key: str, inside: dict[str, Place]) -> str | None:
@@ -63,14 +101,7 @@ def _advice(site: Site, key: str, inside: dict[str, Place]) -> str | None:
         return f"Send all of {head} as one nested value."
     if markup.TAG.search(key):
         return "It holds markup. Send each parameter as its own JSON key."
-    inner = inner_object(site, key) if fold(key) in ENVELOPE_KEYS else None
-    wrapped = [
-        name
-        for inner_key in (inner[0] if inner else ())
-        for name in aliases.properties_for(inner_key, site.node, site.run.policy)
-        if site.lacks(name)
-    ]
-    if wrapped:
+    if is_envelope_key(site, key) and (wrapped := _wrapped(site, key)):
         site.handled.update(name for name in wrapped if name not in site.value)
         return f"Send {', '.join(wrapped[:8])} directly, not inside {spell(key)}."
     return None

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from ..schema.describe import clip, expected, limit, one_of, show
 from ..schema.dialects import BOUNDS, COUNTS
-from ..syntax.values import Json, type_name
+from ..schema.node import NO_DEFAULT
+from ..syntax.values import Json, dumps, type_name
 from .donors import donors_and_gaps
 from .place import spell
 from .rules import Code
@@ -50,7 +51,7 @@ def has_type(value: Json, types: frozenset[str]) -> bool:
 
 
 def mismatch(site: Site) -> str:
-    label, value, options = site.place.label, site.value, site.node.alternatives
+    label, value, options = site.place.label, site.value, [option for option in site.node.alternatives if option.types]
     if not site.node.types:
         return f"{label} is not allowed. Leave it out."
     optional = (
@@ -60,7 +61,7 @@ def mismatch(site: Site) -> str:
     if any(option.members is None for option in options):
         return f"{label} must be {with_article(expected(site.node))}, not {show(value)}.{leave}"
     members = [member for option in options for member in option.members or ()]
-    if type(value) is str and value:
+    if type(value) is str and value and len(site.found.flaws) < 10:
         # The likeliest come first, so that they survive when a long list is cut.
         sent = value[:64].casefold()
         members.sort(key=lambda member: -_likeness(sent, str(member)[:64].casefold()))
@@ -81,12 +82,16 @@ def with_article(words: str) -> str:
 
 def _check_required(site: Site) -> None:
     donors, gaps = donors_and_gaps(site)
-    for name in site.missing():
+    unknown, missing = site.unknown_keys(), site.missing()
+    for name in missing:
         node, place = site.node.child(name), site.at(name)
         about = " ".join(str(node.keyword("description", ""))[:400].split())
         message = f"{place.label} is required but missing. Send {with_article(expected(node))}"
         message += f" ({clip(about, 140).rstrip('.')})." if about else "."
-        hint = f"If {spell(donors[0])} was meant as {name}, send it as {name}." if name in gaps else ""
+        if node.default is not NO_DEFAULT and node.accepts(node.default):
+            message += f" Its default is {clip(dumps(node.default), 60)}."
+        donor = donors[0] if name in gaps else unknown[0] if len(unknown) == len(missing) == 1 else None
+        hint = "" if donor is None else f"If {spell(donor)} was meant as {name}, send it as {name}."
         site.refuse(Invalid, place, message, hint)
     for part in site.node.parts:
         for name, needs in part.get("dependentRequired", {}).items():

@@ -76,7 +76,11 @@ def _parameters(run: Run, flaws: list[Flaw]) -> list[str]:
     top = next((flaw.node for flaw in flaws if flaw.node and flaw.place.depth == 1), root)
     if top.properties:
         return [*lines, f"Parameters: {parameters(top, 0 if nested else 1)}."]
-    return lines if root.is_map or root.branches else ["This tool takes no parameters: send {}."]
+    return (
+        lines
+        if root.is_map or root.branches or root.keyword("patternProperties")
+        else ["This tool takes no parameters: send {}."]
+    )
 
 
 def _error(name: str, flaws: list[Flaw], hints: tuple[str, ...]) -> str:

@@ -74,7 +74,6 @@ def _pass(run: Run, value: Json, valid: bool) -> Site:
 def _walk(run: Run, value: Json, valid: bool, without: frozenset[str]) -> Site:
     run.without, run.memo, run.trials = without, {}, {}
     site = Site(run, value, run.policy.root, ROOT, None, Findings(), valid)
-    site.types = frozenset(["object"])
     if run.leaked:
         leaks.take_from_name(site)
     mend(site)

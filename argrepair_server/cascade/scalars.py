@@ -12,8 +12,6 @@ from .site import Site
 
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*+)(\.[0-9]++)?([eE][+-]?[0-9]++)?")
 _BOOLEANS = {"true": True, "false": False}
-_BETWEEN_DIGITS = re.compile(r"(?<=\d)[ _\-]++(?=\d)")
-_BETWEEN_LETTERS = re.compile(r"(?<=[^\W_])[ _\-]++(?=[^\W_])")
 
 
 class NumberFromText(Rule, name="number-from-text"):
@@ -77,10 +75,6 @@ def _number(text: str, node: Node) -> Json:
     return None if type(number) is Decimal else number
 
 
-def enum_key(text: str) -> str:
-    return _BETWEEN_LETTERS.sub("", _BETWEEN_DIGITS.sub("\0", text.casefold()))
-
-
 def readings(site: Site) -> Iterator[tuple[type[Rule], Json]]:
     value, node = site.value, site.node
     if type(value) is str:
@@ -94,7 +88,6 @@ def readings(site: Site) -> Iterator[tuple[type[Rule], Json]]:
     if type(value) is int and "string" in node.types and "integer" not in site.types:
         yield IntegerToText, str(value)
     if type(value) in (str, bool) and node.members:
-        key = enum_key(str(value))
-        for member in node.members:
-            if type(member) is str and member != value and enum_key(member) == key:
+        for member in node.members_spelt_like(str(value)):
+            if member != value:
                 yield EnumSpelling, member

@@ -4,13 +4,14 @@ import re
 
 from ..schema.node import ALL_TYPES, Node
 from ..syntax.faults import MAX_DEPTH
+from ..syntax.names import fold
 from ..syntax.values import Json
 from . import aliases, envelopes
 from .place import spell
 from .rules import Rule
 from .site import Site
 
-_FLAT_KEY = re.compile(r"[^.\[\]]++(?:\.[^.\[\]]++|\[[^\[\]]++\])++")
+_FLAT_KEY = re.compile(r"[^.\[\]]++(?:\.[^.\[\]]++|\[[^\[\]]*+\])++")
 _SEGMENT = re.compile(r"\[([^\[\]]++)\]|([^.\[\]]++)")
 _INDEX = re.compile(r"0|[1-9][0-9]{0,6}")
 
@@ -60,6 +61,8 @@ def flattened_head(site: Site, key: str) -> str | None:
 
 def _path(site: Site, head: str, key: str) -> Path | None:
     """None unless the schema confirms each level, since the keys of a map may hold dots of their own."""
+    if "[]" in key:
+        return None
     path: Path = [head]
     nodes = [site.node.child(head)]
     for bracketed, plain in _SEGMENT.findall(key)[1:]:
@@ -89,7 +92,7 @@ def _unflatten(site: Site, unknown: list[str]) -> bool:
     for key in unknown:
         if head := flattened_head(site, key):
             groups.setdefault(head, []).append(key)
-    built = {head: _build(site, head, keys) for head, keys in groups.items() if site.lacks(head)}
+    built = {head: _build(site, head, keys) for head, keys in groups.items() if site.is_vacant(head)}
     built = {head: value for head, value in built.items() if value is not None}
     for head in built:
         hint = f"Send {head} as one nested value, not as keys like {spell(groups[head][0])}."
@@ -130,7 +133,10 @@ def _finish(value: Json) -> Json:
 
 
 def _hoist(site: Site, unknown: list[str]) -> bool:
-    if not site.run.allows(HoistedItem):
+    array = site.parent
+    is_hoisted = array is not None and array.parent is not None and array.parent.hoisted == array.place.key
+    # Fields that another branch declares are in their right place there.
+    if is_hoisted or not site.run.allows(HoistedItem) or set(map(fold, site.known)) & set(map(fold, unknown)):
         return False
     homes = [
         name
@@ -144,6 +150,7 @@ def _hoist(site: Site, unknown: list[str]) -> bool:
     if len(homes) != 1:
         return False
     name, fields = homes[0], {key: site.value[key] for key in unknown}
+    site.hoisted = name
     listed = ", ".join(map(spell, unknown[:8]))
     site.change(
         HoistedItem, site.at(name), f"Moved {listed} into {name}[0].", f"Send {listed} inside an item of {name}."

@@ -86,22 +86,20 @@ class Run:
 class Site:
     """Steps never change a value in place: they call `replace`."""
 
-    __slots__ = (
-        "_absent",
-        "done",
-        "filled",
-        "final",
-        "found",
-        "handled",
-        "known",
-        "node",
-        "parent",
-        "place",
-        "run",
-        "types",
-        "valid",
-        "value",
-    )
+    outer: Node
+    """The whole of what the place takes, where `node` is one branch of it."""
+    known: frozenset[str] = frozenset()
+    """Keys that another branch declares."""
+    fillable: frozenset[str] | None = None
+    """While several branches are in play, the properties that all of them require."""
+    filled: frozenset[str] = frozenset()
+    """Properties that hold a default, and so were absent as sent."""
+    hoisted: str | None = None
+    """The array that was built from this object's own keys."""
+    final = False
+    """The value is itself another reading, and gets no further one."""
+    done = False
+    _absent: dict[str, Place] | None = None
 
     def __init__(
         self, run: Run, value: Json, node: Node, place: Place, parent: Site | None, found: Findings, valid: bool
@@ -113,18 +111,13 @@ class Site:
         self.parent = parent
         self.found = found
         self.valid = valid
-        self.types = node.types
-        """What the place takes, over all branches of a union that `node` is one branch of."""
-        self.known: frozenset[str] = frozenset()
-        """Keys that another branch declares."""
+        self.outer = node
         self.handled: set[str] = set()
         """Keys and properties that already have their problem."""
-        self.filled: set[str] = set()
-        """Properties that hold a default, and so were absent as sent."""
-        self.final = False
-        """The value is itself another reading, and gets no further one."""
-        self.done = False
-        self._absent: dict[str, Place] | None = None
+
+    @property
+    def types(self) -> frozenset[str]:
+        return self.outer.types
 
     def replace(self, value: Json) -> None:
         self.value = value
@@ -151,6 +144,10 @@ class Site:
     def lacks(self, name: str) -> bool:
         return self.value.get(name) is None
 
+    def is_vacant(self, name: str) -> bool:
+        """Whether a value may move in. A null that the schema takes may mean "clear it"."""
+        return name not in self.value or (self.value[name] is None and not self.node.child(name).accepts(None))
+
     def missing(self) -> list[str]:
         return [name for name in self.node.required if name not in self.value and name not in self.handled]
 
@@ -174,11 +171,10 @@ class Site:
         around = self if type(self.value) is dict and place is not self.place else self.parent
         self.found.flaws.append(Flaw(code, place, message, hint, around.node if around else self.node))
 
-    def attempt(self, value: Json, node: Node, known: frozenset[str] = frozenset(), *, final: bool = False) -> Site:
-        """What would come of this place if it held `value` under `node`. Nothing is recorded until `adopt`."""
+    def trial(self, value: Json, node: Node) -> Site:
+        """This place as if it held `value` under `node`. Nothing found there is recorded until `adopt`."""
         trial = Site(self.run, value, node, self.place, self.parent, Findings(), node.accepts(value))
-        trial.types, trial.known, trial.final = self.types, self.known | known, final
-        self.run.mend(trial)
+        trial.outer, trial.known, trial.fillable = self.outer, self.known, self.fillable
         return trial
 
     def adopt(self, trial: Site) -> None:

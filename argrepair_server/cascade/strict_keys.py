@@ -32,6 +32,8 @@ class PassedKey(Code, name="passed-key", summary="The key {place} is not a param
 
 def check(site: Site) -> None:
     unknown = site.unknown_keys()
+    if site.known and site.node.closed and type(site.value) is dict:
+        unknown = [key for key in site.node.unknown_keys(site.value) if key not in site.handled]
     policy = site.run.policy
     closed = unknown and (site.node.closed or policy.refuse_unknown_keys)
     if not unknown or not (closed or policy.posture):
@@ -39,12 +41,19 @@ def check(site: Site) -> None:
     owner = site.place.label if site.parent else site.run.tool.name
     for key in unknown[:MAX_FINDINGS]:
         if closed:
-            message = f"{owner} has no parameter {spell(key)}.{_home(site, key)}"
+            message = f"{owner} has no parameter {spell(key)}.{_home(site, key)}{_patterns(site)}"
+            if key in site.known:
+                message = f"{owner} cannot have {spell(key)} beside the other keys that were sent."
             site.refuse(UnknownKey, site.at(key), message, _ONLY_LISTED if site.node.properties else "")
         else:
             general = site.place.general_label or owner
             hint = f"{general} has no parameter {spell(key)}, so the tool may ignore it.{_home(site, key)}"
             site.found.passed.append(Flaw(PassedKey, site.at(key), hint, hint, site.node))
+
+
+def _patterns(site: Site) -> str:
+    patterns = [f"/{pattern}/" for part in site.node.parts for pattern in part.get("patternProperties", ())]
+    return f" Other keys must match {' or '.join(patterns[:4])}." if patterns else ""
 
 
 def _home(site: Site, key: str) -> str:

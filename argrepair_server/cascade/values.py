@@ -4,8 +4,9 @@ from ..schema.describe import clip, expected, show
 from ..schema.node import NO_DEFAULT
 from ..syntax.faults import Fault
 from ..syntax.values import Json, dumps, from_python, same
-from . import containers, scalars
+from . import aliases, containers, scalars
 from .containers import JsonFromText, JsonToText
+from .leaks import may_leak
 from .outcome import Invalid
 from .parse import explain, read_inner
 from .parse_rules import FAULT_CODES
@@ -27,6 +28,8 @@ class OmitEmpty(Rule, name="omit-empty"):
 
 class FillDefault(Rule, name="fill-default"):
     """An absent required property gets its valid `default`, when its object has no unknown key.
+
+    Not where the default would decide between the branches of a union.
 
     Name: apply_edits
     Before: {"edits": [{"oldText": "a", "newText": "b"}]}
@@ -56,7 +59,8 @@ def _omit(site: Site) -> bool:
     empty = [name for name in optional if name not in site.handled and _is_empty(site, name)]
     if not empty or not site.run.allows(OmitEmpty):
         return False
-    rest = {key: item for key, item in site.value.items() if key not in empty}
+    omitted = set(empty)
+    rest = {key: item for key, item in site.value.items() if key not in omitted}
     if site.parent is not None and len(rest) == len(node.unknown_keys(rest)):
         label = site.place.label
         message = (
@@ -90,14 +94,20 @@ def _fill(site: Site) -> bool:
     node = site.node
     if site.handled or node.unknown_keys(site.value) or not site.run.allows(FillDefault):
         return False
-    defaults = {name: node.child(name).default for name in site.missing()}
+    # A map's key that spells the property, or markup that is yet to be unwrapped, may hold the value that was meant.
+    extra = [key for key in site.value if key not in node.properties]
+    spelt = {name for key in extra for name in aliases.properties_for(key, node, site.run.policy)}
+    if any(type(item) is list and len(item) == 1 and may_leak(item[0]) for item in site.value.values()):
+        return False
+    names = [name for name in site.missing() if name not in spelt and (site.fillable is None or name in site.fillable)]
+    defaults = {name: node.child(name).default for name in names}
     found = {name: item for name, item in defaults.items() if item is not NO_DEFAULT and node.child(name).accepts(item)}
     for name, default in found.items():
         place, shown = site.at(name), clip(dumps(default), 60)
         hint = f"{place.general_label} is required, so its default, {shown}, was used."
         site.change(FillDefault, place, f"Gave {place.label} its default, {shown}.", hint)
     if found:
-        site.filled.update(found)
+        site.filled = site.filled.union(found)
         site.replace({**site.value, **from_python(found)})
     return bool(found)
 
@@ -129,7 +139,9 @@ def _read_again(site: Site) -> None:
 
 
 def _try(site: Site, rule: type[Rule], value: Json, changes: list[Change]) -> Site:
-    trial = site.attempt(value, site.node, final=type(value) not in (dict, list) and rule is not containers.UnwrapArray)
+    trial = site.trial(value, site.node)
+    trial.final = type(value) not in (dict, list) and rule is not containers.UnwrapArray
+    site.run.mend(trial)
     place = site.place
     guess = "It was a guess that JSON text is wanted. " if rule is JsonToText else ""
     message = f"Read {place.label}, {show(site.value)}, as {show(value)}."

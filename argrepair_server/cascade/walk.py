@@ -9,7 +9,7 @@ from .leaks import may_leak
 from .outcome import Invalid, has_type
 from .parse_rules import TooLarge
 from .place import Place
-from .site import MAX_FINDINGS, Findings, Refused, Site
+from .site import MAX_FINDINGS, Flaw, Refused, Site
 from .steps import MAY_BE_DISABLED, STEPS
 
 MAX_REWRITES = 32
@@ -63,8 +63,8 @@ def mend(site: Site) -> None:
         _descend(site)
     for check in _CHECKS:
         check(site)
-    if not site.valid and len(site.found.flaws) == flaws:
-        _explain_conditions(site)
+    if not site.valid:
+        _explain_conditions(site, site.found.flaws[flaws:])
 
 
 def _rewrite(site: Site) -> None:
@@ -106,25 +106,25 @@ def _descend(site: Site) -> None:
         site.replace({**value, **changed} if is_object else [changed.get(i, item) for i, item in enumerate(value)])
 
 
-def _explain_conditions(site: Site) -> None:
-    """The value fails, yet no keyword of its own or of its members says why: `if` or the like must."""
-    graph, value = site.node.graph, site.value
+def _explain_conditions(site: Site, so_far: list[Flaw]) -> None:
+    """Add what `if` and `dependentSchemas` ask, which no step repairs. An invalid value always leaves a problem."""
+    graph, value, run = site.node.graph, site.value, site.run
     schemas = []
     for part in site.node.parts:
         if "if" in part:
             schemas.append(part.get("then" if graph.node([part["if"]]).accepts_as_written(value) else "else", True))
         if type(value) is dict:
             schemas += [schema for name, schema in part.get("dependentSchemas", {}).items() if name in value]
-    found = Findings()
-    if schemas and not site.final:
-        run = site.run
+    reasons = []
+    if schemas and run.without is not MAY_BE_DISABLED:
+        trial = site.trial(value, site.node.with_also(schemas))
         without, run.without = run.without, MAY_BE_DISABLED
-        trial = Site(run, value, graph.node(schemas), site.place, site.parent, found, valid=False)
-        trial.final, trial.known = True, frozenset(value) if type(value) is dict else frozenset()
         mend(trial)
         run.without = without
-    reasons = [flaw for flaw in found.flaws if flaw.code is Invalid]
+        places = {flaw.place.pointer for flaw in so_far}
+        places.update(site.at(key).pointer for key in site.handled)
+        reasons = [flaw for flaw in trial.found.flaws if flaw.code is Invalid and flaw.place.pointer not in places]
     for flaw in reasons:
         site.refuse(Invalid, flaw.place, f"Given the other values, {flaw.message}")
-    if not reasons:
+    if not reasons and not so_far:
         site.refuse(Invalid, site.place, f"{site.place.label} must meet a further condition of the tool's schema.")

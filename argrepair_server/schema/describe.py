@@ -53,7 +53,7 @@ def one_of(members: list[Json], most: int = _MAX_MEMBERS) -> str:
 
 def expected(node: Node, depth: int = 2) -> str:
     """Such as `array of {oldText: string, newText?: string}`. `depth` is how many objects to look into."""
-    options = node.alternatives
+    options = [option for option in node.alternatives if option.types]
     if all(option.members is not None for option in options):
         members = [member for option in options for member in option.members or ()]
         return one_of(members) if members else "nothing"

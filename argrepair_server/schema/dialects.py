@@ -25,6 +25,8 @@ _TYPES = {
     "float": "number",
     "double": "number",
     "none": "null",
+    "int32": "integer",
+    "int64": "integer",
 }
 _ANY_TYPE = ("any", "type_unspecified")
 # Gemini's SDK dumps its schemas with Python's names.
@@ -133,6 +135,6 @@ def portable_pattern(pattern: str) -> str:
             return re.escape(piece)
         if piece.startswith("{,"):
             return "{0" + piece[1:]
-        return {r"\A": "^", r"\Z": "$"}.get(piece, piece)
+        return {r"\A": "^", r"\Z": "$", r"\<": "<", r"\>": ">"}.get(piece, piece)
 
     return _PATTERN_PIECE.sub(respell, pattern)

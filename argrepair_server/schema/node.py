@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from ..syntax.names import fold, halves, one_edit_apart
+from ..syntax.names import enum_key, fold, halves, one_edit_apart
 from ..syntax.values import Json, type_name
 from .keywords import DEFS
 from .normalise import Normal
@@ -45,7 +45,7 @@ class Graph:
     def _resolved(self, schema: Json) -> dict[str, Json]:
         if isinstance(schema, bool):
             return _ANYTHING if schema else _NOTHING
-        return schema  # type: ignore[no-any-return]
+        return _NOTHING if schema.get("not") in ({}, True) else schema
 
     def flatten(self, schemas: Iterable[Json]) -> list[dict[str, Json]]:
         """`schemas`, and all that they include by `$ref` and `allOf`."""
@@ -106,7 +106,7 @@ def _unions(part: dict[str, Json]) -> list[list[Json]]:
 class Node:
     def __init__(self, graph: Graph, schemas: tuple[dict[str, Json], ...], settled: frozenset[int]) -> None:
         self.graph = graph
-        self._schemas = schemas
+        self.schemas = schemas
         self._settled = settled
         self.parts = parts = graph.flatten(schemas)
         self.required = tuple(dict.fromkeys(name for part in parts for name in part.get("required", ())))
@@ -114,11 +114,16 @@ class Node:
             (*(name for part in parts for name in part.get("properties", ())), *self.required)
         )
         """The declared names, in order."""
+        self._halves: tuple[Node, Node] | None = None
         self._children: dict[str, Node] = {}
         self._prefix = max((len(part.get("prefixItems", ())) for part in parts), default=0)
 
     def _compile(self, *, opened: bool) -> Verdict:
-        schema = self._schemas[0] if len(self._schemas) == 1 else {"allOf": [*self._schemas, True]}
+        if self._halves:
+            # Compiled as one, each branch would compile its whole union again.
+            own, rest = (node.accepts if opened else node.accepts_as_written for node in self._halves)
+            return lambda value: own(value) and rest(value)
+        schema = self.schemas[0] if len(self.schemas) == 1 else {"allOf": [*self.schemas, True]}
         return compile_verdict(schema, self.graph.defs, opened=opened)
 
     @cached_property
@@ -132,7 +137,7 @@ class Node:
 
     @cached_property
     def types(self) -> frozenset[str]:
-        return ALL_TYPES.intersection(*map(self.graph.types, self._schemas))
+        return ALL_TYPES.intersection(*map(self.graph.types, self.schemas))
 
     def keyword(self, name: str, absent: Json = None) -> Json:
         return next((part[name] for part in self.parts if name in part), absent)
@@ -144,18 +149,41 @@ class Node:
     @cached_property
     def members(self) -> list[Json] | None:
         """The values of an `enum` or a `const`."""
-        return next((members for part in self.parts if (members := _members(part)) is not None), None)
+        lists = [members for part in self.parts if (members := _members(part)) is not None]
+        return None if not lists else lists[0] if len(lists) == 1 else [item for item in lists[0] if self.accepts(item)]
+
+    @cached_property
+    def _members_by_key(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for member in self.members or ():
+            if type(member) is str:
+                found.setdefault(enum_key(member), []).append(member)
+        return found
+
+    def members_spelt_like(self, text: str) -> list[str]:
+        return self._members_by_key.get(enum_key(text), [])
+
+    @cached_property
+    def tags(self) -> dict[str, Json]:
+        """The properties that have only one value, which tell a branch from the others."""
+        return {name: members[0] for name in self.properties if len(members := self.child(name).members or []) == 1}
 
     @cached_property
     def branches(self) -> tuple[Node, ...]:
         """This node with each branch of its first union folded in; none if it has no union left."""
         settled = self._settled | {id(self.union)}
-        return tuple(self.graph.node([*self._schemas, branch], settled) for branch in self.union)
+        branches = tuple(self.graph.node([*self.schemas, branch], settled) for branch in self.union)
+        for node, branch in zip(branches, self.union, strict=True):
+            node._halves = (self.graph.node([branch]), self)
+        return branches
 
     @cached_property
     def union(self) -> list[Json]:
         """The schemas behind `branches`."""
         return next((union for part in self.parts for union in _unions(part) if id(union) not in self._settled), [])
+
+    def with_also(self, schemas: list[Json]) -> Node:
+        return self.graph.node([*self.schemas, *schemas], self._settled)
 
     @property
     def exclusive(self) -> bool:
@@ -216,7 +244,8 @@ class Node:
             return True
         # With no property declared, an object is free-form, but a tool is one without parameters.
         bare_tool = self is self.graph.root and self.keyword("properties") is not None
-        return not (self.properties or bare_tool or self.keyword("additionalProperties") is False)
+        is_declared = any(part.get("properties") for part in self.parts)
+        return not (is_declared or bare_tool or self.keyword("additionalProperties") is False)
 
     @cached_property
     def conditional_names(self) -> frozenset[str]:

@@ -165,7 +165,8 @@ class _Normaliser:
 def _pattern(pattern: Json, where: str) -> str:
     if not isinstance(pattern, str):
         raise ToolError(f"{where}: must be a string")
-    if verdict.is_pattern(pattern):
+    # The engine would read \< and \> as word boundaries.
+    if "\\<" not in pattern and "\\>" not in pattern and verdict.is_pattern(pattern):
         return pattern
     if verdict.is_pattern(portable := portable_pattern(pattern)):
         return portable

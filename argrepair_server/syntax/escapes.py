@@ -42,10 +42,10 @@ class Escapes:
             return body
         single = quote in "'‘’"
         delimiter = "'" if single else '"'
-        if _DRIVE.match(body) and "\\\\" not in body and "\\" + delimiter not in body:
-            if self.literal_drives or not all(_is_escape(escape, single) for escape in _ESCAPE.findall(body)):
-                self._mark("invalid", offset + 2)
-                return body
+        is_path = _DRIVE.match(body) and "\\\\" not in body and "\\" + delimiter not in body
+        if is_path and (self.literal_drives or not all(_is_escape(item, single) for item in _ESCAPE.findall(body))):
+            self._mark("invalid", offset + 2)
+            return body
         other = '"' if single else "'"
         if "\\" + other in body and other in _ESCAPE.findall(body) and other in _ESCAPE.sub("", body):
             reason = f"a string holds both \\{other} and a bare {other}, so the backslash may be part of the value"

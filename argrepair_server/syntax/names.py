@@ -4,6 +4,13 @@ import re
 import unicodedata
 
 _NOISE = re.compile(r"""[\s_\-.‐-―"'`“”‘’]+""")
+_BETWEEN_DIGITS = re.compile(r"(?<=\d)[ _\-]++(?=\d)")
+_BETWEEN_LETTERS = re.compile(r"(?<=[^\W_])[ _\-]++(?=[^\W_])")
+
+
+def enum_key(member: str) -> str:
+    """Stricter than `fold`: "-created" and "1-2" keep their signs."""
+    return _BETWEEN_LETTERS.sub("", _BETWEEN_DIGITS.sub("\0", member.casefold()))
 
 
 def fold(name: str) -> str:

@@ -15,6 +15,25 @@ AS_SENT = None
 
 CASES = {
     "null-is-no-value": (EDIT, {"path": None, "file": "a"}, {"path": "a"}),
+    "valid-null-is-a-value": (obj(body={"type": ["string", "null"]}), {"body": None, "text": "a"}, "ambiguous-alias"),
+    "required-alone-is-free-form": (obj(name=STRING, o={"required": ["id"]}), {"o": {"id": 1, "name": "a"}}, AS_SENT),
+    "cut-envelope": (NAMED, {"arguments": '{"limit": 1'}, "truncated"),
+    "typo-in-envelope": (NAMED, {"input": {"limti": 1}}, "near-miss-key"),
+    "list-in-envelope": (NAMED, {"arguments": [{"limit": 1}]}, "near-miss-key"),
+    "tool-as-envelope": (NAMED, {"t": {"limit": 1}}, {"limit": 1}),
+    "alias-as-envelope": (EDIT, {"file": {"path": "a"}}, {"path": "a"}),
+    "data-is-no-envelope": (EDIT, {"a.txt": {"path": "a"}}, "invalid"),
+    "verb-is-no-envelope": (
+        obj(labels=array(obj("name", name=STRING))),
+        {"labels": [{"drop": {"name": "bug"}}]},
+        "invalid",
+    ),
+    "singular-is-an-envelope": (
+        obj(labels=array(obj("name", name=STRING))),
+        {"labels": [{"label": {"name": "a"}}]},
+        {"labels": [{"name": "a"}]},
+    ),
+    "second-item": (EDIT, {"path": "a", "tags": ["x"], "tags[]": "y"}, "near-miss-key"),
     "swapped-letters": (EDIT, {"path": "a", "dryRnu": True}, "near-miss-key"),
     "short-typo": (EDIT, {"path": "a", "tgs": ["x"]}, AS_SENT),
     "trimmed": (EDIT, {"path": "a", "tags[]": ["x"]}, "near-miss-key"),
@@ -77,6 +96,14 @@ def test_refusing_unknown_keys_leaves_free_form_objects_open():
 def test_a_passed_key_comes_with_a_hint():
     result = result_of(EDIT, {"path": "a", "colour": 1})
     assert (result.status, result.hints) == ("clean", ("t has no parameter colour, so the tool may ignore it.",))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [{"arguments": '{"path": "a'}, {"name": "other", "arguments": {"path": "a"}}, {"i": "Reading"}, {"backup": "a"}],
+)
+def test_lenient_adopts_no_key_that_has_another_meaning(call):
+    assert result_of(EDIT, call, posture="lenient").status == "unrepairable"
 
 
 def test_a_guess_says_that_it_is_one():

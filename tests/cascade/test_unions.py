@@ -27,6 +27,33 @@ CASES = {
         {"a": None, "B": "1"},
         {"b": 1},
     ),
+    "no-envelope-in-a-sibling": (either(obj("a", a=INTEGER), obj("no", no=obj("a", "b"))), {"no": {"a": 1}}, "invalid"),
+    "no-alias-in-a-sibling": (
+        either(obj("path", path=STRING), obj("file", "url", file=STRING)),
+        {"file": "a"},
+        "invalid",
+    ),
+    "sibling-is-no-rival": (
+        either(obj("text", text=STRING), obj("content", content=STRING)),
+        {"text": 5},
+        {"text": "5"},
+    ),
+    "tag-frees-the-alias": (
+        either(FILE, obj("file", kind={"const": "x"})),
+        {"kind": "file", "file": "a"},
+        {"kind": "file", "path": "a"},
+    ),
+    "default-picks-no-branch": (
+        either(obj("op", op={"const": "delete", "default": "delete"}), obj("op", op={"const": "get"})),
+        {},
+        "invalid",
+    ),
+    "filter": (either(obj("v", v=INTEGER), obj("all", all=array({"$ref": "#"}))), {"V": "1"}, {"v": 1}),
+    "near-miss-in-a-sibling": (
+        either(obj("x", x={}), obj("x", dryRun=BOOLEAN, y=INTEGER)),
+        {"x": 1, "y": "2", "dryRum": True},
+        "near-miss-key",
+    ),
     "fits-two": (either(obj(a=INTEGER), obj(b=INTEGER), keyword="oneOf"), {"a": 1}, "invalid"),
     "refers-to-itself": (either({"$ref": "#"}, obj(n=INTEGER)), {"n": 1}, {"n": 1}),
 }
@@ -42,17 +69,18 @@ def test_opening_a_generated_union_loses_none_of_its_meaning(keyword):
     schema = obj(v=either(obj(closed=True, a=INTEGER), obj(closed=True, b=INTEGER), keyword=keyword), closed=True)
     assert outcome(schema, {"v": {"b": 1}, "extra": 1}, entry=ZOD) == {"v": {"b": 1}, "extra": 1}
     assert outcome(schema, {"v": {"b": "1"}}, entry=ZOD) == {"v": {"b": 1}}
+    assert outcome(schema, {"v": {"b": "lots"}}, entry=ZOD) == "invalid"
 
 
 def test_a_recursive_union_is_walked_once():
-    """Listing this call's errors takes a validator 2**60 steps."""
+    """Listing this call's errors takes a validator 2**120 steps."""
     inner = {"$ref": "#"}
     schema = either(
         obj("next", next=inner), obj("next", next=inner, x=STRING), obj("depth", closed=True, depth=INTEGER)
     )
 
     def nest(value):
-        for _ in range(60):
+        for _ in range(120):
             value = {"next": value}
         return value
 

@@ -29,6 +29,10 @@ CASES = [
     ({"enum": ["5"]}, 5, "5"),
     (array(INTEGER), "5", [5]),
     (array(STRING), "a|b", "invalid"),
+    (array(STRING), "<item>a</item>", "invalid"),
+    (array(STRING), '"a.txt"', "invalid"),
+    ({"anyOf": [{"const": "all"}, array({"enum": ["x", "y"]})]}, "x", ["x"]),
+    ({"prefixItems": [array(STRING), INTEGER]}, ["x", 1], [["x"], 1]),
     (array(STRING), "see [1] first", "invalid"),
     (array(STRING), '["a"]}', ["a"]),
     (array(STRING), '["a", "b', "truncated"),
@@ -72,3 +76,4 @@ def test_a_filled_default_is_a_copy():
 def test_a_default_does_not_hide_a_misplaced_flag():
     schema = obj("dryRun", dryRun={**BOOLEAN, "default": False}, edit=obj(old=STRING))
     assert outcome(schema, {"edit": {"old": "a", "dryRun": True}}) == "near-miss-key"
+    assert outcome({**schema, "additionalProperties": {}}, {"dry_run": True}) == "invalid"

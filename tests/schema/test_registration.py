@@ -45,6 +45,7 @@ SLOPPY = {
     "dependencies": ({"dependencies": {"a": ["b"]}}, {"b": 1}, {"a": 1}),
     "browser-class": ({"pattern": r"^[\w-.]+$"}, "a-b.c", "a b"),
     "python-anchors": ({"pattern": r"\A\d{,2}\Z"}, "12", "123"),
+    "escaped-angles": ({"pattern": r"^\<a\>$"}, "<a>", "a"),
     "unicode-class": ({"pattern": r"^\p{L}+$"}, "é", "1"),
     "backtracking": ({"pattern": "^(a+)+$"}, "aa", "a" * 60 + "b"),
     "cents": ({"multipleOf": 0.01}, 19.99, 0.001),
@@ -74,6 +75,7 @@ def test_references():
 
 
 BAD = {
+    "lists parameters directly": {"name": "t", "parameters": {"a": INTEGER}},
     "no name": {"inputSchema": SCHEMA},
     "must be an object, not of type string": "read",
     '"web_search" has no schema': {"type": "web_search"},
