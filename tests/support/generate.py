@@ -102,7 +102,7 @@ def respell(draw, value, stringify=False):
         return json.dumps(value) if _sometimes(draw, 4) else [respell(draw, item, stringify=True) for item in value]
     if value in MEMBERS:
         return draw(st.sampled_from([value, value.upper(), value.replace("_", " ")]))
-    return json.dumps(value) if not isinstance(value, str) and _sometimes(draw, 3) else value
+    return json.dumps(value) if isinstance(value, (int, float)) and _sometimes(draw, 3) else value
 
 
 def maul(draw, value):
