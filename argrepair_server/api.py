@@ -6,13 +6,16 @@ from msgspec.structs import replace
 
 from .cascade.result import Call, Problem, Repair, Result
 from .cascade.run import repair
+from .policy.models import Models
 from .policy.posture import read_posture
 from .schema.errors import ToolError
 from .syntax.values import to_python
-from .workspace.profiles import profile_for
+from .workspace.environment import is_disabled
 from .workspace.registry import Registry
 
 __all__ = ["Problem", "Repair", "Repairer", "Result", "ToolError"]
+
+_NO_MODELS = Models({})
 
 
 class Repairer:
@@ -40,7 +43,7 @@ class Repairer:
             raise TypeError(f"name must be a string, not {type(name).__name__}")
         if not isinstance(finish_reason, str | None):
             raise TypeError(f"finish_reason must be a string, not {type(finish_reason).__name__}")
-        profile = profile_for(None if posture is None else read_posture(posture))
+        profile = _NO_MODELS.profile(None, None if posture is None else read_posture(posture), disabled=is_disabled())
         outcome = repair(Call(name, arguments, finish_reason, profile), self._registry.toolbox)
         if outcome.bug:
             raise outcome.bug

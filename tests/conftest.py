@@ -1,7 +1,11 @@
+import os
+import tempfile
+from pathlib import Path
+
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support.client import Client
+from tests.support.client import Client, run
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=200, suppress_health_check=list(HealthCheck)
@@ -16,6 +20,8 @@ def state(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("state")
     monkeypatch.setenv("ARGREPAIR_STATE_DIR", str(folder))
     monkeypatch.delenv("ARGREPAIR_DISABLE", raising=False)
+    for name in [name for name in os.environ if name.startswith("OTEL_")]:
+        monkeypatch.delenv(name)
     return folder
 
 
@@ -26,8 +32,8 @@ def root(tmp_path):
 
 
 @pytest.fixture
-def spawn(root):
-    """Starts real servers, and ends them after the test."""
+def spawn(root, state):
+    """Starts real servers, and ends them and their daemons after the test."""
     clients = []
 
     def start(*flags, **options):
@@ -38,8 +44,18 @@ def spawn(root):
     yield start
     for client in clients:
         client.kill()
+    if (state / "run").is_dir():
+        run("stop", "--all")
 
 
 @pytest.fixture
 def server(spawn):
     return spawn()
+
+
+@pytest.fixture
+def open_folder():
+    """A folder that other users can reach, as pytest's own are not."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)
+        yield Path(folder).resolve()

@@ -18,6 +18,7 @@ from argrepair_server.rpc.messages import read_message
 from argrepair_server.rpc.methods import Methods
 from argrepair_server.rpc.params import Params
 from argrepair_server.schema.node import Node
+from argrepair_server.workspace.environment import Root
 from argrepair_server.workspace.workspace import Workspace
 from tests.support import generate
 from tests.support.client import message
@@ -146,14 +147,14 @@ def marked(value):
 def no_values_leave(data):
     schema, value, _ = data.draw(damaged_calls())
     text = json.dumps(marked({**value, "a b": 1}))
-    workspace, pushed = Workspace(Path.cwd()), []
+    workspace, pushed = Workspace(Root(Path(__file__).parent / "cases")), []
     methods = Methods(workspace, pushed.append)
     methods.table["repair/subscribe"](Params(None))
     for name, arguments in (("t", text), ("t", text[:-2]), ("t", text + MARKER + '"'), (f"{MARKER} t", text)):
         params = {"name": name, "arguments": arguments, "tool": tool(schema), "posture": data.draw(postures)}
         methods.table["repair/toolCall"](Params(read_message(message("", params, 1)).params))
     assert len(pushed) >= 3
-    assert MARKER not in repr((pushed, collect(workspace)))
+    assert MARKER not in repr((pushed, collect(workspace), workspace.counters._fresh))
 
 
 def accept_anything(patch):

@@ -29,23 +29,35 @@ def _parser() -> argparse.ArgumentParser:
 
     postures = ("off", "minimal", "standard", "lenient")
     serve = command("serve", "Serve JSON-RPC on standard input and output.", reports=False)
+    serve.add_argument("--shared", action="store_true", help="relay to the workspace's daemon, starting it if need be")
     # Editors' LSP clients add this by themselves.
     serve.add_argument("--stdio", action="store_true", help=argparse.SUPPRESS)
 
     repair = command("repair", "Repair one call. Exits 0, or 1 on a refusal.")
-    repair.add_argument("--tools", metavar="FILE", required=True, help="a tool file, JSON or JSON5")
-    repair.add_argument("--posture", choices=postures, help="how much to repair (default: standard)")
+    repair.add_argument("--tools", metavar="FILE", help="a tool file (default: the workspace's tool files)")
+    repair.add_argument("--model", metavar="ID", help="the model, for its entry in the settings")
+    repair.add_argument("--posture", choices=postures, help="how much to repair (default: the model's, or standard)")
     repair.add_argument("--finish-reason", metavar="REASON", help="the provider's stop reason")
     repair.add_argument("name", metavar="NAME", help="the tool name that the model sent")
     repair.add_argument("arguments", metavar="ARGUMENTS", nargs="?", help="the model's text (default: standard input)")
 
     replay = command("replay", "Run a JSON Lines log of calls, and count what comes of them.")
-    replay.add_argument("--tools", metavar="FILE", help="a tool file, for calls that carry no tool")
+    replay.add_argument("--tools", metavar="FILE", help="a tool file (default: the workspace's tool files)")
     replay.add_argument("--posture", choices=postures, help="the posture for calls that name none")
     replay.add_argument("log", metavar="LOG", help="the log, or - for standard input")
 
     explain = command("explain", "Show the reference for a rule or a code, or list them all.")
     explain.add_argument("rule", metavar="RULE", nargs="?")
+
+    command("stats", "Show how the calls of this workspace have fared, worst first.")
+    command("status", "List the running daemons.")
+    stop = command("stop", "Stop this workspace's daemon.")
+    stop.add_argument("--all", action="store_true", help="stop every workspace's")
+
+    # Without help, so that it is not listed: only a relay runs it.
+    daemon = commands.add_parser("daemon")
+    daemon.add_argument("--root", required=True)
+    daemon.add_argument("--idle", type=float, default=15 * 60)
     return parser
 
 

@@ -1,26 +1,50 @@
-"""The files that commands are given."""
+"""The settings and the tools that a command works with."""
 
+import argparse
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
-from ..syntax.document import DocumentError, read_document
-from ..workspace.registry import Registration, Registry
-from ..workspace.text import TextError, decode
+from ..cascade.toolbox import Toolbox
+from ..workspace.environment import find_root
+from ..workspace.settings import Settings
+from ..workspace.tool_file import BAD_FILE, read_tool_file
+from ..workspace.workspace import Workspace
 from . import UsageError
 
 
-def load_tools(path: str) -> tuple[Registry, Registration]:
-    """Warns of each tool that is rejected."""
+class Tools(NamedTuple):
+    toolbox: Toolbox
+    rejected: frozenset[str] = frozenset()
+
+
+def open_workspace(options: argparse.Namespace) -> Workspace:
+    """A command has no last good settings to fall back on, so wrong ones end it."""
+    workspace = Workspace(find_root(options.root))
+    if workspace.settings_problems:
+        raise UsageError("\nargrepair: ".join(map(str, workspace.settings_problems)))
+    return workspace
+
+
+def load_tools(workspace: Workspace, path: str | None) -> Tools:
+    """Those in the file at `path`, or else in the workspace's tool files. Warns of each that is rejected."""
+    if path is not None:
+        return _from_file(Path(path), workspace.settings)
+    for problem in workspace.files().problems:
+        print(f"argrepair: {problem}", file=sys.stderr)
+    return Tools(workspace.files().toolbox)
+
+
+def _from_file(path: Path, settings: Settings) -> Tools:
     try:
-        tools = read_document(decode(Path(path).read_bytes()))
+        file = read_tool_file(path, path.read_bytes(), {})
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from None
-    except (TextError, DocumentError) as error:
-        raise UsageError(f"{path}: {error}") from None
-    registry = Registry()
-    registration = registry.register(tools)
-    for name, message in registration.rejected:
-        print(f"argrepair: {path}: {name} is rejected: {message}", file=sys.stderr)
-    if not registration.registered:
+    for problem in file.problems:
+        if problem.code == BAD_FILE:
+            raise UsageError(str(problem))
+        print(f"argrepair: {problem}", file=sys.stderr)
+    if not file.tools:
         raise UsageError(f"{path}: it holds no usable tool")
-    return registry, registration
+    tools = (tool.configured.under(settings.tools.get(name)) for name, tool in file.tools.items())
+    return Tools(Toolbox(tools), file.rejected)

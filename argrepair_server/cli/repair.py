@@ -7,16 +7,17 @@ from ..cascade.result import Call
 from ..cascade.run import repair
 from ..policy.posture import POSTURES
 from ..syntax.values import dumps
+from ..workspace.environment import is_disabled
 from ..workspace.log import log_bug
-from ..workspace.profiles import profile_for
 from ..workspace.text import TextError, decode
 from . import UsageError
-from .inputs import load_tools
+from .inputs import load_tools, open_workspace
 
 
 def _arguments(given: str | None) -> str | None:
-    if given not in (None, "-"):
-        return given
+    if given is not None and given != "-":
+        # In an ASCII locale, Python keeps the bytes that it cannot decode as surrogates.
+        return given.encode(errors="surrogateescape").decode(errors="surrogateescape")
     if given is None and (sys.stdin is None or sys.stdin.isatty()):
         return None
     try:
@@ -26,13 +27,14 @@ def _arguments(given: str | None) -> str | None:
 
 
 def run(options: argparse.Namespace) -> int:
-    registry, registration = load_tools(options.tools)
-    if any(tool.name == options.name for tool in registration.rejected):
+    workspace = open_workspace(options)
+    toolbox, rejected = load_tools(workspace, options.tools)
+    if options.name in rejected:
         raise UsageError(f"{options.tools}: the definition of {options.name} cannot be used")
-    profile = profile_for(POSTURES.get(options.posture))
-    outcome = repair(
-        Call(options.name, _arguments(options.arguments), options.finish_reason, profile), registry.toolbox
-    )
+    if not toolbox.by_name:
+        raise UsageError(f"no tools were found in {workspace.root.path}; give a tool file with --tools")
+    profile = workspace.settings.models.profile(options.model, POSTURES.get(options.posture), disabled=is_disabled())
+    outcome = repair(Call(options.name, _arguments(options.arguments), options.finish_reason, profile), toolbox)
     if outcome.bug:
         log_bug(outcome.bug)
     result = outcome.result

@@ -15,16 +15,15 @@ from ..cascade.result import Call, Outcome, Result
 from ..cascade.run import repair
 from ..cascade.toolbox import Toolbox
 from ..policy.posture import POSTURES
-from ..schema.errors import ToolError
-from ..schema.formats import split_definitions
 from ..syntax.values import Json, dumps, same, to_python
 from ..workspace import calls
+from ..workspace.environment import is_disabled
 from ..workspace.feed import public_tool
 from ..workspace.log import log_bug
-from ..workspace.profiles import profile_for
-from ..workspace.registry import compile_tool
+from ..workspace.registry import Registry
+from ..workspace.workspace import Workspace
 from . import UsageError, tables
-from .inputs import load_tools
+from .inputs import load_tools, open_workspace
 
 _MAX_SHOWN = 20
 _QUIET_SECONDS = 2
@@ -63,11 +62,12 @@ class Tally:
 
 
 @functools.lru_cache(maxsize=256)
-def _inline(definition: str) -> Toolbox:
-    try:
-        return Toolbox(map(compile_tool, split_definitions(json.loads(definition))))
-    except ToolError as error:
-        raise ValueError(f"its tool cannot be used: {error}") from None
+def _inline(definition: str, workspace: Workspace) -> Toolbox:
+    registry = Registry()
+    registry.follow(workspace.settings.tools)
+    if rejected := registry.register(json.loads(definition)).rejected:
+        raise ValueError(f"its tool cannot be used: {rejected[0].message}")
+    return registry.toolbox
 
 
 def _unmet(expect: dict[str, Json], result: Result) -> str | None:
@@ -104,8 +104,8 @@ def _progress(file: io.BufferedReader) -> Iterator[Callable[[int], None]]:
     yield report
 
 
-def _replay(file: io.BufferedReader, toolbox: Toolbox | None, options: argparse.Namespace) -> Tally:
-    tally = Tally()
+def _replay(file: io.BufferedReader, workspace: Workspace, toolbox: Toolbox, options: argparse.Namespace) -> Tally:
+    tally, disabled = Tally(), is_disabled()
     with _progress(file) as report:
         for number, call in calls.lines(file):
             if number % 100 == 0:
@@ -113,13 +113,16 @@ def _replay(file: io.BufferedReader, toolbox: Toolbox | None, options: argparse.
             try:
                 if isinstance(call, ValueError):
                     raise call
-                tools = toolbox if call.tool is None else _inline(dumps(call.tool))
-                if tools is None:
-                    raise ValueError("the call carries no tool; give a tool file with --tools")
+                tools = toolbox if call.tool is None else _inline(dumps(call.tool), workspace)
+                if not tools.by_name:
+                    raise ValueError(
+                        "the call carries no tool, and the workspace has none; give a tool file with --tools"
+                    )
             except ValueError as error:
                 tally.unreadable.append((number, str(error)))
                 continue
-            profile = profile_for(POSTURES.get(options.posture) if call.posture is None else call.posture)
+            posture = POSTURES.get(options.posture) if call.posture is None else call.posture
+            profile = workspace.settings.models.profile(call.model, posture, disabled=disabled)
             outcome = repair(Call(call.name, call.arguments, call.finish_reason, profile), tools)
             if outcome.bug:
                 log_bug(outcome.bug)
@@ -130,9 +133,7 @@ def _replay(file: io.BufferedReader, toolbox: Toolbox | None, options: argparse.
 
 
 def _print(tally: Tally) -> None:
-    total = tally.total.total()
-    clean, repaired, refused = (tables.share(tally.total[status], total) for status in tables.STATUSES)
-    print(f"{total:,} call{'' if total == 1 else 's'}: {clean} clean, {repaired} repaired, {refused} refused")
+    print(tables.summary(tally.total))
     console = tables.console()
     for table in (
         tables.status_table("Model", tally.by_model),
@@ -145,10 +146,11 @@ def _print(tally: Tally) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    toolbox = load_tools(options.tools)[0].toolbox if options.tools else None
+    workspace = open_workspace(options)
+    toolbox = load_tools(workspace, options.tools).toolbox
     try:
         with open(0 if options.log == "-" else options.log, "rb") as file:
-            tally = _replay(file, toolbox, options)
+            tally = _replay(file, workspace, toolbox, options)
     except OSError as error:
         raise UsageError(f"{options.log}: {error.strerror}") from None
     if options.json:

@@ -1,37 +1,33 @@
-"""`argrepair serve`."""
+"""`argrepair serve`. A relay imports none of the server, so that it starts fast and stays small."""
 
 import argparse
-import gc
 import sys
-from pathlib import Path
 
 from ..rpc import stdio
-from ..rpc.connection import Connection, Lsp
-from ..rpc.outbox import Outbox
-from ..workspace.root import find_root
-from ..workspace.workspace import Workspace
-
-
-def open_lsp(connection: Connection) -> Lsp:
-    """pygls takes longer to import than all the rest takes to start, so agents never load it."""
-    is_first = "pygls" not in sys.modules
-    from ..editor.session import Session
-
-    if is_first:
-        gc.freeze()  # a full collection over its objects would stall a call
-    return Session(connection)
+from ..workspace.environment import find_root
 
 
 def run(options: argparse.Namespace) -> int:
-    outbox = Outbox(stdio.take_output())
-    gc.freeze()
-    # Each of the 128 levels that a call may have takes several frames.
-    sys.setrecursionlimit(4000)
-    if options.root:
-        head, root = b"", Path(options.root).resolve()
-    else:
-        head, folder = stdio.peek_editor_folder()
-        root = find_root(folder or Path.cwd())
-    status = Connection(Workspace(root), outbox, open_lsp).serve(stdio.INPUT, head)
-    outbox.close()
-    return status
+    output = stdio.take_output()
+    head, folder = (b"", None) if options.root else stdio.peek_editor_folder()
+    root = find_root(options.root, folder)
+    if options.shared:
+        from ..rpc import relay
+
+        try:
+            daemon = relay.connect(root)
+        except OSError as error:
+            reason = f"{error.filename}: {error.strerror}" if error.filename else error
+            print(f"argrepair: {reason}; serving in this process, so refusals reach no other client", file=sys.stderr)
+        else:
+            try:
+                return relay.relay(daemon, output, head)
+            except relay.DaemonGone:
+                print(
+                    f"argrepair: the daemon for {root.path} has stopped; run this again to start a new one",
+                    file=sys.stderr,
+                )
+                return 1
+    from .server import serve_stdio
+
+    return serve_stdio(root, output, head)

@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 STATUSES = ("clean", "repaired", "unrepairable")
-_MAX_ROWS = 25
+MAX_ROWS = 25
 
 
 def console() -> Console:
@@ -19,37 +19,50 @@ def console() -> Console:
     return found
 
 
-def _name(name: str) -> Text:
+def name(text: str) -> Text:
     # Names come from logs, so they get no say over markup or the terminal.
-    return Text("".join(char if char.isprintable() else "?" for char in name))
+    return Text("".join(char if char.isprintable() else "?" for char in text))
 
 
-def _table(heading: str, *numbers: str, rows: int) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, caption_justify="left")
-    table.add_column(heading, overflow="fold")
+def table(names: tuple[str, ...], numbers: tuple[str, ...], *, rows: int) -> Table:
+    found = Table(box=box.SIMPLE_HEAD, pad_edge=False, caption_justify="left")
+    for title in names:
+        found.add_column(title, overflow="fold")
     for title in numbers:
-        table.add_column(title, justify="right", no_wrap=True)
-    if rows > _MAX_ROWS:
-        table.caption = f"and {rows - _MAX_ROWS:,} more; --json has all"
-    return table
+        found.add_column(title, justify="right", no_wrap=True)
+    if rows > MAX_ROWS:
+        found.caption = f"and {rows - MAX_ROWS:,} more; --json has all"
+    return found
+
+
+def rate(part: int, whole: int) -> str:
+    """Never rounded to none or to all."""
+    text = f"{part / whole:.0%}"
+    return "<1%" if part and text == "0%" else ">99%" if part < whole and text == "100%" else text
 
 
 def share(part: int, whole: int) -> str:
-    return f"{part:,} ({part / whole:.0%})" if part else "0"
+    return f"{part:,} ({rate(part, whole)})" if part else "0"
+
+
+def summary(counts: Counter[str]) -> str:
+    total = counts.total()
+    clean, repaired, refused = (share(counts[status], total) for status in STATUSES)
+    return f"{total:,} call{'' if total == 1 else 's'}: {clean} clean, {repaired} repaired, {refused} refused"
 
 
 def status_table(heading: str, groups: Mapping[str, Counter[str]]) -> Table:
     """One row a group, with the most refused calls first."""
-    table = _table(heading, "Calls", "Clean", "Repaired", "Refused", rows=len(groups))
+    found = table((heading,), ("Calls", "Clean", "Repaired", "Refused"), rows=len(groups))
     rows = sorted(groups.items(), key=lambda row: (-row[1]["unrepairable"], -row[1]["repaired"], row[0]))
-    for name, counts in rows[:_MAX_ROWS]:
+    for group, counts in rows[:MAX_ROWS]:
         total = counts.total()
-        table.add_row(_name(name), f"{total:,}", *(share(counts[status], total) for status in STATUSES))
-    return table
+        found.add_row(name(group), f"{total:,}", *(share(counts[status], total) for status in STATUSES))
+    return found
 
 
 def count_table(heading: str, counts: Counter[str]) -> Table:
-    table = _table(heading, "Calls", rows=len(counts))
-    for name, count in counts.most_common(_MAX_ROWS):
-        table.add_row(_name(name), f"{count:,}")
-    return table
+    found = table((heading,), ("Calls",), rows=len(counts))
+    for item, count in counts.most_common(MAX_ROWS):
+        found.add_row(name(item), f"{count:,}")
+    return found

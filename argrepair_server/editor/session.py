@@ -41,6 +41,8 @@ class Session:
         # Full sync: pygls misplaces incremental edits after U+2028.
         self._server = _Server("argrepair", __version__, types.TextDocumentSyncKind.Full)
         self._server.protocol.set_writer(_Writer(connection), include_headers=False)
+        # A save may have made a tool file, which the next search would find only later.
+        self._server.feature(types.TEXT_DOCUMENT_DID_SAVE)(lambda _params: connection.workspace.refresh(search=True))
         self._publisher: Publisher | None = None
         self._shut_down = False
 

@@ -1,8 +1,8 @@
 """What one call may do: the tool's entry merged with the profile of the call."""
 
-from functools import cached_property
 from typing import NamedTuple
 
+from ..schema.cached import cached
 from ..schema.node import Node
 from ..schema.tool import Tool
 from ..syntax.names import fold
@@ -37,13 +37,19 @@ class Policy:
 class Configured:
     """A tool with its entry."""
 
-    def __init__(self, tool: Tool, entry: Entry) -> None:
+    def __init__(self, tool: Tool, entry: Entry, setting: Entry | None = None) -> None:
         self.tool = tool
         self.name = tool.name
+        self._own, self._setting = entry, setting
+        entry = setting.over(entry) if setting else entry
         self.entry = entry.over(BUILT_IN[tool.name]) if tool.name in BUILT_IN else entry
         self._policies: dict[Profile, Policy] = {}
 
-    @cached_property
+    def under(self, setting: Entry | None) -> "Configured":
+        """This tool with the settings' entry for it, which wins over its own, key by key."""
+        return self if setting == self._setting else Configured(self.tool, self._own, setting)
+
+    @cached
     def fingerprint(self) -> int:
         """Changes with the schema or the entry, but not when the tool only moves."""
         entry = self.entry
@@ -53,5 +59,7 @@ class Configured:
     def policy(self, profile: Profile) -> Policy:
         policy = self._policies.get(profile)
         if policy is None:
+            if len(self._policies) >= 64:  # profiles of settings long replaced
+                self._policies.clear()
             policy = self._policies[profile] = Policy(self.tool, self.entry, profile)
         return policy

@@ -38,13 +38,15 @@ class Lsp(Protocol):
 
 
 class Connection:
-    def __init__(self, workspace: Workspace, outbox: Outbox, open_lsp: "Callable[[Connection], Lsp]") -> None:
+    def __init__(
+        self, workspace: Workspace, outbox: Outbox, open_lsp: "Callable[[Connection], Lsp]", *, disabled: bool
+    ) -> None:
         self.workspace = workspace
         self._outbox = outbox
         self._open_lsp = open_lsp
         self._lsp: Lsp | None = None
         self._framer = Framer()
-        self._methods = Methods(workspace, self._push)
+        self._methods = Methods(workspace, self._push, disabled=disabled)
         self._answers: list[bytes] = []
         self._status: int | None = None
 
@@ -64,6 +66,10 @@ class Connection:
 
     def send(self, body: bytes) -> None:
         self._outbox.send(self._framer.frame(body))
+
+    @property
+    def is_editor(self) -> bool:
+        return self._lsp is not None
 
     @property
     def is_behind(self) -> bool:

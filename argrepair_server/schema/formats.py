@@ -1,5 +1,6 @@
 """Finding the name and the schema in each provider's form of a tool definition."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..syntax.names import fold
@@ -12,7 +13,11 @@ _MISNAMED_SCHEMA_KEYS = {"schema", "params", "arguments", "args", "argsschema", 
 _MISNAMED_SCHEMA_KEYS |= {
     fold(key) for key in (*_SCHEMA_KEYS, "json_schema", "params_json_schema", "parameter_definitions")
 }
+_SCHEMA_WRAPPERS = ({"json"}, {"jsonSchema"})
 _GROUP_KEYS = ("tools", "functionDeclarations", "function_declarations", "functions", "toolConfig", "result")
+
+Where = tuple[str | int, ...]
+"""The keys and indexes that lead to a value."""
 
 
 class Definition(NamedTuple):
@@ -24,22 +29,45 @@ class Definition(NamedTuple):
     """Whether the schema may be in Gemini's OpenAPI dialect."""
 
 
-def split_definitions(tools: Json) -> list[Json]:
-    """One item a tool, from a definition, a list of them, a request body or a `tools/list` result."""
+def locate_definitions(tools: Json, where: Where = ()) -> Iterator[tuple[Where, Json]]:
+    """Each tool and its place, in a definition, a list of them, a request body or a `tools/list` result."""
     if isinstance(tools, list):
-        return [definition for item in tools for definition in split_definitions(item)]
+        for index, item in enumerate(tools):
+            yield from locate_definitions(item, (*where, index))
+        return
     if isinstance(tools, dict) and tools.keys().isdisjoint(_SCHEMA_KEYS):
         if tools.keys() == {"cachePoint"}:
-            return []
+            return
         for key in _GROUP_KEYS:
             if isinstance(tools.get(key), (list, dict)):
-                return split_definitions(tools[key])
-    return [tools]
+                yield from locate_definitions(tools[key], (*where, key))
+                return
+    yield where, tools
+
+
+def split_definitions(tools: Json) -> list[Json]:
+    return [definition for _, definition in locate_definitions(tools)]
+
+
+def _where_is_body(definition: Json) -> tuple[str, ...]:
+    keys = ("function", "toolSpec", "custom") if isinstance(definition, dict) else ()
+    return next(((key,) for key in keys if isinstance(definition.get(key), dict)), ())
 
 
 def _body(definition: dict[str, Json]) -> dict[str, Json]:
-    inner = (definition.get(key) for key in ("function", "toolSpec", "custom"))
-    return next((body for body in inner if isinstance(body, dict)), definition)
+    where = _where_is_body(definition)
+    return definition[where[0]] if where else definition
+
+
+def where_is_name(definition: Json) -> Where:
+    return (*_where_is_body(definition), "name")
+
+
+def where_is_schema(definition: dict[str, Json]) -> Where:
+    body = _body(definition)
+    key = next((key for key in _SCHEMA_KEYS if body.get(key) is not None), _SCHEMA_KEYS[0])
+    is_wrapped = isinstance(body.get(key), dict) and body[key].keys() in _SCHEMA_WRAPPERS
+    return (*_where_is_body(definition), key, *(body[key] if is_wrapped else ()))
 
 
 def name_of(definition: Json) -> str | None:
@@ -68,7 +96,7 @@ def read_definition(definition: Json) -> Definition:
             if value is not None and fold(key) in _MISNAMED_SCHEMA_KEYS:
                 raise ToolError(f'"{key}" is not read here: put inputSchema, input_schema or parameters beside name')
         schema = {"type": "object", "properties": {}}
-    elif isinstance(schema, dict) and schema.keys() in ({"json"}, {"jsonSchema"}):
+    elif isinstance(schema, dict) and schema.keys() in _SCHEMA_WRAPPERS:
         (schema,) = schema.values()
     elif isinstance(schema, dict) and schema and all(map(_is_parameter, schema, schema.values())):
         raise ToolError('the schema lists parameters directly: put them under {"type": "object", "properties": …}')

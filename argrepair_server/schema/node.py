@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 
 from ..syntax.names import enum_key, fold, halves, one_edit_apart
 from ..syntax.values import Json, type_name
+from .cached import cached
 from .keywords import DEFS
 from .normalise import Normal
 from .verdict import Verdict, compile_verdict
@@ -126,33 +126,33 @@ class Node:
         schema = self.schemas[0] if len(self.schemas) == 1 else {"allOf": [*self.schemas, True]}
         return compile_verdict(schema, self.graph.defs, opened=opened)
 
-    @cached_property
+    @cached
     def accepts(self) -> Verdict:
         return self._compile(opened=self.graph.opened)
 
-    @cached_property
+    @cached
     def accepts_as_written(self) -> Verdict:
         """The verdict with a generator's `additionalProperties: false` left in force."""
         return self._compile(opened=False) if self.graph.opened else self.accepts
 
-    @cached_property
+    @cached
     def types(self) -> frozenset[str]:
         return ALL_TYPES.intersection(*map(self.graph.types, self.schemas))
 
     def keyword(self, name: str, absent: Json = None) -> Json:
         return next((part[name] for part in self.parts if name in part), absent)
 
-    @cached_property
+    @cached
     def default(self) -> Json:
         return self.keyword("default", NO_DEFAULT)
 
-    @cached_property
+    @cached
     def members(self) -> list[Json] | None:
         """The values of an `enum` or a `const`."""
         lists = [members for part in self.parts if (members := _members(part)) is not None]
         return None if not lists else lists[0] if len(lists) == 1 else [item for item in lists[0] if self.accepts(item)]
 
-    @cached_property
+    @cached
     def _members_by_key(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
         for member in self.members or ():
@@ -163,12 +163,12 @@ class Node:
     def members_spelt_like(self, text: str) -> list[str]:
         return self._members_by_key.get(enum_key(text), [])
 
-    @cached_property
+    @cached
     def tags(self) -> dict[str, Json]:
         """The properties that have only one value, which tell a branch from the others."""
         return {name: members[0] for name in self.properties if len(members := self.child(name).members or []) == 1}
 
-    @cached_property
+    @cached
     def branches(self) -> tuple[Node, ...]:
         """This node with each branch of its first union folded in; none if it has no union left."""
         settled = self._settled | {id(self.union)}
@@ -177,7 +177,7 @@ class Node:
             node._halves = (self.graph.node([branch]), self)
         return branches
 
-    @cached_property
+    @cached
     def union(self) -> list[Json]:
         """The schemas behind `branches`."""
         return next((union for part in self.parts for union in _unions(part) if id(union) not in self._settled), [])
@@ -189,7 +189,7 @@ class Node:
     def exclusive(self) -> bool:
         return any(part.get("oneOf") is self.union for part in self.parts)
 
-    @cached_property
+    @cached
     def alternatives(self) -> tuple[Node, ...]:
         """The nodes without a union that this one stands for, or the first few hundred."""
         found: list[Node] = []
@@ -201,7 +201,7 @@ class Node:
                 found.append(node)
         return tuple(found)
 
-    @cached_property
+    @cached
     def spellings(self) -> dict[str, list[str]]:
         """The declared names, by what is left of them after `fold`."""
         found: dict[str, list[str]] = {}
@@ -210,7 +210,7 @@ class Node:
                 found.setdefault(folded, []).append(name)
         return found
 
-    @cached_property
+    @cached
     def _by_half(self) -> dict[tuple[int, str], list[str]]:
         found: dict[tuple[int, str], list[str]] = {}
         for folded in self.spellings:
@@ -226,7 +226,7 @@ class Node:
             name for other in dict.fromkeys(near) if one_edit_apart(folded, other) for name in self.spellings[other]
         ]
 
-    @cached_property
+    @cached
     def closed(self) -> bool:
         """Whether the author forbids undeclared keys."""
         keywords = (
@@ -234,7 +234,7 @@ class Node:
         )
         return any(part.get(keyword) is False for part in self.parts for keyword in keywords)
 
-    @cached_property
+    @cached
     def is_map(self) -> bool:
         """Whether undeclared keys are data."""
         keywords = ("additionalProperties", "unevaluatedProperties")
@@ -247,7 +247,7 @@ class Node:
         is_declared = any(part.get("properties") for part in self.parts)
         return not (is_declared or bare_tool or self.keyword("additionalProperties") is False)
 
-    @cached_property
+    @cached
     def conditional_names(self) -> frozenset[str]:
         """Names that are declared only under a condition. They are not unknown, and nothing is renamed to them."""
         schemas = [part[keyword] for part in self.parts for keyword in ("if", "then", "else") if keyword in part]
@@ -300,7 +300,7 @@ class Node:
     def item(self, index: int) -> Node:
         return self.items if index >= self._prefix else self._item(index)
 
-    @cached_property
+    @cached
     def items(self) -> Node:
         """The node of every item after the tuple positions."""
         return self._item(self._prefix)

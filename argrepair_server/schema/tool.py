@@ -1,9 +1,8 @@
 """One tool, compiled once."""
 
-from functools import cached_property
-
 from ..syntax.names import fold
 from ..syntax.values import Json, dumps
+from .cached import cached
 from .errors import ToolError
 from .formats import read_definition
 from .keywords import subschemas
@@ -33,12 +32,12 @@ class Tool:
         self.size = self._normal.size
         self.as_written.accepts({})  # a schema that cannot be compiled fails here, not in a call
 
-    @cached_property
+    @cached
     def opened(self) -> Node:
         """The root, for a tool whose `additionalProperties: false` came from a generator."""
         return Graph(self._normal, opened=True).root
 
-    @cached_property
+    @cached
     def spellings(self) -> frozenset[str]:
         """Every property at any depth, folded."""
         found: set[str] = set()

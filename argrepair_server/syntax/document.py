@@ -8,7 +8,7 @@ from .values import Json
 _OPTIONS = Options(document=True)
 _SLIPS = {
     "bare-value": "a value is not in quotes",
-    "control-character": "a string holds a raw line break or tab",
+    "control-character": "a string holds a raw line break",
     "doubled-braces": "a brace is doubled",
     "equals-sign": "expected a colon",
     "literal-backslash": "a backslash in a string must be doubled",
@@ -20,9 +20,9 @@ _SLIPS = {
 
 class DocumentError(ValueError):
     def __init__(self, reason: str, text: str, offset: int) -> None:
-        self.reason = reason
-        self.line, self.column = line_and_column(text, offset)
-        super().__init__(f"line {self.line}, column {self.column}: {reason}")
+        self.reason, self.offset = reason, offset
+        line, self.column = line_and_column(text, offset)
+        super().__init__(f"line {line}, column {self.column}: {reason}")
 
 
 def is_blank(text: str) -> bool:
@@ -34,6 +34,8 @@ def is_blank(text: str) -> bool:
 
 
 def read_document(text: str) -> Json:
+    if text.lstrip()[:3] in ("", "```"):
+        raise DocumentError("a Markdown fence is not JSON" if text.strip() else "the file is empty", text, 0)
     try:
         try:
             return read_strict(text)

@@ -24,6 +24,7 @@ _ODD_SPACE = re.compile(r"[\s\ufeff]++")
 _COMMENT = re.compile(r"//[^\n\r\u2028\u2029]*+|/\*.*?\*/", re.DOTALL)
 _DIVISION = re.compile(r"[ \t]*//\s*[\d.]+\s*(?:[,}\]]|$)", re.MULTILINE)
 _CONTROL = re.compile(r"[\x00-\x1f]")
+_BARE_CONTROL = re.compile(r"(?<!\\)(?<!\\\r)[\r\n]")
 _BARE_KEY = re.compile(r"[\w$][\w$\-]*+")
 _TOKEN_END = r"(?=[\s\ufeff,}\])\"'“”‘’]|/[/*]|\Z)"
 _NUMBER = re.compile(
@@ -83,6 +84,16 @@ def read_value(text: str, start: int, options: Options) -> Reading:
     return Reading(value, end, reader.notes, reader.last_quote)
 
 
+def _json5(token: str, offset: int) -> str:
+    """In a person's file, an escape that a model may not have meant is just what JSON5 says it is."""
+    import json5
+
+    try:
+        return str(json5.loads(token))
+    except ValueError:
+        raise Fault("unparseable", "a string holds an escape that JSON5 does not have", offset) from None
+
+
 class Reader:
     def __init__(self, text: str, options: Options, *, literal_drives: bool = False) -> None:
         self.text = text
@@ -101,7 +112,7 @@ class Reader:
     def judge_escapes(self) -> None:
         escapes = self.escapes
         mixed = escapes.mixed_at()
-        if mixed is not None and not self.options.keep_mixed_escapes:
+        if mixed is not None and not (self.options.keep_mixed_escapes or self.options.document):
             reason = "it mixes unescaped backslashes with escapes, so this one may be either"
             raise Fault("ambiguous-parse", reason, mixed)
         self._note("mixed-escapes", mixed)
@@ -158,6 +169,8 @@ class Reader:
         if (match := _BARE_VALUE.match(text, at)) and not _NOT_A_VALUE.match(match[0]):
             self._note("bare-value", at)
             return Bare(match[0]), match.end()
+        if match and "..." not in match[0]:
+            raise Fault("unparseable", f"JSON has no {match[0]}", at)
         raise self._unexpected(len(text) if _LAST_TOKEN.match(text, at) else at, "a JSON value")
 
     def _number(self, match: re.Match[str]) -> Json:
@@ -307,10 +320,15 @@ class Reader:
                 reason = "a string opens with a curly quote and may end at a straight one"
                 raise Fault("ambiguous-parse", reason, start + 1 + straight.start())
             self._note("odd-quotes", start)
-        if control := _CONTROL.search(body):
+        if control := (_BARE_CONTROL if self.options.document else _CONTROL).search(body):
             self._note("control-character", start + 1 + control.start())
         self.last_quote = self.text[end]
-        return self.escapes.decode(body, opener, start + 1)
+        try:
+            return self.escapes.decode(body, opener, start + 1)
+        except Fault:
+            if not self.options.document or opener not in "'\"":
+                raise
+            return _json5(self.text[start : end + 1], start)
 
     def _token_string(self, opener: re.Match[str]) -> tuple[str, int]:
         closer = quotes.TOKEN.search(self.text, opener.end())

@@ -48,6 +48,8 @@ def lines(file: io.BufferedReader) -> Iterator[tuple[int, LoggedCall | ValueErro
 def read_call(line: str) -> LoggedCall:
     """Raises ValueError."""
     line = line.strip().lstrip("\ufeff").removesuffix(",")
+    if line.startswith("["):
+        raise ValueError("the line starts a JSON array, but a calls file has one call a line")
     try:
         layers = _layers(read_document(line))
     except DocumentError as error:

@@ -1,7 +1,7 @@
 """The refusal feed: how models get the workspace's tools wrong, for authors. It never sees a value."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from ..cascade.place import public_name
@@ -28,13 +28,19 @@ class Standing(NamedTuple):
     notice: Notice
     location: Location | None
     fingerprint: int | None
-    times: int = 0
-    models: tuple[str, ...] = ()
+    owner: object
+    """Stands for whoever defined the tool, and is None once that client has gone."""
+    times: int
+    models: tuple[str, ...]
     """The latest few."""
 
 
 def public_tool(outcome: Outcome) -> str:
     return outcome.tool.name if outcome.tool else public_name(outcome.result.name)
+
+
+def public_model(model: str | None) -> str | None:
+    return model and clip(model, 128)
 
 
 def describe(notice: Notice) -> str:
@@ -61,17 +67,17 @@ class Feed:
         with self._lock:
             return list(self._standing.values())
 
-    def report(self, outcome: Outcome, model: str | None) -> None:
-        tool, name = outcome.tool, public_tool(outcome)
-        model = model and clip(model, 128)
+    def report(self, outcome: Outcome, model: str | None, owner: object) -> None:
+        tool, name, model = outcome.tool, public_tool(outcome), public_model(model)
         location, fingerprint = (tool.entry.location, tool.fingerprint) if tool else (None, None)
         with self._lock:
             for notice in outcome.notices:
                 key = (name, _uri(location), notice)
                 # Taken out and put back, so that the one seen longest ago is the first to go.
-                old = self._standing.pop(key, None) or Standing(name, notice, location, fingerprint)
-                models = (*(other for other in old.models if other != model), model) if model else old.models
-                self._standing[key] = Standing(name, notice, location, fingerprint, old.times + 1, models[-MAX_MODELS:])
+                old = self._standing.pop(key, None)
+                times, models = (old.times + 1, old.models) if old else (1, ())
+                models = (*(other for other in models if other != model), model)[-MAX_MODELS:] if model else models
+                self._standing[key] = Standing(name, notice, location, fingerprint, owner, times, models)
             while len(self._standing) > MAX_STANDING:
                 del self._standing[next(iter(self._standing))]
         self.changed()
@@ -79,19 +85,36 @@ class Feed:
             for subscriber in tuple(self.subscribers):
                 subscriber(Refusal(name, model, outcome.notices))
 
-    def defined(self, tools: list[Configured]) -> None:
-        """Withdraw what was reported against other definitions of these tools, and follow those that moved."""
+    def defined(self, tools: list[Configured], owner: object) -> None:
+        """Withdraw what was reported against earlier definitions of these tools, and follow those that moved."""
         by_name = {tool.name: tool for tool in tools}
+
+        def update(item: Standing) -> Standing | None:
+            tool = by_name.get(item.tool)
+            # Two agents may each have a tool of one name. Only its source, or its owner's leaving, says they are one.
+            is_same_tool = tool is not None and (
+                _uri(tool.entry.location) == item.location.uri if item.location else item.owner in (owner, None)
+            )
+            if tool is None or not is_same_tool:
+                return item
+            if tool.fingerprint != item.fingerprint:
+                return None
+            return item._replace(location=tool.entry.location) if item.location else item
+
+        self._update(update)
+
+    def withdraw(self, names: Iterable[str], *, located_too: bool = False) -> None:
+        stale = set(names)
+        self._update(lambda item: None if item.tool in stale and (located_too or not item.location) else item)
+
+    def left(self, owner: object) -> None:
+        """What was reported stays, until whoever comes next defines the tool differently."""
+        self._update(lambda item: item._replace(owner=None) if item.owner is owner else item)
+
+    def _update(self, update: Callable[[Standing], Standing | None]) -> None:
         with self._lock:
-            before = dict(self._standing)
-            for key, item in before.items():
-                tool = by_name.get(item.tool)
-                if tool is None or (item.location and _uri(tool.entry.location) != item.location.uri):
-                    continue
-                if tool.fingerprint != item.fingerprint:
-                    del self._standing[key]
-                elif item.location:
-                    self._standing[key] = item._replace(location=tool.entry.location)
+            before = self._standing
+            self._standing = {key: new for key, item in before.items() if (new := update(item))}
             is_changed = before != self._standing
         if is_changed:
             self.changed()

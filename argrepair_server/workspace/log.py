@@ -4,7 +4,7 @@ import contextlib
 import os
 import time
 
-from .root import state_folder
+from .environment import state_folder
 
 _MAX_BYTES = 1 << 20
 

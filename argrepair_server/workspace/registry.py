@@ -1,10 +1,11 @@
 """The tools that one client registered."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from ..cascade.steps import MAY_BE_DISABLED
 from ..cascade.toolbox import Toolbox
-from ..policy.entry import read_entry
+from ..policy.entry import Entry, read_entry
 from ..policy.policy import Configured
 from ..schema.errors import ToolError
 from ..schema.formats import name_of, split_definitions
@@ -37,6 +38,14 @@ def compile_tool(definition: object) -> Configured:
 class Registry:
     def __init__(self) -> None:
         self.toolbox = Toolbox()
+        self._entries: Mapping[str, Entry] = {}
+
+    def follow(self, entries: Mapping[str, Entry]) -> None:
+        """Apply the settings' entries, to these tools and to later ones."""
+        if entries is not self._entries:
+            for name in (entries.keys() | self._entries.keys()) & self.toolbox.by_name.keys():
+                self.toolbox.put(self.toolbox.by_name[name].under(entries.get(name)))
+            self._entries = entries
 
     def register(self, tools: object) -> Registration:
         """A name registered again is replaced. A bad tool costs the others nothing."""
@@ -47,7 +56,7 @@ class Registry:
             try:
                 if len(self.toolbox.by_name) >= MAX_TOOLS and name not in self.toolbox.by_name:
                     raise ToolError(f"there are already {MAX_TOOLS:,} tools, which is the limit")
-                tool = compile_tool(definition)
+                tool = compile_tool(definition).under(self._entries.get(name or ""))
             except ToolError as error:
                 rejected.append(Rejection(name or f"tools[{index}]", str(error)))
             else:

@@ -2,6 +2,8 @@
 
 import codecs
 
+from ..syntax.faults import line_and_column
+
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -12,9 +14,10 @@ _MARKS = (
 
 
 class TextError(ValueError):
-    def __init__(self, reason: str, line: int) -> None:
-        super().__init__(f"line {line}: {reason}")
-        self.reason, self.line = reason, line
+    def __init__(self, reason: str, before: str) -> None:
+        """`before` is the text up to the bad byte."""
+        super().__init__(f"line {line_and_column(before, len(before))[0]}: {reason}")
+        self.reason, self.before = reason, before
 
 
 def encoding_of(head: bytes) -> str:
@@ -37,5 +40,6 @@ def decode(data: bytes) -> str:
     try:
         return data.decode(encoding)
     except UnicodeDecodeError as error:
-        line = data[: error.start].decode(encoding, "replace").count("\n") + 1
-        raise TextError(wrong_encoding(encoding), line) from None
+        # A codec counts from after the byte-order mark or from before it, but `object` is what it counts in.
+        before = error.object[: error.start].decode(error.encoding, "replace").removeprefix("\ufeff")
+        raise TextError(wrong_encoding(encoding), before) from None

@@ -1,19 +1,106 @@
 """What all the connections of one server share."""
 
-from pathlib import Path
+import threading
+from collections.abc import Callable
 
 from ..cascade.result import Outcome
+from .counters import Counters
+from .environment import SETTINGS_FILE, Root
 from .feed import Feed
 from .log import log_bug
+from .settings import Settings, read_settings
+from .tool_files import Snapshot, ToolFiles
+from .watched import BadFile, FileProblem, Watched
+
+_POLL_SECONDS = 0.1
+_FLUSH_SECONDS = 1.0
 
 
 class Workspace:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Root, *, shared: bool = False) -> None:
         self.root = root
+        self.shared = shared
         self.feed = Feed()
+        self.counters = Counters(root)
+        self.settings = Settings()
+        self.settings_problems: list[FileProblem] = []
+        self.other_versions: frozenset[str] = frozenset()
+        """The versions of the other daemons that serve this root."""
+        self._settings_file = Watched(root.path / SETTINGS_FILE)
+        self._tool_files: ToolFiles | None = None
+        self._loading = threading.Lock()
+        self._closed = threading.Event()
+        if self._settings_file.poll():
+            # Settings that were never readable may be the ones that say not to count.
+            self.settings = Settings(telemetry=False)
+            self._load_settings()
 
-    def record(self, outcome: Outcome, model: str | None) -> None:
+    def start(self) -> None:
+        """Follow the files and save the counters, until `close`."""
+        for job, seconds in ((self.refresh, _POLL_SECONDS), (self.counters.flush, _FLUSH_SECONDS)):
+            threading.Thread(target=self._repeat, args=(job, seconds), daemon=True).start()
+
+    def close(self) -> None:
+        self._closed.set()
+        self.counters.close()
+
+    def _repeat(self, job: Callable[[], None], seconds: float) -> None:
+        while not self._closed.wait(seconds):
+            try:
+                job()
+            except Exception as error:
+                log_bug(error)
+                self._closed.wait(5)
+
+    def files(self) -> Snapshot:
+        """The tool files. They are first searched for when first needed, which for many agents is never."""
+        if self._tool_files is None:
+            with self._loading:
+                if self._tool_files is None:
+                    found = ToolFiles()
+                    found.refresh(self.root, self.settings)
+                    self._tool_files = found
+        return self._tool_files.snapshot
+
+    @property
+    def problems(self) -> list[FileProblem]:
+        """Of the settings, and of the tool files if they have been read."""
+        return [*self.settings_problems, *(self._tool_files.snapshot.problems if self._tool_files else ())]
+
+    def refresh(self, *, search: bool = False) -> None:
+        with self._loading:
+            is_changed = self._settings_file.poll()
+            stale = self._load_settings() if is_changed else set()
+            if files := self._tool_files:
+                before = files.snapshot.toolbox.by_name
+                if files.refresh(self.root, self.settings, search=search):
+                    after, is_changed = files.snapshot.toolbox.by_name, True
+                    self.feed.withdraw(
+                        name
+                        for name in before.keys() | after.keys()
+                        if name not in before
+                        or name not in after
+                        or before[name].fingerprint != after[name].fingerprint
+                    )
+        if is_changed:
+            self.feed.withdraw(stale, located_too=True)
+            self.feed.changed()
+
+    def _load_settings(self) -> set[str]:
+        """Returns the tools whose entry changed. Wrong settings leave the last good ones in force."""
+        try:
+            settings = read_settings(self._settings_file.path, self._settings_file.content)
+        except BadFile as error:
+            self.settings_problems = error.problems
+            return set()
+        old, self.settings, self.settings_problems = self.settings.tools, settings, []
+        return {name for name in old.keys() | settings.tools.keys() if old.get(name) != settings.tools.get(name)}
+
+    def record(self, outcome: Outcome, model: str | None, owner: object) -> None:
+        """`owner` stands for whoever defined the tool."""
+        if self.settings.telemetry:
+            self.counters.count(outcome, model)
         if outcome.notices:
-            self.feed.report(outcome, model)
+            self.feed.report(outcome, model, owner)
         if outcome.bug:
             log_bug(outcome.bug)

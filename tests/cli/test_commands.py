@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -22,6 +23,11 @@ def test_repair_prints_the_arguments_alone_on_standard_output():
     assert "key-alias: Renamed file to path." in done.stderr
 
 
+def test_repair_keeps_its_argument_in_an_ascii_locale():
+    env = {**os.environ, "LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    assert json.loads(run("repair", "--tools", EXAMPLES, "edit_file", "{path: 'é'}", env=env).stdout) == {"path": "é"}
+
+
 def test_repair_reads_standard_input_and_exits_1_on_a_refusal():
     done = run("repair", "--tools", EXAMPLES, "edit_file", stdin='{"path": "a')
     assert (done.returncode, done.stdout) == (1, "")
@@ -35,7 +41,7 @@ def test_repair_reads_standard_input_and_exits_1_on_a_refusal():
     [
         (None, "No such file"),
         (b'[{"name": "t"}\n {"name": "u"}]', "line 2, column 2"),
-        (b'\n{"name": "caf\xe9"}', "line 2: the text is not valid UTF-8"),
+        (b'\n{"name": "caf\xe9"}', "line 2, column 14: the text is not valid UTF-8"),
         (b"[]", "no usable tool"),
         (json.dumps([tool(STRING), WRITE]).encode(), "t is rejected: the schema's root"),
     ],

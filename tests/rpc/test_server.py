@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from tests.support.client import COMMAND, TIMEOUT, Client, frame, message
+from tests.support.client import COMMAND, TIMEOUT, frame, message, patched
 from tests.support.tools import INTEGER, NUMBER, STRING, WRITE, obj, tool
 
 
@@ -168,19 +168,14 @@ def test_the_environment_wins_over_the_calls_posture(spawn, value, status):
     assert client.call("write", {"file": "a"}, tool=WRITE, posture="lenient")["status"] == status
 
 
-def patched(code, root):
-    source = f"import sys\nfrom argrepair_server.cli import main\n{code}\nsys.exit(main())"
-    return Client(["serve", "--root", str(root)], command=[sys.executable, "-c", source])
-
-
-def test_a_rule_that_prints_and_raises_costs_one_call_and_logs_no_value(root, state):
+def test_a_rule_that_prints_and_raises_costs_one_call_and_logs_no_value(spawn, state):
     code = """
 from argrepair_server.cascade import scalars
 def broken(site):
     print("noise", flush=True)
     raise ValueError(site.value)
 scalars.readings = broken"""
-    client = patched(code, root)
+    client = spawn(command=patched(code))
     client.register(tool(obj(n=INTEGER)))
     assert client.call("t", {"n": "s3cr3t"})["problems"][0]["code"] == "internal-error"
     assert client.call("t", {"n": 1})["status"] == "clean"
@@ -189,9 +184,11 @@ scalars.readings = broken"""
     assert "ValueError" in log and "s3cr3t" not in log
 
 
-def test_an_agent_never_loads_the_slow_libraries(root):
-    slow = "{'pygls', 'lsprotocol', 'json5', 'jsonschema', 'rich', 'asyncio'}"
-    client = patched(f"import atexit; atexit.register(lambda: sys.stderr.write(str({slow} & set(sys.modules))))", root)
+def test_an_agent_never_loads_the_slow_libraries(spawn, root):
+    slow = "{'pygls', 'lsprotocol', 'json5', 'jsonschema', 'rich', 'asyncio', 'pathspec', 'opentelemetry'}"
+    code = f"import atexit; atexit.register(lambda: sys.stderr.write(str({slow} & set(sys.modules))))"
+    (root / "argrepair.json5").write_text("{tools: {write: {disable: ['key-alias']}}} // the usual JSON5")
+    client = spawn(command=patched(code))
     client.request("repair/subscribe")
     assert client.call("write", "{mode: 'a',}", tool=WRITE)["status"] == "unrepairable"
     assert (client.finish(), client.process.stderr.read()) == (0, b"set()")

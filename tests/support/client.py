@@ -6,15 +6,30 @@ import queue
 import subprocess
 import sys
 import threading
+import time
 
 COMMAND = [sys.executable, "-m", "argrepair_server"]
 TIMEOUT = 60
 
 
-def run(*arguments, stdin="", **options):
+def run(*arguments, stdin="", command=COMMAND, **options):
     return subprocess.run(
-        [*COMMAND, *map(str, arguments)], input=stdin, capture_output=True, encoding="utf-8", timeout=TIMEOUT, **options
+        [*command, *map(str, arguments)], input=stdin, capture_output=True, encoding="utf-8", timeout=TIMEOUT, **options
     )
+
+
+def eventually(check):
+    """The first true result of `check`, for what a server notices by itself."""
+    deadline = time.monotonic() + TIMEOUT
+    while not (result := check()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return result
+
+
+def patched(code):
+    """The command, with `code` run first."""
+    return [sys.executable, "-c", f"import sys\nfrom argrepair_server.cli import main\n{code}\nsys.exit(main())"]
 
 
 def frame(body):

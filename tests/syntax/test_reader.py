@@ -55,6 +55,9 @@ def test_a_document_may_say_anything_in_comments():
         ('{"a": True}', "line 1, column 7: JSON has true"),
         ('{"a": 1, "a": 2}', 'line 1, column 10: the key "a" has two different values'),
         ('{"a": [1', "line 1, column 9: it ends where"),
+        ("```json\n{}\n```", "a Markdown fence"),
+        ("\n", "the file is empty"),
+        ("[NaN]", "column 2: JSON has no NaN"),
         ("{} {}", "line 1, column 4: more text follows"),
     ],
 )

@@ -1,0 +1,51 @@
+"""Putting a server together, for `serve` and for the daemon."""
+
+import contextlib
+import gc
+import signal
+import sys
+from collections.abc import Iterator
+
+from ..rpc import stdio
+from ..rpc.connection import Connection, Lsp
+from ..rpc.outbox import Outbox
+from ..workspace.environment import Root, is_disabled
+from ..workspace.workspace import Workspace
+
+
+def open_lsp(connection: Connection) -> Lsp:
+    """pygls takes longer to import than all the rest takes to start, so agents never load it."""
+    is_first = "pygls" not in sys.modules
+    from ..editor.session import Session
+
+    if is_first:
+        gc.freeze()  # a full collection over its objects would stall a call
+    return Session(connection)
+
+
+@contextlib.contextmanager
+def running(root: Root, *, shared: bool) -> Iterator[Workspace]:
+    gc.freeze()
+    # Each of the 128 levels that a call may have takes several frames.
+    sys.setrecursionlimit(4000)
+    # A short call should not wait long for its turn beside another client's long one.
+    sys.setswitchinterval(0.001)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
+    workspace = Workspace(root, shared=shared)
+    workspace.start()
+    try:
+        yield workspace
+    finally:
+        workspace.close()
+
+
+def serve_stdio(root: Root, output: int, already_read: bytes) -> int:
+    outbox = Outbox(output)
+    with running(root, shared=False) as workspace:
+        for problem in workspace.settings_problems[:5]:
+            print(f"argrepair: {str(problem)[:500]}", file=sys.stderr)
+        status = Connection(workspace, outbox, open_lsp, disabled=is_disabled()).serve(stdio.INPUT, already_read)
+    if workspace.counters.warning:
+        print(f"argrepair: {workspace.counters.warning}", file=sys.stderr)
+    outbox.close()
+    return status

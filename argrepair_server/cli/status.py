@@ -1,0 +1,45 @@
+"""`argrepair status`."""
+
+import argparse
+import json
+from pathlib import Path
+from typing import Any
+
+from ..rpc import address
+
+ANSWER_SECONDS = 5.0
+
+
+def describe(path: Path) -> dict[str, Any] | None:
+    """None if the socket is stale."""
+    try:
+        peer, answer = address.ask(path, "status", {}, ANSWER_SECONDS)
+    except TimeoutError:
+        return {"socket": str(path), "version": address.version_of(path), "warnings": ["It does not answer."]}
+    except OSError:
+        return None
+    peer.close()
+    return dict(answer)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def run(options: argparse.Namespace) -> int:
+    daemons = [found for path in address.sockets() if (found := describe(path))]
+    if options.json:
+        print(json.dumps({"daemons": daemons}))
+        return 0
+    if not daemons:
+        print("No daemon is running.")
+    for daemon in daemons:
+        print(daemon.get("root", daemon["socket"]))
+        if "pid" in daemon:
+            hours, minutes = divmod(daemon["uptime"] // 60, 60)
+            agents = daemon["connections"] - daemon["editors"]
+            clients = f"{_count(daemon['editors'], 'editor')}, {_count(agents, 'agent')}"
+            print(f"  version {daemon['version']}, pid {daemon['pid']}, up {hours} h {minutes} min, {clients}")
+        for warning in daemon["warnings"]:
+            print(f"  warning: {warning}")
+    return 0

@@ -1,0 +1,26 @@
+"""Offsets as LSP positions. Only \\n, \\r\\n and \\r end a line, and a column counts the editor's own units."""
+
+import bisect
+import re
+
+from lsprotocol import types
+
+from ..syntax.outline import Span
+
+_LINE_END = re.compile(r"\r\n?|\n")
+_CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
+
+
+class Lines:
+    def __init__(self, text: str, encoding: str) -> None:
+        self._text = text
+        self._codec, self._unit = _CODECS[encoding]
+        self._starts = [0, *(match.end() for match in _LINE_END.finditer(text))]
+
+    def position(self, offset: int) -> types.Position:
+        line = bisect.bisect_right(self._starts, offset) - 1
+        before = self._text[self._starts[line] : offset]
+        return types.Position(line, len(before.encode(self._codec, "surrogatepass")) // self._unit)
+
+    def range(self, span: Span) -> types.Range:
+        return types.Range(self.position(span.start), self.position(span.end))

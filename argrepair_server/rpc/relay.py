@@ -1,0 +1,105 @@
+"""`serve --shared`: standard input and output, joined to the workspace's daemon. It reads no message."""
+
+import contextlib
+import os
+import socket
+import sys
+import threading
+
+from ..workspace.environment import Root, is_disabled, state_folder
+from . import address
+from .outbox import read, wait_until_ready
+from .stdio import INPUT
+
+_ANSWER_SECONDS = 10.0
+_START_SECONDS = 30.0
+
+
+class DaemonGone(Exception):
+    pass
+
+
+def connect(root: Root) -> socket.socket:
+    """Join the daemon, and start it first if there is none. Raises OSError."""
+    if not address.is_supported():
+        raise OSError("this system has no Unix sockets")
+    address.make_run_folder()
+    if daemon := _attach(root):
+        return daemon
+    # Of the relays that start together, one starts the daemon and the others find it there.
+    starting = address.lock(address.socket_path(root).with_suffix(".start"), _START_SECONDS)
+    try:
+        if daemon := _attach(root):
+            return daemon
+        complaint = _start(root)
+        if daemon := _attach(root):
+            return daemon
+    finally:
+        os.close(starting)
+    raise OSError(f"the daemon did not start: {complaint}")
+
+
+def _attach(root: Root) -> socket.socket | None:
+    params = {"disabled": is_disabled(), "deep": root.deep}
+    try:
+        return address.ask(address.socket_path(root), "attach", params, _ANSWER_SECONDS)[0]
+    except TimeoutError:
+        raise TimeoutError("the workspace's daemon does not answer") from None
+    except PermissionError:
+        raise
+    except OSError:
+        return None
+
+
+def _start(root: Root) -> str:
+    """Returns once the daemon listens, with its last words if it failed."""
+    import subprocess
+
+    # -P and the folder keep a workspace's own files from being imported.
+    command = [sys.executable, "-P", "-m", "argrepair_server", "daemon", "--root", str(root.path)]
+    environment = {**os.environ, "ARGREPAIR_STATE_DIR": str(state_folder()), "ARGREPAIR_DISABLE": ""}
+    nowhere = subprocess.DEVNULL
+    try:
+        done = subprocess.run(
+            command,
+            stdin=nowhere,
+            stdout=nowhere,
+            stderr=subprocess.PIPE,
+            cwd="/",
+            env=environment,
+            timeout=_START_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        return "it took too long"
+    return done.stderr.decode(errors="replace").strip().rpartition("\n")[2].removeprefix("argrepair: ")
+
+
+def relay(daemon: socket.socket, output: int, already_read: bytes) -> int:
+    """Returns the connection's exit status. Raises DaemonGone."""
+    threading.Thread(target=_send_input, args=(daemon, already_read), daemon=True).start()
+    while data := read(daemon.fileno()):
+        data, end, status = data.partition(address.END)
+        try:
+            _write(output, data)
+        except OSError:
+            return 0
+        if end:
+            return int(status or read(daemon.fileno()) or b"0")
+    raise DaemonGone
+
+
+def _send_input(daemon: socket.socket, data: bytes) -> None:
+    with contextlib.suppress(OSError):  # the other direction notices, and says so
+        daemon.sendall(data)
+        while data := read(INPUT):
+            daemon.sendall(data)
+        daemon.shutdown(socket.SHUT_WR)
+
+
+def _write(fd: int, data: bytes) -> None:
+    rest = memoryview(data)
+    while rest:
+        try:
+            rest = rest[os.write(fd, rest) :]
+        except BlockingIOError:
+            wait_until_ready(fd, writing=True)

@@ -1,0 +1,89 @@
+"""`argrepair.json5`. It is data: nothing in it makes the server run code."""
+
+import functools
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..cascade.steps import MAY_BE_DISABLED
+from ..policy.entry import Entry, read_entry
+from ..policy.models import Models
+from ..policy.policy import Profile
+from ..policy.posture import POSTURES
+from ..schema.errors import ToolError
+from ..schema.node import Node
+from ..schema.tool import Tool
+from ..syntax.document import is_blank
+from ..syntax.outline import outline
+from ..syntax.values import Json
+from .text import TextError, decode
+from .watched import BadFile, FileProblem, parse
+
+BAD_SETTINGS = "bad-settings"
+SCHEMA_FILE = Path(__file__).parents[1] / "settings.schema.json"
+_MAX_PROBLEMS = 20
+
+
+@dataclass(frozen=True)
+class Settings:
+    tools: Mapping[str, Entry] = field(default_factory=dict)
+    models: Models = field(default_factory=lambda: Models({}))
+    tool_files: tuple[str, ...] = ("**/tools.json", "**/*.tools.json", "**/*.tools.json5")
+    telemetry: bool = True
+
+
+@functools.cache
+def _schema() -> tuple[Json, Node]:
+    schema = json.loads(SCHEMA_FILE.read_bytes())
+    return schema, Tool({"name": "settings", "inputSchema": schema}).as_written
+
+
+def read_settings(path: Path, content: bytes | str | None) -> Settings:
+    """`content` is a Watched's. Raises BadFile."""
+    if isinstance(content, str):
+        raise BadFile(FileProblem(path, BAD_SETTINGS, content))
+    if content is None or _is_empty(content):
+        return Settings()
+    text, written = parse(path, content, BAD_SETTINGS)
+    if not _schema()[1].accepts(written):
+        raise BadFile(*sorted(_problems(path, text, written), key=lambda problem: problem.span)[:_MAX_PROBLEMS])
+    tools = {}
+    for name, entry in written.get("tools", {}).items():
+        try:
+            tools[name] = read_entry(entry, MAY_BE_DISABLED)
+        except ToolError as error:
+            span = outline(text).find(("tools", name)).head
+            raise BadFile(FileProblem(path, BAD_SETTINGS, str(error).replace("x-repair", name), text, span)) from None
+    return Settings(
+        tools,
+        Models({model: _profile(entry) for model, entry in written.get("models", {}).items()}),
+        tuple(written.get("toolFiles", Settings.tool_files)),
+        written.get("telemetry", True),
+    )
+
+
+def _is_empty(content: bytes) -> bool:
+    try:
+        return is_blank(decode(content))
+    except TextError:
+        return False
+
+
+def _profile(entry: dict[str, Json]) -> Profile:
+    return Profile(
+        POSTURES[entry.get("posture", "standard")],
+        frozenset(entry["tools"]) if "tools" in entry else None,
+        frozenset(entry.get("disable", ())),
+        entry.get("unknownKeys") == "refuse",
+    )
+
+
+def _problems(path: Path, text: str, written: Json) -> Iterator[FileProblem]:
+    from .settings_errors import explain  # imports jsonschema, which would double the start-up
+
+    spots = outline(text)
+    found = list(explain(_schema()[0], written)) or [((), False, "the settings do not meet their schema")]
+    for where, is_key, message in found:
+        spot = spots.find(where)
+        yield FileProblem(path, BAD_SETTINGS, message, text, spot.head if is_key or spot.children else spot.value)
