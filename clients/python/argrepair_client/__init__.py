@@ -1,0 +1,27 @@
+"""A client for argrepair. Its public API is the names in `__all__` here and in each module without an underscore."""
+
+from ._async import AsyncClient
+from ._client import Client
+from ._dispatch import Dispatcher, Event, Invocation, Outcome
+from ._errors import ArgrepairError, ServerUnavailable, ToolRejected
+from ._functions import Tool
+from ._providers import ToolCall
+from ._results import Problem, Refusal, Repair, Result
+
+__all__ = [
+    "ArgrepairError",
+    "AsyncClient",
+    "Client",
+    "Dispatcher",
+    "Event",
+    "Invocation",
+    "Outcome",
+    "Problem",
+    "Refusal",
+    "Repair",
+    "Result",
+    "ServerUnavailable",
+    "Tool",
+    "ToolCall",
+    "ToolRejected",
+]

@@ -1,0 +1,156 @@
+"""The synchronous client."""
+
+import os
+import sys
+import threading
+import weakref
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Self
+
+from ._errors import ArgrepairError, ToolRejected
+from ._json import dumps, reason_text
+from ._providers import ToolCall
+from ._results import Posture, Refusal, Result, read_refusal, read_result
+from ._session import Session
+
+_MAX_UNREAD_REFUSALS = 10_000
+
+
+def _text(what: str, value: object) -> str:
+    try:
+        return dumps(value)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise ArgrepairError(f"{what} cannot be sent as JSON: {error}") from None
+
+
+class Client:
+    """Starts argrepair when it is first needed, and again after a crash. Threads may share it.
+
+    Without `tools`, calls are checked against the workspace's tool files. `command` is what runs argrepair, without
+    `serve`; `env` adds to the environment.
+    """
+
+    def __init__(
+        self,
+        tools: object = None,
+        *,
+        root: str | os.PathLike[str] | None = None,
+        shared: bool = True,
+        timeout: float = 30.0,
+        command: Sequence[str] | None = None,
+        env: Mapping[str, str] | None = None,
+    ) -> None:
+        # -P keeps files in the agent's folder from standing in for the server's modules.
+        start = [*(command or (sys.executable, "-P", "-m", "argrepair_server")), "serve"]
+        start += ["--shared"] * shared + ([] if root is None else ["--root", os.path.abspath(root)])
+        self._session = Session(start, env, timeout)
+        self._tools: str | None = None
+        self._finalize = weakref.finalize(self, self._session.close)
+        if tools is not None:
+            self.set_tools(tools)
+
+    def set_tools(self, tools: object) -> None:
+        """Check calls against just these, in any provider's format. Raises ToolRejected, and then changes nothing."""
+        text = _text("the tools", tools)
+        if rejected := self._session.request("repair/info", "{}", text)[1]:
+            raise ToolRejected(rejected)
+        self._tools = text
+
+    def list_tools(self, *, model: str | None = None) -> list[dict[str, Any]]:
+        """The definitions to offer `model`: all but those outside its allowlist."""
+        return list(self._session.request("repair/listTools", dumps({"model": model}), self._tools)[0]["tools"])
+
+    def repair(
+        self,
+        call: object,
+        arguments: object = None,
+        *,
+        model: str | None = None,
+        finish_reason: object = None,
+        posture: Posture | None = None,
+        tools: object = None,
+    ) -> Result:
+        """`call` is a provider's call as its SDK gives it, or a tool's name, with `arguments` beside it.
+
+        `tools` stands in for the client's, for this call. Raises ArgrepairError if the call could not be checked.
+        """
+        if not isinstance(call, str):
+            if arguments is not None:
+                raise TypeError("a provider's call carries its own arguments")
+            read = ToolCall.read(call)
+            call, arguments = read.name, read.arguments
+        params = {"name": call, "arguments": arguments, "model": model, "posture": posture}
+        text = _text("the call", {**params, "finishReason": reason_text(finish_reason)})
+        answer, rejected = self._session.request(
+            "repair/toolCall", text, self._tools if tools is None else _text("the tools", tools)
+        )
+        if call in rejected:
+            raise ToolRejected({call: rejected[call]})
+        return read_result(answer)
+
+    def refusals(self) -> "Refusals":
+        """Every refusal in the server from now on, whichever client made the call."""
+        return Refusals(self._session, lambda: self._session.request("repair/info", "{}", self._tools))
+
+    def close(self) -> None:
+        self._finalize()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class Refusals:
+    """An iterator that waits for each refusal, and ends when it or its client is closed."""
+
+    def __init__(self, session: Session, reconnect: Callable[[], object]) -> None:
+        self._session, self._reconnect = session, reconnect
+        self._unread: deque[Refusal] = deque(maxlen=_MAX_UNREAD_REFUSALS)
+        self._is_lost = self._is_closed = False
+        self._news = threading.Event()
+        self._wake: Callable[[], object] = self._news.set
+        session.listeners.add(self._hear)
+        try:
+            reconnect()
+        except BaseException:
+            self.close()
+            raise
+
+    def _hear(self, method: str | None, params: Any) -> None:
+        if method == "repair/didRefuse":
+            self._unread.append(read_refusal(params))
+        self._is_lost |= method is None
+        self._wake()
+
+    def _has_ended(self) -> bool:
+        return self._is_closed or self._session.is_closed
+
+    def _recover(self) -> None:
+        self._is_lost = False
+        try:
+            self._reconnect()
+        except ArgrepairError:
+            if not self._has_ended():
+                raise
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Refusal:
+        while not self._unread:
+            if self._has_ended():
+                raise StopIteration
+            if self._is_lost:
+                self._recover()
+            else:
+                self._news.wait()
+                self._news.clear()
+        return self._unread.popleft()
+
+    def close(self) -> None:
+        self._is_closed = True
+        self._session.listeners.discard(self._hear)
+        self._wake()

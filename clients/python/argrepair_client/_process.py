@@ -1,0 +1,104 @@
+"""One server process. Threads do all its reading and writing, so that a caller can always time out."""
+
+import contextlib
+import json
+import os
+import queue
+import subprocess
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from typing import IO, Any
+
+from ._errors import ArgrepairError, ServerUnavailable
+
+_EXIT_SECONDS = 5.0
+
+
+class Ended(Exception):
+    """The process ended before it answered. The message has its last words."""
+
+
+class Process:
+    def __init__(
+        self, command: Sequence[str], env: Mapping[str, str] | None, on_message: Callable[[str | None, Any], None]
+    ) -> None:
+        """`on_message` gets each notification's method and params, and None when the process has ended."""
+        pipe = subprocess.PIPE
+        try:
+            # In a session of its own, so that Ctrl-C in the agent's terminal is the agent's to handle.
+            self._popen = subprocess.Popen(
+                command, stdin=pipe, stdout=pipe, stderr=pipe, env={**os.environ, **(env or {})}, start_new_session=True
+            )
+        except OSError as error:
+            raise ServerUnavailable(f"argrepair cannot be started as {command[0]}: {error.strerror}") from None
+        self._parent = os.getpid()
+        self._on_message = on_message
+        self._outgoing: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        self._answers: queue.SimpleQueue[dict[str, Any] | None] = queue.SimpleQueue()
+        self._complaints: deque[str] = deque(maxlen=3)
+        self._id = 0
+        self._has_ended = False
+        self._listening = threading.Thread(target=self._read_complaints, args=(self._popen.stderr,), daemon=True)
+        self._listening.start()
+        threading.Thread(target=self._write, args=(self._popen.stdin,), daemon=True).start()
+        threading.Thread(target=self._read, args=(self._popen.stdout,), daemon=True).start()
+
+    @property
+    def is_usable(self) -> bool:
+        """A forked child has the pipes but not the threads."""
+        return not self._has_ended and os.getpid() == self._parent
+
+    def request(self, method: str, params: str, deadline: float) -> Any:
+        """`params` is JSON text. One request at a time. Raises Ended, TimeoutError or ArgrepairError."""
+        self._id += 1
+        self._outgoing.put(
+            f'{{"jsonrpc": "2.0", "id": {self._id}, "method": "{method}", "params": {params}}}\n'.encode()
+        )
+        while True:
+            try:
+                answer = self._answers.get(timeout=max(deadline - time.monotonic(), 0))
+            except queue.Empty:
+                raise TimeoutError from None
+            if answer is None:
+                self._listening.join(1)
+                raise Ended(" ".join(self._complaints) or f"it exited with status {self._popen.poll()}")
+            if answer.get("id") in (self._id, None):  # an interrupted caller may have left an older one
+                break
+        if "error" in answer:
+            raise ArgrepairError(f"{method}: {answer['error']['message']}")
+        return answer["result"]
+
+    def close(self, *, at_once: bool = False) -> None:
+        if os.getpid() != self._parent:
+            return
+        self._has_ended = True
+        self._outgoing.put(None)
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._popen.wait(0 if at_once else _EXIT_SECONDS)
+        self._popen.kill()
+        self._popen.wait()
+
+    def _write(self, pipe: IO[bytes]) -> None:
+        with contextlib.suppress(OSError), pipe:
+            while (data := self._outgoing.get()) is not None:
+                pipe.write(data)
+                pipe.flush()
+
+    def _read(self, pipe: IO[bytes]) -> None:
+        with pipe, contextlib.suppress(ValueError):  # a line cut off by a kill
+            for line in pipe:
+                message = json.loads(line)
+                if "method" in message:
+                    self._on_message(message["method"], message.get("params"))
+                else:
+                    self._answers.put(message)
+        self._has_ended = True
+        self._answers.put(None)
+        self._on_message(None, None)
+
+    def _read_complaints(self, pipe: IO[bytes]) -> None:
+        with pipe:
+            for line in pipe:
+                self._complaints.append(line[:500].decode(errors="replace").strip())

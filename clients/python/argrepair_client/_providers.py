@@ -1,0 +1,113 @@
+"""Each provider's calls, results and definitions. Its SDK's objects are read by their fields, so none is imported."""
+
+import contextlib
+import copy
+import json
+from collections.abc import Mapping, MutableMapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from ._results import Result
+
+Provider = Literal["openai", "openai-responses", "anthropic", "gemini", "bedrock", "mcp"]
+
+
+def _get(holder: object, *keys: str) -> Any:
+    values = (holder.get(key) if isinstance(holder, Mapping) else getattr(holder, key, None) for key in keys)
+    return next((value for value in values if value is not None), None)
+
+
+def _has(holder: object, key: str) -> bool:
+    return key in holder if isinstance(holder, Mapping) else hasattr(holder, key)
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    """One provider's call. Make it with `read`."""
+
+    provider: Provider
+    id: str | None
+    name: str
+    arguments: object
+    _holder: object = field(default=None, repr=False, compare=False)
+    _key: str = field(default="arguments", repr=False, compare=False)
+
+    @classmethod
+    def read(cls, call: object) -> "ToolCall":
+        """`call` is an SDK's object or its JSON. Raises TypeError if it is no call of a known provider."""
+        if isinstance(call, ToolCall):
+            return call
+        provider: Provider
+        body = _get(call, "function", "function_call", "functionCall", "toolUse") or call
+        if _get(call, "function") is not None:
+            provider, id, key = "openai", _get(call, "id"), "arguments"
+        elif _has(body, "toolUseId"):
+            provider, id, key = "bedrock", _get(body, "toolUseId"), "input"
+        elif _get(call, "type") == "function_call":
+            provider, id, key = "openai-responses", _get(call, "call_id"), "arguments"
+        elif _get(call, "type") == "tool_use":
+            provider, id, key = "anthropic", _get(call, "id"), "input"
+        elif _has(body, "args") or (body is not call and not _has(body, "arguments")):
+            provider, id, key = "gemini", _get(body, "id"), "args"
+        else:
+            provider, id, key = "mcp", None, "arguments"
+        name = _get(body, "name")
+        # Read as MCP's, a call of some other kind would lose its arguments.
+        if not isinstance(name, str) or (provider == "mcp" and _get(call, "type", "input", "parameters") is not None):
+            raise TypeError(f"this {type(call).__name__} is not a function call of a known provider")
+        arguments = _get(body, key)
+        # These two leave out the arguments of a tool that has none, which is no fault of the model's.
+        return cls(
+            provider, id, name, {} if arguments is None and provider in ("gemini", "mcp") else arguments, body, key
+        )
+
+    def rewrite(self, result: Result) -> None:
+        """Put the repaired name and arguments into the SDK's own object, so that the history shows what ran."""
+        if result.status != "repaired":
+            return
+        is_text = isinstance(self.arguments, str) and self.provider.startswith("openai")
+        arguments = json.dumps(result.arguments) if is_text else copy.deepcopy(result.arguments)
+        for key, value in (("name", result.name), (self._key, arguments)):
+            if isinstance(self._holder, MutableMapping):
+                self._holder[key] = value
+            else:
+                with contextlib.suppress(AttributeError, TypeError, ValueError):  # it is frozen
+                    setattr(self._holder, key, value)
+
+    def reply(self, text: str, *, is_error: bool = False) -> dict[str, Any]:
+        """The provider's tool result for this call: a message, a block, a part or an item, as it takes one."""
+        if self.provider == "openai":
+            owner = {"tool_name": self.name} if self.id is None else {"tool_call_id": self.id}  # Ollama has no ids
+            return {"role": "tool", **owner, "content": text}
+        if self.provider == "openai-responses":
+            return {"type": "function_call_output", "call_id": self.id, "output": text}
+        if self.provider == "anthropic":
+            return {"type": "tool_result", "tool_use_id": self.id, "content": text, "is_error": is_error}
+        if self.provider == "gemini":
+            # Gemini pairs a response with its call by name, which `rewrite` may have changed.
+            named = {"name": _get(self._holder, "name") or self.name, **({} if self.id is None else {"id": self.id})}
+            return {"function_response": {**named, "response": {"error" if is_error else "output": text}}}
+        if self.provider == "bedrock":
+            # Only some of Bedrock's models take a status, so a success has none.
+            status = {"status": "error"} if is_error else {}
+            return {"toolResult": {"toolUseId": self.id, "content": [{"text": text}], **status}}
+        return {"content": [{"type": "text", "text": text}], "isError": is_error}
+
+
+def define(provider: Provider, tools: list[tuple[str, str, dict[str, Any]]]) -> list[dict[str, Any]]:
+    """Names, descriptions and schemas, as the list of tools that `provider` takes."""
+    found = []
+    for name, description, schema in tools:
+        head = {"name": name, **({"description": description} if description else {})}
+        forms: dict[str, dict[str, Any]] = {
+            "openai": {"type": "function", "function": {**head, "parameters": schema}},
+            "openai-responses": {"type": "function", **head, "parameters": schema, "strict": False},
+            "anthropic": {**head, "input_schema": schema},
+            "gemini": {**head, "parameters_json_schema": schema},
+            "bedrock": {"toolSpec": {**head, "inputSchema": {"json": schema}}},
+            "mcp": {**head, "inputSchema": schema},
+        }
+        if provider not in forms:
+            raise ValueError(f"provider must be one of {', '.join(forms)}")
+        found.append(copy.deepcopy(forms[provider]))
+    return [{"function_declarations": found}] if provider == "gemini" and found else found

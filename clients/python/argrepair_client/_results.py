@@ -1,0 +1,67 @@
+"""What the server answers, as frozen values. Fields that a later server adds are passed over."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+Posture = Literal["off", "minimal", "standard", "lenient"]
+
+
+@dataclass(frozen=True)
+class Repair:
+    rule: str
+    path: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Problem:
+    code: str
+    path: str
+    message: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """The one set of `arguments` to validate, approve and run, or else the `error` to hand to the model."""
+
+    status: Literal["clean", "repaired", "unrepairable"]
+    name: str
+    arguments: dict[str, Any] | None
+    repairs: tuple[Repair, ...]
+    problems: tuple[Problem, ...]
+    hints: tuple[str, ...]
+    error: str | None
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """A refusal of any client's call, without its values."""
+
+    tool: str
+    model: str | None
+    problems: tuple[Problem, ...]
+
+
+def _problems(items: list[dict[str, str]]) -> tuple[Problem, ...]:
+    return tuple(Problem(item["code"], item["path"], item["message"]) for item in items)
+
+
+def read_result(answer: dict[str, Any]) -> Result:
+    return Result(
+        status=answer["status"],
+        name=answer["name"],
+        arguments=answer.get("arguments"),
+        repairs=tuple(Repair(item["rule"], item["path"], item["message"]) for item in answer["repairs"]),
+        problems=_problems(answer["problems"]),
+        hints=tuple(answer["hints"]),
+        error=answer.get("error"),
+    )
+
+
+def read_refusal(params: dict[str, Any]) -> Refusal:
+    return Refusal(params["tool"], params["model"], _problems(params["problems"]))
+
+
+def with_hints(text: str, hints: tuple[str, ...]) -> str:
+    """A tool's result, with what the model should do differently next time."""
+    return f"{text}\n\nNote on your call: {' '.join(hints)}".lstrip("\n") if hints else text
