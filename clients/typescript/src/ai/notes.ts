@@ -1,0 +1,90 @@
+// Getting refusals and hints to the model. Middleware cannot write a tool's result, so a note travels with the call
+// through the history and is applied to each later prompt. Nothing is kept here, so a stored chat works too.
+
+import type {
+  LanguageModelV3Message as Message,
+  LanguageModelV3ToolResultOutput as Output,
+  SharedV3ProviderOptions as ProviderOptions,
+  LanguageModelV3ToolCall as ToolCall,
+} from "@ai-sdk/provider";
+import { isObject, parse } from "../json.js";
+
+type Note = { hints?: string[]; error?: string; sent?: string };
+
+export function withNote(call: ToolCall, note: Note): ToolCall {
+  return { ...call, providerMetadata: { ...call.providerMetadata, argrepair: note } };
+}
+
+export function deliverNotes(prompt: Message[]): Message[] {
+  const notes = new Map<string, Note>();
+  return prompt.map((message) => {
+    if (message.role === "assistant") {
+      const content = message.content.map((part) => {
+        if (part.type !== "tool-call") return part;
+        const note = noteIn(part.providerOptions);
+        // Set even when empty, since some providers use an id again in a later reply.
+        notes.set(part.toolCallId, note);
+        return withoutNote({ ...part, input: asSent(note.sent) ?? part.input });
+      });
+      return { ...message, content };
+    }
+    if (message.role === "tool") {
+      const content = message.content.map((part) =>
+        part.type === "tool-result"
+          ? withoutNote({ ...part, output: apply(notes.get(part.toolCallId) ?? {}, part.output) })
+          : part,
+      );
+      return { ...message, content };
+    }
+    return message;
+  });
+}
+
+/** A history may have been through a browser or a database. */
+function noteIn(options: ProviderOptions | undefined): Note {
+  const { hints, error, sent } = options?.argrepair ?? {};
+  return {
+    hints: Array.isArray(hints) ? hints.map(String) : undefined,
+    error: typeof error === "string" ? error : undefined,
+    sent: typeof sent === "string" ? sent : undefined,
+  };
+}
+
+function withoutNote<Part extends { providerOptions?: ProviderOptions }>(part: Part): Part {
+  if (!part.providerOptions?.argrepair) return part;
+  const { argrepair: _note, ...rest } = part.providerOptions;
+  return { ...part, providerOptions: Object.keys(rest).length > 0 ? rest : undefined };
+}
+
+/** The SDK records a refused call as `{}`, beside which the refusal would make no sense. */
+function asSent(text: string | undefined): object | undefined {
+  if (text === undefined) return undefined;
+  try {
+    const value = parse(text);
+    // Throws on a bigint, as the provider would. A rounded copy is worse than none, since the model would repeat it.
+    JSON.stringify(value);
+    return isObject(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function apply({ error, hints = [] }: Note, output: Output): Output {
+  // Any other result means that the application has mended and run the call after all.
+  if (error !== undefined) return output.type === "error-text" ? { ...output, value: error } : output;
+  if (hints.length === 0) return output;
+  const text = hints.join("\n");
+  switch (output.type) {
+    case "text":
+    case "error-text":
+      return { ...output, value: `${output.value}\n\n${text}` };
+    case "json":
+      return { ...output, type: "text", value: `${JSON.stringify(output.value)}\n\n${text}` };
+    case "error-json":
+      return { ...output, type: "error-text", value: `${JSON.stringify(output.value)}\n\n${text}` };
+    case "content":
+      return { ...output, value: [...output.value, { type: "text", text }] };
+    default:
+      return output;
+  }
+}

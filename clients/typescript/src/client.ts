@@ -1,0 +1,81 @@
+import { type Registration, readResult, throwIfRejected } from "./answers.js";
+import { Connection } from "./connection.js";
+import { RawJson, stringify } from "./json.js";
+import type { ClientOptions } from "./options.js";
+import type { Call, RefusalEvent, Result } from "./protocol.js";
+import { Registrations } from "./registrations.js";
+import { Subscription } from "./subscription.js";
+
+/** Talks to an argrepair server, which it starts on first use and again after a crash. */
+export class Client {
+  readonly #connection: Connection;
+  readonly #registrations = new Registrations();
+  readonly #subscriptions = new Set<Subscription>();
+  #isResubscribing = false;
+
+  constructor(options: ClientOptions = {}) {
+    this.#connection = new Connection(options, {
+      restore: (server) => [
+        ...this.#registrations.restore(server),
+        ...(this.#subscriptions.size > 0 ? [server.request("repair/subscribe", {})] : []),
+      ],
+      notified: (method, params) => {
+        if (method !== "repair/didRefuse") return;
+        for (const subscription of this.#subscriptions) subscription.push(params as RefusalEvent);
+      },
+      ended: () => void this.#resubscribe(),
+    });
+  }
+
+  /** Takes definitions in any provider's format, and gives their names. If some are rejected, the rest still count. */
+  async registerTools(tools: object): Promise<string[]> {
+    // As text, so that a restart sees them as they are now.
+    const snapshot = new RawJson(stringify(tools));
+    const answer = (await this.#connection.request("repair/registerTools", { tools: snapshot })) as Registration;
+    this.#registrations.add(snapshot, [...answer.registered]);
+    throwIfRejected(answer);
+    return answer.registered;
+  }
+
+  async unregisterTools(names: readonly string[]): Promise<void> {
+    await this.#connection.request("repair/unregisterTools", { names });
+    this.#registrations.remove(names);
+  }
+
+  /** Gives the arguments to run or a refusal for the model, and throws if the call could not be checked. */
+  async repair(call: Call): Promise<Result> {
+    return readResult(await this.#connection.request("repair/toolCall", call));
+  }
+
+  /** Every refusal in the server from the moment this resolves, until the loop is left or the client is closed. */
+  async refusals(): Promise<AsyncIterableIterator<RefusalEvent>> {
+    const subscription: Subscription = new Subscription(() => this.#subscriptions.delete(subscription));
+    this.#subscriptions.add(subscription);
+    try {
+      await this.#connection.request("repair/subscribe", {});
+    } catch (error) {
+      subscription.end();
+      throw error;
+    }
+    return subscription;
+  }
+
+  /** Ends the server or relay, and fails the requests that wait. A shared daemon goes on. */
+  close(): void {
+    for (const subscription of this.#subscriptions) subscription.end();
+    this.#connection.close();
+  }
+
+  /** A client that only listens makes no request that would start the next server. */
+  async #resubscribe(): Promise<void> {
+    if (this.#isResubscribing || this.#subscriptions.size === 0) return;
+    this.#isResubscribing = true;
+    try {
+      await this.#connection.request("repair/subscribe", {});
+    } catch (error) {
+      for (const subscription of this.#subscriptions) subscription.end(error);
+    } finally {
+      this.#isResubscribing = false;
+    }
+  }
+}

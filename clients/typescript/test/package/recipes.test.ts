@@ -1,0 +1,52 @@
+// The manual's code, compiled and run in a fresh project that installs the packed tarball.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { before, test } from "node:test";
+import { workspace } from "../support/workspace.js";
+
+const { root, env } = workspace();
+const manual = readFileSync("../../docs/typescript.md", "utf8");
+
+function inProject(program: string, ...args: string[]): string {
+  return execFileSync(program, args, { cwd: root, env: { ...process.env, ...env }, encoding: "utf8" });
+}
+
+function block(heading: string, language: string): string {
+  const code = manual.split(`\n## ${heading}\n`)[1]?.split(`\`\`\`${language}\n`)[1]?.split("```")[0];
+  assert.ok(code, `The manual has no ${language} block under ${heading}.`);
+  return code;
+}
+
+function runRecipe(heading: string, name: string): string {
+  writeFileSync(join(root, `${name}.ts`), block(heading, "ts"));
+  const flags = ["--strict", "--skipLibCheck", "--module", "nodenext", "--target", "es2022"];
+  inProject(process.execPath, "node_modules/typescript/bin/tsc", ...flags, `${name}.ts`);
+  return inProject(process.execPath, `${name}.js`);
+}
+
+before(() => {
+  execFileSync("npm", ["pack", "--silent", "--pack-destination", root]);
+  const { version, packages } = JSON.parse(readFileSync("package-lock.json", "utf8"));
+  const locked = ["ai", "zod", "typescript", "@types/node"].map(
+    (name) => `${name}@${packages[`node_modules/${name}`].version}`,
+  );
+  writeFileSync(join(root, "package.json"), '{"private": true, "type": "module"}');
+  inProject("npm", "install", "--prefer-offline", "--no-audit", "--no-fund", `./argrepair-${version}.tgz`, ...locked);
+});
+
+test("the Vercel AI SDK recipe", () => {
+  copyFileSync("test/support/model.ts", join(root, "scripted.ts"));
+  writeFileSync(
+    join(root, "model.ts"),
+    `import { calling, scripted } from "./scripted.js";
+     export const baseModel = scripted([calling("edit_file", "{file: 'a.md', dry_run: 'true',}")]);`,
+  );
+  assert.equal(runRecipe("Vercel AI SDK", "agent"), "{ path: 'a.md', dryRun: true }\n");
+});
+
+test("the client's recipe", () => {
+  assert.equal(runRecipe("The client", "client"), block("The client", "text"));
+});
