@@ -49,6 +49,14 @@ def _parser() -> argparse.ArgumentParser:
     explain = command("explain", "Show the reference for a rule or a code, or list them all.")
     explain.add_argument("rule", metavar="RULE", nargs="?")
 
+    mcp = command("mcp", "Repair the calls to a stdio MCP server, as a proxy in front of it.", reports=False)
+    mcp.add_argument("--model", metavar="ID", help="the model, for its entry in the settings and for the counters")
+    mcp.add_argument("--observe", action="store_true", help="count and report, but forward every call untouched")
+    mcp.add_argument("--record", metavar="FILE", help="append each call, with its values, to a calls file")
+    snapshot = command("snapshot", "Print a stdio MCP server's tools as a tool file.")
+    for sub in (mcp, snapshot):
+        sub.add_argument("server", metavar="COMMAND", nargs=argparse.REMAINDER, help="-- and the server's command")
+
     command("stats", "Show how the calls of this workspace have fared, worst first.")
     command("status", "List the running daemons.")
     stop = command("stop", "Stop this workspace's daemon.")
@@ -69,6 +77,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         if options.root is not None and not os.path.isdir(options.root):
             raise UsageError(f"--root {options.root}: no such folder")
+        if "server" in options:
+            options.server = options.server[options.server[:1] == ["--"] :]
+            if not options.server:
+                raise UsageError(f"give the server's command, as in: argrepair {options.command} -- COMMAND")
         status: int = importlib.import_module(f"{__name__}.{options.command}").run(options)
         sys.stdout.flush()
     except UsageError as error:

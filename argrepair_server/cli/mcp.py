@@ -1,0 +1,39 @@
+"""`argrepair mcp`."""
+
+import argparse
+import functools
+import os
+import signal
+import sys
+
+from ..mcp.calls import Options
+from ..mcp.proxy import Proxy
+from ..rpc import stdio
+from ..workspace.environment import find_root
+from . import UsageError
+from .server import running
+
+
+def _open_record(path: str) -> int:
+    try:
+        # It will hold the values of calls, so it is the user's alone.
+        return os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+    except OSError as error:
+        raise UsageError(f"--record {path}: {error.strerror}") from None
+
+
+def run(options: argparse.Namespace) -> int:
+    record = functools.partial(os.write, _open_record(options.record)) if options.record else None
+    output = os.fdopen(stdio.take_output(), "wb")
+    with running(find_root(options.root), shared=False) as workspace:
+        for problem in workspace.settings_problems[:5]:
+            print(f"argrepair: {problem}", file=sys.stderr)
+        try:
+            proxy = Proxy(options.server, workspace, Options(options.model, options.observe, record), output)
+        except OSError as error:
+            raise UsageError(f"{options.server[0]} cannot be started: {error.strerror}") from None
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda number, _: proxy.upstream.process.send_signal(number))
+        status = proxy.run(os.fdopen(os.dup(stdio.INPUT), "rb"))
+    sys.stderr.flush()
+    os._exit(status)  # a thread may still be blocked on the client's input

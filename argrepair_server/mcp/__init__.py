@@ -1,0 +1,1 @@
+"""A repairing proxy in front of a stdio MCP server."""

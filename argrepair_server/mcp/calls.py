@@ -1,0 +1,103 @@
+"""What becomes of one `tools/call`."""
+
+import sys
+from collections.abc import Callable
+from typing import NamedTuple
+
+from msgspec import Raw
+
+from ..cascade.result import Call, Encoded
+from ..cascade.run import repair
+from ..rpc.messages import encode, response, text_of
+from ..workspace.environment import is_disabled
+from ..workspace.workspace import Workspace
+from .catalogue import Catalogue
+from .lines import VERSION_KEY, Members, join, members_of, string, value
+from .reporter import Report, Reporter
+from .upstream import UpstreamError
+
+
+class Options(NamedTuple):
+    model: str | None = None
+    observe: bool = False
+    record: Callable[[bytes], object] | None = None
+
+
+class Forward(NamedTuple):
+    line: bytes
+    hints: tuple[str, ...] = ()
+
+
+class Answer(NamedTuple):
+    line: bytes
+
+
+class Calls:
+    def __init__(self, workspace: Workspace, catalogue: Catalogue, reporter: Reporter, options: Options) -> None:
+        self._workspace, self._catalogue, self._reporter, self._options = workspace, catalogue, reporter, options
+
+    def decide(self, line: bytes, message: Members) -> Forward | Answer:
+        params, model = members_of(message.get("params")), self._options.model
+        name, meta = string(params, "name"), value(params.get("_meta"))
+        if name is None:
+            return Forward(line)  # no tool can run, and the server has its own words for that
+        meta = meta if isinstance(meta, dict) else {}
+        # MCP lets a client leave out the arguments, which is no fault of the model's.
+        arguments = params.get("arguments", Raw(b"{}"))
+        sent = join({"name": params["name"], "arguments": arguments, **({"model": encode(model)} if model else {})})
+        self._record(sent)
+        settings, catalogue = self._workspace.settings, self._catalogue
+        profile = settings.models.profile(model, disabled=is_disabled())
+        only_looks = self._options.observe or not profile.posture
+        try:
+            catalogue.refresh(name, meta)
+        except UpstreamError as error:
+            text = f"The call to {name[:128]} was not run, since it could not be checked: {error}."
+            return Forward(line) if only_looks else refusal(message, text, VERSION_KEY in meta)
+        if name in catalogue.rejected:
+            return Forward(line)
+        catalogue.registry.follow(settings.tools)
+        outcome = repair(Call(name, _arguments(arguments), None, profile), catalogue.registry.toolbox)
+        self._reporter.report(Report(catalogue.definitions or [], sent, outcome, model))
+        result = outcome.result
+        if only_looks:
+            return Forward(line)
+        if result.arguments is None:
+            return refusal(message, result.error or "", VERSION_KEY in meta)
+        if result.status == "repaired":
+            changed = join({**params, "name": encode(result.name), "arguments": encode(result.arguments)})
+            line = join({**message, "params": changed}) + b"\n"
+        return Forward(line, result.hints)
+
+    def _record(self, call: bytes) -> None:
+        try:
+            if self._options.record:
+                self._options.record(call + b"\n")
+        except OSError as error:
+            print(f"argrepair: --record has stopped: {error.strerror}", file=sys.stderr)
+            self._options = self._options._replace(record=None)
+
+
+def _arguments(raw: Raw) -> str | None:
+    text = bytes(raw)
+    return None if text == b"null" else text_of(raw) if text.startswith(b'"') else Encoded(text, "utf-8")
+
+
+def refusal(message: Members, text: str, is_new_era: bool) -> Answer:
+    result = {
+        "content": [{"type": "text", "text": text}],
+        "isError": True,
+        **({"resultType": "complete"} if is_new_era else {}),
+    }
+    return Answer(response(bytes(message["id"]), result) + b"\n" if "id" in message else b"")
+
+
+def with_hints(message: Members, hints: tuple[str, ...]) -> bytes | None:
+    """The server's answer with the hints after its content. None if it has none, as when it asks for input."""
+    result = members_of(message.get("result"))
+    content = bytes(result.get("content", b""))
+    if not content.startswith(b"["):
+        return None
+    note = encode({"type": "text", "text": f"Note on your call: {' '.join(hints)}"})
+    content = b"[%b]" % b",".join(filter(None, (content[1:-1].strip(), note)))
+    return join({**message, "result": join({**result, "content": content})}) + b"\n"

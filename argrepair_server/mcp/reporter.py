@@ -1,0 +1,92 @@
+"""Telling the workspace's daemon of each call, without ever making a call wait for it.
+
+The daemon is sent the call itself and comes to the same outcome, so it needs no second way to count and report.
+"""
+
+import contextlib
+import queue
+import socket
+import threading
+import time
+from typing import NamedTuple
+
+from ..cascade.result import Outcome
+from ..rpc import relay
+from ..rpc.messages import encode
+from ..syntax.values import Json
+from ..workspace.workspace import Workspace
+
+_MAX_WAITING = 256
+_ANSWER_SECONDS = 10.0
+_RETRY_SECONDS = 10.0
+_PATIENCE_AT_EXIT = 5.0
+
+
+class Report(NamedTuple):
+    tools: list[Json]
+    params: bytes
+    outcome: Outcome
+    model: str | None
+
+
+class Reporter:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._waiting: queue.SimpleQueue[Report | None] = queue.SimpleQueue()
+        self._daemon: socket.socket | None = None
+        self._registered: list[Json] = []
+        self._next_try = 0.0
+        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._thread.start()
+
+    def report(self, report: Report) -> None:
+        if self._waiting.qsize() < _MAX_WAITING:
+            self._waiting.put(report)
+        else:
+            self._count_here(report)
+
+    def close(self) -> None:
+        self._waiting.put(None)
+        self._thread.join(_PATIENCE_AT_EXIT)
+        with contextlib.suppress(queue.Empty):
+            while report := self._waiting.get_nowait():
+                self._count_here(report)
+
+    def _count_here(self, report: Report) -> None:
+        self._workspace.record(report.outcome, report.model, self)
+
+    def _run(self) -> None:
+        while report := self._waiting.get():
+            # The first try may only find that the daemon has gone since the last call.
+            was_connected = self._daemon is not None
+            if not (self._send(report) or (was_connected and self._send(report))):
+                self._count_here(report)
+
+    def _send(self, report: Report) -> bool:
+        try:
+            if self._daemon is None:
+                if time.monotonic() < self._next_try:
+                    return False
+                self._daemon, self._registered = relay.connect(self._workspace.root), []
+                self._daemon.settimeout(_ANSWER_SECONDS)
+            if report.tools is not self._registered:
+                names = [tool["name"] for tool in self._registered if isinstance(tool, dict) and "name" in tool]
+                _ask(self._daemon, "repair/unregisterTools", encode({"names": list(map(str, names))}))
+                _ask(self._daemon, "repair/registerTools", encode({"tools": report.tools}))
+                self._registered = report.tools
+            _ask(self._daemon, "repair/toolCall", report.params)
+        except OSError:
+            if self._daemon is None:
+                self._next_try = time.monotonic() + _RETRY_SECONDS
+            else:
+                self._daemon.close()
+                self._daemon = None
+            return False
+        return True
+
+
+def _ask(daemon: socket.socket, method: str, params: bytes) -> None:
+    daemon.sendall(b'{"jsonrpc":"2.0","id":1,"method":"%b","params":%b}\n' % (method.encode(), params))
+    while not (data := daemon.recv(1 << 16)).endswith(b"\n"):
+        if not data:
+            raise ConnectionResetError

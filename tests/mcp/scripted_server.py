@@ -1,0 +1,51 @@
+"""An MCP server that does what real ones only may: pages, changes, questions, odd bytes. It echoes each call's line."""
+
+import json
+import sys
+
+options = json.loads(sys.argv[1])
+schema = {"type": "object", "properties": {"path": {"type": "string"}, "n": {"type": "integer"}}, "required": ["path"]}
+tools = [
+    {"name": name, "inputSchema": {**schema, "additionalProperties": False}} for name in ("first", "second", "third")
+]
+tools.append({"name": "odd", "inputSchema": {"properties": {"a": {"$ref": "other.json"}}}})
+listings = []
+
+
+def send(**message):
+    print(json.dumps({"jsonrpc": "2.0", **message}), flush=True)
+
+
+def list_tools(id, params):
+    listings.append(params)
+    if options.get("asks") and len(listings) == 1:
+        send(id="q", method="roots/list")
+        assert json.loads(sys.stdin.readline())["id"] == "q"
+    start, more = {None: (0, {"nextCursor": ""}), "": (2, {})}[params.get("cursor")]
+    send(id=id, result={"tools": tools[start : start + 2], **more, **options.get("page", {})})
+
+
+for line in iter(sys.stdin.readline, ""):
+    message = json.loads(line)
+    id, method, params = message.get("id"), message.get("method"), message.get("params", {})
+    if method in options.get("refuses", ()):
+        send(id=id, error={"code": -32601, "message": "not here"})
+    elif method == "tools/list":
+        list_tools(id, params)
+    elif method == "tools/call" and params["name"] == "third":
+        send(id=id, result={"resultType": "input_required", "requestState": "s"})
+    elif method == "tools/call":
+        send(id=id, result={"content": [{"type": "text", "text": line}], "structuredContent": {"id": 2**70}})
+    elif method == "test/change":
+        tools[0]["inputSchema"] = {"properties": {"n": {"type": "string"}}}
+        if params["announce"]:
+            send(method="notifications/tools/list_changed")
+        send(id=id, result={})
+    elif method == "test/listings":
+        send(id=id, result=listings)
+    elif method == "test/echo":
+        print(line, end="", flush=True)
+    elif id is not None:
+        send(id=id, result={})
+print("goodbye", file=sys.stderr)
+sys.exit(options.get("status", 0))
