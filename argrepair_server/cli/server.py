@@ -4,6 +4,7 @@ import contextlib
 import gc
 import signal
 import sys
+import threading
 from collections.abc import Iterator
 
 from ..rpc import stdio
@@ -12,15 +13,20 @@ from ..rpc.outbox import Outbox
 from ..workspace.environment import Root, is_disabled
 from ..workspace.workspace import Workspace
 
+# lsprotocol sets up its types on first use, and not safely for two threads.
+_OPENING = threading.Lock()
+
 
 def open_lsp(connection: Connection) -> Lsp:
     """pygls takes longer to import than all the rest takes to start, so agents never load it."""
-    is_first = "pygls" not in sys.modules
-    from ..editor.session import Session
+    with _OPENING:
+        is_first = "pygls" not in sys.modules
+        from ..editor.session import Session
 
+        session = Session(connection)
     if is_first:
         gc.freeze()  # a full collection over its objects would stall a call
-    return Session(connection)
+    return session
 
 
 @contextlib.contextmanager
@@ -28,8 +34,9 @@ def running(root: Root, *, shared: bool) -> Iterator[Workspace]:
     gc.freeze()
     # Each of the 128 levels that a call may have takes several frames.
     sys.setrecursionlimit(4000)
-    # A short call should not wait long for its turn beside another client's long one.
-    sys.setswitchinterval(0.001)
+    # A short call should not wait long for its turn beside another client's long one, and a search of the
+    # folders waits once for each that it looks at.
+    sys.setswitchinterval(0.0001)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     workspace = Workspace(root, shared=shared)
     workspace.start()

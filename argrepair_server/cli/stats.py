@@ -9,8 +9,8 @@ from rich.text import Text
 
 from ..rpc import address
 from ..syntax.values import Json
-from ..workspace.counters import Counters
 from ..workspace.environment import Root, find_root
+from ..workspace.workspace import Workspace
 from . import tables
 from .status import ANSWER_SECONDS
 
@@ -27,7 +27,7 @@ def _report(root: Root) -> Json:
             return report
         except OSError:
             pass
-    return Counters(root).report()
+    return Workspace(root).stats()
 
 
 def _bar(counts: Counter[str], ascii_only: bool) -> Text:

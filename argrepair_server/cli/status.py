@@ -15,7 +15,9 @@ def describe(path: Path) -> dict[str, Any] | None:
     try:
         peer, answer = address.ask(path, "status", {}, ANSWER_SECONDS)
     except TimeoutError:
-        return {"socket": str(path), "version": address.version_of(path), "warnings": ["It does not answer."]}
+        pid = path.with_suffix(".lock").read_text()
+        warning = f"It does not answer, so its process, {pid}, must be killed."
+        return {"socket": str(path), "version": address.version_of(path), "warnings": [warning]}
     except OSError:
         return None
     peer.close()

@@ -26,7 +26,8 @@ def run(options: argparse.Namespace) -> int:
                     peer.recv(1)
             stopped.append({key: daemon.get(key) for key in ("root", "version", "pid")})
         except OSError:
-            print(f"argrepair: the daemon at {path} does not answer, so its process must be killed", file=sys.stderr)
+            pid = path.with_suffix(".lock").read_text()
+            print(f"argrepair: a daemon does not answer, so its process, {pid}, must be killed", file=sys.stderr)
             status = 1
     if options.json:
         print(json.dumps({"stopped": stopped}))

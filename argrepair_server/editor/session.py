@@ -1,6 +1,7 @@
 """The LSP lifecycle of one connection. pygls runs the handlers; the framing and the process are not its own."""
 
 import logging
+from urllib.parse import unquote
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
@@ -35,14 +36,23 @@ class _Writer:
         """The connection outlives pygls's view of it."""
 
 
+def _essentials(params: dict[str, Json]) -> dict[str, Json]:
+    """LSP says to pass over values that a later version adds, but lsprotocol fails on them."""
+    general = params["capabilities"].get("general") if isinstance(params.get("capabilities"), dict) else None
+    encodings = general.get("positionEncodings") if isinstance(general, dict) else None
+    kept: dict[str, Json] = {
+        key: params[key] for key in ("processId", "rootUri", "rootPath", "workspaceFolders") if key in params
+    }
+    return {**kept, "capabilities": {"general": {"positionEncodings": encodings}}}
+
+
 class Session:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         # Full sync: pygls misplaces incremental edits after U+2028.
         self._server = _Server("argrepair", __version__, types.TextDocumentSyncKind.Full)
         self._server.protocol.set_writer(_Writer(connection), include_headers=False)
-        # A save may have made a tool file, which the next search would find only later.
-        self._server.feature(types.TEXT_DOCUMENT_DID_SAVE)(lambda _params: connection.workspace.refresh(search=True))
+        self._server.feature(types.TEXT_DOCUMENT_DID_SAVE)(lambda params: self._did_save(params))
         self._publisher: Publisher | None = None
         self._shut_down = False
 
@@ -55,6 +65,8 @@ class Session:
         protocol = self._server.protocol
         if method == types.SHUTDOWN:
             message.pop("params", None)
+        elif method == types.INITIALIZE and isinstance(message.get("params"), dict):
+            message["params"] = _essentials(message["params"])
         elif method == types.INITIALIZED:
             message["params"] = {}
         try:
@@ -68,6 +80,10 @@ class Session:
         if method == types.INITIALIZE and hasattr(protocol, "server_capabilities"):
             self._publisher = Publisher(self._server, self._connection)
         return None
+
+    def _did_save(self, params: types.DidSaveTextDocumentParams) -> None:
+        self._connection.workspace.search(saved=unquote(params.text_document.uri.rpartition("/")[2]))
+        self._connection.workspace.refresh()
 
     def _check_order(self, method: str, is_request: bool) -> None:
         if method not in types.METHOD_TO_TYPES or is_request != (types.METHOD_TO_TYPES[method][1] is not None):

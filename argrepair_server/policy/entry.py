@@ -12,6 +12,7 @@ UNKNOWN_KEYS = ("pass", "refuse")
 ITEM = "[]"
 
 _KEYS = ("origin", "aliases", "fields", "disable", "unknownKeys", "location")
+_URI = re.compile(r"[A-Za-z][A-Za-z0-9+.\-]+:")
 _FIELD_PATH = re.compile(r"[^.\[\]]+(?:\[\])*(?:\.[^.\[\]]+(?:\[\])*)*")
 _FIELD_STEP = re.compile(r"[^.\[\]]+|\[\]")
 
@@ -100,8 +101,10 @@ def _location(written: Json) -> Location | None:
     if written is None:
         return None
     wrong = ToolError("x-repair.location must be {uri, range}, with range as in LSP: {start, end} of {line, character}")
-    if not isinstance(written, dict) or not isinstance(written.get("uri"), str) or not written["uri"]:
+    if not isinstance(written, dict) or not isinstance(written.get("uri"), str):
         raise wrong
+    if not _URI.match(written["uri"]):
+        raise ToolError("x-repair.location.uri must be a URI, such as file:///src/tools.py, and not a path")
     if written.get("range") is None:
         return Location(written["uri"])
     try:

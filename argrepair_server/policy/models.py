@@ -24,6 +24,9 @@ class Models:
         self._globs = [(_glob(key), profiles[key]) for key in globs]
         self._matched: dict[str | None, Profile] = {}
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Models) and self._profiles == other._profiles
+
     def profile(self, model: str | None, posture: Posture | None = None, *, disabled: bool = False) -> Profile:
         """The environment's switch wins over the call's posture, and that over the model's."""
         profile = self._matched.get(model)

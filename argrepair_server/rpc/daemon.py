@@ -27,10 +27,9 @@ class Listener:
     """The socket, and the lock that makes it the only one. Raises OSError."""
 
     def __init__(self, root: Root) -> None:
-        address.make_run_folder()
         self.path = address.socket_path(root)
         self._lock_path = self.path.with_suffix(".lock")
-        self._lock = address.lock(self._lock_path, _LOCK_SECONDS)
+        self._lock = self._take_lock(_LOCK_SECONDS)
         self.socket = self._bind()
 
     def _bind(self) -> socket.socket:
@@ -49,14 +48,31 @@ class Listener:
         except OSError:
             return False
 
-    def keep_reachable(self) -> bool:
-        """Put back a socket that was deleted. False if the lock went too, and so another daemon may have come."""
-        if not self._holds_lock():
+    def keep_reachable(self, *, rebuild: bool) -> bool:
+        """Put back a socket that was deleted, and with `rebuild` its folder too. False if that cannot be done."""
+        try:
+            if not self._holds_lock():
+                if not rebuild:
+                    return False
+                old_lock, self._lock = self._lock, self._take_lock(0)
+                os.close(old_lock)
+                self.sign()
+            if not os.path.exists(self.path):
+                old, self.socket = self.socket, self._bind()
+                old.close()
+        except OSError:
             return False
-        if not os.path.exists(self.path):
-            old, self.socket = self.socket, self._bind()
-            old.close()
         return True
+
+    def sign(self) -> None:
+        """Leave the process's id where `stop` can name it, should the daemon ever not answer."""
+        with contextlib.suppress(OSError):
+            os.ftruncate(self._lock, 0)
+            os.pwrite(self._lock, b"%d" % os.getpid(), 0)
+
+    def _take_lock(self, seconds: float) -> int:
+        address.make_run_folder()
+        return address.lock(self._lock_path, seconds)
 
     def close(self) -> None:
         if self._holds_lock():
@@ -71,16 +87,19 @@ class Daemon:
         self._workspace = workspace
         self._open_lsp = open_lsp
         self._connections: set[Connection] = set()
+        self._clients: set[socket.socket] = set()
         self._started = time.time()
         self._last_used = time.monotonic()
         self._stopping = threading.Event()
 
     def serve(self, idle_seconds: float) -> None:
         """Until told to stop, or until there has been no client for `idle_seconds`."""
+        self._listener.sign()
         next_tick = 0.0
         while not self._stopping.is_set():
             try:
                 client, _ = self._listener.socket.accept()
+                self._clients.add(client)  # here, so that the check below cannot miss it
                 threading.Thread(target=self._serve_client, args=(client,), daemon=True).start()
             except TimeoutError:
                 pass
@@ -88,8 +107,10 @@ class Daemon:
                 time.sleep(0.1)
             if (now := time.monotonic()) >= next_tick:
                 next_tick = now + _TICK_SECONDS / 2
-                is_wanted = self._listener.keep_reachable() and now - self._last_used < idle_seconds
-                if not is_wanted and not self._connections:
+                # Clients of a daemon that nobody else can reach are better sent to the one that they can.
+                if not self._listener.keep_reachable(rebuild=bool(self._connections)):
+                    return
+                if not self._clients and now - self._last_used >= idle_seconds:
                     return
                 self._look_for_other_versions()
 
@@ -101,19 +122,18 @@ class Daemon:
             self._workspace.feed.changed()
 
     def _serve_client(self, client: socket.socket) -> None:
-        with client:
-            if not address.is_own(client):
-                return
-            outbox = Outbox(client.fileno())
-            try:
-                self._greet(client, outbox)
-            except Exception as error:
-                log_bug(error)
-            if not outbox.close():
-                # Its writer must be done with the descriptor before the number is given to another client.
-                with contextlib.suppress(OSError):
-                    client.shutdown(socket.SHUT_RDWR)
-                outbox.close()
+        try:
+            if address.is_own(client):
+                outbox = Outbox(client.fileno())
+                try:
+                    self._greet(client, outbox)
+                finally:
+                    outbox.close()
+        except Exception as error:
+            log_bug(error)
+        finally:
+            self._clients.discard(client)
+            client.close()
 
     def _greet(self, client: socket.socket, outbox: Outbox) -> None:
         data = read(client.fileno())
@@ -124,9 +144,11 @@ class Daemon:
         line, _, data = data.partition(b"\n")
         request = json.loads(line)
         method = request["method"].rpartition("/")[2]
-        answers: dict[str, Callable[[], Json]] = {"status": self._status, "stats": self._workspace.counters.report}
-        if method == "attach":
-            self._last_used = time.monotonic()
+        answers: dict[str, Callable[[], Json]] = {
+            "attach": self._status,
+            "status": self._status,
+            "stats": self._workspace.stats,
+        }
         outbox.send(response(b"0", answers[method]() if method in answers else None) + b"\n")
         if method == "attach":
             status = self._converse(client, outbox, data, request["params"])
@@ -139,7 +161,8 @@ class Daemon:
         workspace = self._workspace
         if options.get("deep", True) and not workspace.root.deep:
             workspace.root = workspace.root._replace(deep=True)
-            workspace.refresh(search=True)
+            workspace.search(now=True)
+            workspace.refresh()
         connection = Connection(workspace, outbox, self._open_lsp, disabled=bool(options.get("disabled")))
         self._connections.add(connection)
         try:

@@ -19,7 +19,7 @@ INTERNAL_ERROR = -32603
 NULL = b"null"
 _ID_STARTS = b'"-0123456789n'
 _EARLY_ID = re.compile(
-    rb'\s*\{(?:\s*"(?:jsonrpc|method)"\s*:\s*"[^"\\]*"\s*,)*\s*"id"\s*:\s*(-?\d+|"[ !#-\[\]-~]*")\s*,'
+    rb'\s*\{(?:\s*"(?:jsonrpc|method)"\s*:\s*"[^"\\]*"\s*,)*\s*"id"\s*:\s*(0|-?[1-9]\d*|"[ !#-\[\]-~]*")\s*,'
 )
 
 _encode = msgspec.json.Encoder(decimal_format="number").encode

@@ -108,7 +108,7 @@ class Methods:
         return self._inline[key]
 
     def _stats(self, _params: Params) -> Json:
-        return self._workspace.counters.report()
+        return self._workspace.stats()
 
     def _subscribe(self, _params: Params) -> Json:
         self._workspace.feed.subscribers.add(self._did_refuse)

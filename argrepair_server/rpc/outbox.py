@@ -10,7 +10,6 @@ MAX_BACKLOG = 64 << 20
 """Past this, a client's requests wait until it reads their answers."""
 MAX_BACKLOG_FOR_NEWS = 4 << 20
 """Past this, a client misses notifications."""
-_PATIENCE = 5.0
 _CHUNK = 1 << 16
 
 
@@ -89,10 +88,8 @@ class Outbox:
         with self._changed:
             self._changed.wait_for(lambda: self.backlog <= MAX_BACKLOG)
 
-    def close(self) -> bool:
-        """Wait for the backlog for as long as the client keeps reading it. True if no thread still uses the fd."""
+    def close(self) -> None:
+        """Wait until the client has read everything, or has closed its end."""
         with self._changed:
-            while self._writing and self._changed.wait(_PATIENCE):
-                pass
+            self._changed.wait_for(lambda: not self._writing)
             self.broken = True
-            return not self._writing

@@ -42,13 +42,16 @@ def connect(root: Root) -> socket.socket:
 def _attach(root: Root) -> socket.socket | None:
     params = {"disabled": is_disabled(), "deep": root.deep}
     try:
-        return address.ask(address.socket_path(root), "attach", params, _ANSWER_SECONDS)[0]
+        daemon, status = address.ask(address.socket_path(root), "attach", params, _ANSWER_SECONDS)
     except TimeoutError:
         raise TimeoutError("the workspace's daemon does not answer") from None
     except PermissionError:
         raise
     except OSError:
         return None
+    for warning in status["warnings"][:5]:
+        print(f"argrepair: {warning[:500]}", file=sys.stderr)
+    return daemon
 
 
 def _start(root: Root) -> str:

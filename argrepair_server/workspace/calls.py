@@ -13,6 +13,7 @@ from .text import encoding_of, wrong_encoding
 
 _WRAPPERS = ("call", "function", "functionCall", "function_call", "toolUse", "params")
 _ARGUMENT_KEYS = ("arguments", "input", "args", "parameters")
+_EXPECT_KEYS = {"status", "arguments", "code", "why"}
 _REASON_KEYS = ("finishReason", "finish_reason", "stopReason", "stop_reason", "done_reason")
 
 
@@ -68,8 +69,8 @@ def read_call(line: str) -> LoggedCall:
         if not isinstance(value, str | None):
             raise ValueError(f"{key} must be a string")
     expect = find("expect")
-    if expect is not None and not (isinstance(expect, dict) and isinstance(expect.get("status"), str)):
-        raise ValueError("expect must be {status, arguments?, code?}")
+    if expect is not None and not (isinstance(expect, dict) and "status" in expect and expect.keys() <= _EXPECT_KEYS):
+        raise ValueError("expect must be {status, arguments?, code?, why?}")
     posture = None if posture is None else read_posture(posture)
     return LoggedCall(name, _as_sent(find(*_ARGUMENT_KEYS)), model, reason, posture, find("tool"), expect)
 

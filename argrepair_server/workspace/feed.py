@@ -13,6 +13,7 @@ from ..schema.describe import clip
 
 MAX_STANDING = 500
 MAX_MODELS = 5
+_MINOR_CODES = ("passed-key", "unknown-tool")
 
 
 class Refusal(NamedTuple):
@@ -33,6 +34,8 @@ class Standing(NamedTuple):
     times: int
     models: tuple[str, ...]
     """The latest few."""
+    is_superseded: bool = False
+    """Another client has since defined the name differently, which counts once the owner has gone."""
 
 
 def public_tool(outcome: Outcome) -> str:
@@ -57,7 +60,7 @@ def _uri(location: Location | None) -> str | None:
 class Feed:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._standing: dict[tuple[str, str | None, Notice], Standing] = {}
+        self._standing: dict[tuple[str, str | None, int | None, Notice], Standing] = {}
         self.subscribers: set[Callable[[Refusal], None]] = set()
         """Told of every refusal."""
         self.watchers: set[Callable[[], None]] = set()
@@ -72,14 +75,16 @@ class Feed:
         location, fingerprint = (tool.entry.location, tool.fingerprint) if tool else (None, None)
         with self._lock:
             for notice in outcome.notices:
-                key = (name, _uri(location), notice)
+                key = (name, _uri(location), fingerprint, notice)
                 # Taken out and put back, so that the one seen longest ago is the first to go.
                 old = self._standing.pop(key, None)
                 times, models = (old.times + 1, old.models) if old else (1, ())
                 models = (*(other for other in models if other != model), model)[-MAX_MODELS:] if model else models
                 self._standing[key] = Standing(name, notice, location, fingerprint, owner, times, models)
             while len(self._standing) > MAX_STANDING:
-                del self._standing[next(iter(self._standing))]
+                # Made-up keys and names are the ones that flood, so they go before a real tool's refusals.
+                minor = (key for key, item in self._standing.items() if item.notice.code in _MINOR_CODES)
+                del self._standing[next(minor, None) or next(iter(self._standing))]
         self.changed()
         if outcome.result.status == "unrepairable":
             for subscriber in tuple(self.subscribers):
@@ -95,8 +100,10 @@ class Feed:
             is_same_tool = tool is not None and (
                 _uri(tool.entry.location) == item.location.uri if item.location else item.owner in (owner, None)
             )
-            if tool is None or not is_same_tool:
+            if tool is None or (item.location and not is_same_tool):
                 return item
+            if not is_same_tool:
+                return item._replace(is_superseded=tool.fingerprint != item.fingerprint)
             if tool.fingerprint != item.fingerprint:
                 return None
             return item._replace(location=tool.entry.location) if item.location else item
@@ -109,7 +116,12 @@ class Feed:
 
     def left(self, owner: object) -> None:
         """What was reported stays, until whoever comes next defines the tool differently."""
-        self._update(lambda item: item._replace(owner=None) if item.owner is owner else item)
+        self._update(
+            lambda item: item if item.owner is not owner else None if item.is_superseded else item._replace(owner=None)
+        )
+
+    def withdraw_code(self, code: str) -> None:
+        self._update(lambda item: None if item.notice.code == code else item)
 
     def _update(self, update: Callable[[Standing], Standing | None]) -> None:
         with self._lock:

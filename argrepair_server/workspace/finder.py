@@ -17,6 +17,8 @@ VENDORED = frozenset((
     ".git", ".hg", ".svn", ".venv", "venv", ".tox", ".nox", "__pycache__", "site-packages", ".mypy_cache", ".cache",
     "node_modules", "bower_components", ".yarn", ".next", "vendor", "third_party", "Pods",
 ))  # fmt: skip
+# To git, a/** is what a holds. pathspec would match the folder a too.
+_INSIDE = re.compile(r"/\*\*(?=/?\s*\Z)")
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "CACHEDIR.TAG")
 
 
@@ -64,6 +66,9 @@ class Finder:
         self._starts = sorted({_fixed_start(steps) for steps in parts})
         self._depth = max((len(steps) if "**" not in steps else 1000 for steps in parts), default=0)
         self._listings: dict[str, _Listing] = {}
+
+    def may_match(self, name: str) -> bool:
+        return self._name.match(name) is not None
 
     def find(self) -> list[Path]:
         seen: dict[str, _Listing] = {}
@@ -142,4 +147,4 @@ def _read_ignores(file: Watched | None, folder: str, outer: _Ignores | None) -> 
         text = decode(file.content)
     except ValueError:
         text = file.content.decode(errors="surrogateescape")
-    return _Ignores(folder, _spec(text.splitlines()), outer)
+    return _Ignores(folder, _spec([_INSIDE.sub("/*", line) for line in text.splitlines()]), outer)

@@ -1,5 +1,6 @@
 """All the tool files of a workspace, kept current."""
 
+import threading
 import time
 from collections.abc import Mapping
 from pathlib import Path
@@ -36,12 +37,39 @@ class ToolFiles:
         self._finder: tuple[object, Finder] | None = None
         self._settings: Settings | None = None
         self._next_search = 0.0
+        self._searching = threading.Lock()
+        self._found: list[Path] = []
+        self._applied = self._found
 
-    def refresh(self, root: Root, settings: Settings, *, search: bool = False) -> bool:
-        """Whether `snapshot` changed. `search` looks for new files even if that is not yet due."""
+    def search(self, root: Root, settings: Settings, *, saved: str | None = None, now: bool = False) -> None:
+        """Look for new files, if that is due or a file named `saved` may be one. The next `refresh` reads them."""
+        from .finder import Finder  # an agent that registers its own tools never needs pathspec
+
+        if saved is not None and not (self._finder and self._finder[1].may_match(saved)):
+            return
+        with self._searching:
+            wanted = (settings.tool_files, root.deep or is_marked(root.path))
+            is_new = self._finder is None or self._finder[0] != wanted
+            if is_new or self._finder is None:
+                self._finder = (wanted, Finder(root.path, wanted[0], deep=wanted[1]))
+            elif not (saved or now) and time.monotonic() < self._next_search:
+                return
+            start = time.thread_time()
+            self._found = self._finder[1].find()
+            pause = 0 if is_new else (time.thread_time() - start) * _PAUSE_PER_SEARCH
+            self._next_search = time.monotonic() + min(max(pause, _SHORTEST_PAUSE), _LONGEST_PAUSE)
+
+    def refresh(self, root: Root, settings: Settings) -> bool:
+        """Whether `snapshot` changed."""
         is_changed, self._settings = settings is not self._settings, settings
-        if is_changed or search or time.monotonic() >= self._next_search:
-            is_changed |= self._search(root, settings)
+        if (found := self._found) is not self._applied:
+            self._applied = found
+            # A file that has only vanished may be in the middle of a save: its Watched decides.
+            for path in [path for path in self._files.keys() - set(found) if path.exists()]:
+                is_changed = True
+                del self._files[path]
+            for path in found:
+                self._files.setdefault(path, (Watched(path), ToolFile()))
         for path, (watched, file) in list(self._files.items()):
             if watched.poll():
                 is_changed = True
@@ -52,25 +80,6 @@ class ToolFiles:
         if is_changed:
             self.snapshot = self._merge(root, settings)
         return is_changed
-
-    def _search(self, root: Root, settings: Settings) -> bool:
-        from .finder import Finder  # an agent that registers its own tools never needs pathspec
-
-        deep = root.deep or is_marked(root.path)
-        is_new = self._finder is None or self._finder[0] != (settings.tool_files, deep)
-        if is_new or self._finder is None:
-            self._finder = ((settings.tool_files, deep), Finder(root.path, settings.tool_files, deep=deep))
-        start = time.thread_time()
-        found = self._finder[1].find()
-        pause = 0 if is_new else (time.thread_time() - start) * _PAUSE_PER_SEARCH
-        self._next_search = time.monotonic() + min(max(pause, _SHORTEST_PAUSE), _LONGEST_PAUSE)
-        # A file that has only vanished may be in the middle of a save: its Watched decides.
-        unwanted = [path for path in self._files.keys() - set(found) if path.exists()]
-        for path in unwanted:
-            del self._files[path]
-        for path in found:
-            self._files.setdefault(path, (Watched(path), ToolFile()))
-        return bool(unwanted)
 
     def _merge(self, root: Root, settings: Settings) -> Snapshot:
         by_name: dict[str, FileTool] = {}

@@ -13,6 +13,7 @@ from ..syntax.values import Json
 from .text import TextError, decode
 
 MAX_FILE = 64 << 20
+_SAVE_SECONDS = 0.5
 _SETTLED_AFTER = 2_000_000_000
 
 Stamp = tuple[int, ...]
@@ -65,15 +66,16 @@ class Watched:
         self.content: bytes | str | None = None
         """The bytes, or why they cannot be read, or None if there is no such file."""
         self._stamp: Stamp | None = None
-        self._was_missing = False
+        self._blank_since: float | None = None
 
     def poll(self) -> bool:
         """Whether `content` changed."""
         content = self._read()
-        # Some editors save by moving the old file away first, so one miss is no deletion.
-        is_first_miss = content is None and not self._was_missing
-        self._was_missing = content is None
-        if is_first_miss or content == self.content:
+        if content or self._blank_since is None:
+            self._blank_since = None if content else time.monotonic()
+        # A save may first empty the file or move it away, and that is no change of mind.
+        is_saving = self._blank_since is not None and time.monotonic() - self._blank_since < _SAVE_SECONDS
+        if (is_saving and self.content) or content == self.content:
             return False
         self.content = content
         return True

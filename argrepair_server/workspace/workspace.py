@@ -4,6 +4,8 @@ import threading
 from collections.abc import Callable
 
 from ..cascade.result import Outcome
+from ..cascade.tool_name import ToolNotAllowed
+from ..syntax.values import Json
 from .counters import Counters
 from .environment import SETTINGS_FILE, Root
 from .feed import Feed
@@ -29,6 +31,7 @@ class Workspace:
         self._settings_file = Watched(root.path / SETTINGS_FILE)
         self._tool_files: ToolFiles | None = None
         self._loading = threading.Lock()
+        self._first_search = threading.Lock()
         self._closed = threading.Event()
         if self._settings_file.poll():
             # Settings that were never readable may be the ones that say not to count.
@@ -37,7 +40,11 @@ class Workspace:
 
     def start(self) -> None:
         """Follow the files and save the counters, until `close`."""
-        for job, seconds in ((self.refresh, _POLL_SECONDS), (self.counters.flush, _FLUSH_SECONDS)):
+        for job, seconds in (
+            (self.refresh, _POLL_SECONDS),
+            (self.search, _POLL_SECONDS),
+            (self.counters.flush, _FLUSH_SECONDS),
+        ):
             threading.Thread(target=self._repeat, args=(job, seconds), daemon=True).start()
 
     def close(self) -> None:
@@ -55,9 +62,10 @@ class Workspace:
     def files(self) -> Snapshot:
         """The tool files. They are first searched for when first needed, which for many agents is never."""
         if self._tool_files is None:
-            with self._loading:
+            with self._first_search:
                 if self._tool_files is None:
                     found = ToolFiles()
+                    found.search(self.root, self.settings)
                     found.refresh(self.root, self.settings)
                     self._tool_files = found
         return self._tool_files.snapshot
@@ -67,13 +75,24 @@ class Workspace:
         """Of the settings, and of the tool files if they have been read."""
         return [*self.settings_problems, *(self._tool_files.snapshot.problems if self._tool_files else ())]
 
-    def refresh(self, *, search: bool = False) -> None:
+    def stats(self) -> dict[str, Json]:
+        report = self.counters.report()
+        if self.settings_problems and not self.settings.telemetry:
+            report.setdefault("warning", f"Calls are not being counted. {self.settings_problems[0]}")
+        return report
+
+    def search(self, *, saved: str | None = None, now: bool = False) -> None:
+        """Apart from `refresh`, so that a long search holds up no reload."""
+        if self._tool_files:
+            self._tool_files.search(self.root, self.settings, saved=saved, now=now)
+
+    def refresh(self) -> None:
         with self._loading:
             is_changed = self._settings_file.poll()
             stale = self._load_settings() if is_changed else set()
             if files := self._tool_files:
                 before = files.snapshot.toolbox.by_name
-                if files.refresh(self.root, self.settings, search=search):
+                if files.refresh(self.root, self.settings):
                     after, is_changed = files.snapshot.toolbox.by_name, True
                     self.feed.withdraw(
                         name
@@ -93,6 +112,8 @@ class Workspace:
         except BadFile as error:
             self.settings_problems = error.problems
             return set()
+        if settings.models != self.settings.models:
+            self.feed.withdraw_code(ToolNotAllowed.name)
         old, self.settings, self.settings_problems = self.settings.tools, settings, []
         return {name for name in old.keys() | settings.tools.keys() if old.get(name) != settings.tools.get(name)}
 

@@ -91,6 +91,10 @@ def test_replay_names_the_lines_that_it_could_not_use_and_counts_the_rest():
     assert done.returncode == 1 and "line 1: expected clean, but the call is unrepairable (invalid)" in done.stderr
     done = run("replay", "--tools", EXAMPLES, "-", stdin='{"name": \n{"a": 1}\n' + unmet)
     assert done.returncode == 2 and done.stdout.startswith("1 call:")
+    assert (
+        "expect must be"
+        in run("replay", "--tools", EXAMPLES, "-", stdin=unmet.replace('"status"', '"cod": 1, "status"')).stderr
+    )
     assert "line 1: column" in done.stderr and "line 2: the line is not a call" in done.stderr
 
 

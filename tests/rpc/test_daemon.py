@@ -11,7 +11,7 @@ import pytest
 
 from argrepair_server.workspace import feed
 from tests.support.client import TIMEOUT, eventually, frame, message, patched, run
-from tests.support.tools import INTEGER, STRING, WRITE, array, obj, tool
+from tests.support.tools import INTEGER, WRITE, array, obj, tool
 from tests.support.users import IS_ROOT, NOBODY
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="no Unix sockets")
@@ -61,7 +61,7 @@ def test_an_agents_refusal_reaches_the_editor_and_the_other_agent(join, root):
     assert [(daemon["root"], daemon["connections"], daemon["editors"]) for daemon in daemons()] == [(str(root), 3, 2)]
 
 
-def test_a_refusal_stands_until_its_own_tool_changes(join):
+def test_a_newcomers_tool_of_the_same_name_counts_once_the_first_agent_has_gone(join):
     editor, first, other = join(), join(), join()
     editor.initialize()
     first.register(WRITE)
@@ -70,7 +70,6 @@ def test_a_refusal_stands_until_its_own_tool_changes(join):
     other.call("nothing", {})
     editor.diagnostics(lambda found: [item["code"] for item in found] == ["unknown-tool", "invalid"])
     first.finish()
-    join().register(tool(obj(path=STRING), "write"))
     editor.diagnostics(lambda found: [item["code"] for item in found] == ["unknown-tool"])
 
 
@@ -168,11 +167,13 @@ def test_many_clients_may_use_one_files_tools_at_once(join, root):
 def test_a_flood_is_bounded_and_coalesced(join):
     editor, agent = join(), join()
     editor.initialize()
-    agent.register(WRITE)
-    calls = [{"name": "write", "arguments": {"path": "a", f"key{index}": 1}} for index in range(3000)]
+    agent.register(WRITE, tool(obj(n=INTEGER)))
+    agent.call("write", {})
+    calls = [{"name": "t", "arguments": {f"key{index}": 1}} for index in range(3000)]
     agent.write(b"".join(frame(message("repair/toolCall", call)) for call in calls))
     last = editor.diagnostics(lambda found: any("/key2999 " in item["message"] for item in found))
     assert len(last["diagnostics"]) == feed.MAX_STANDING
+    assert [item["code"] for item in last["diagnostics"] if item["severity"] == 1] == ["invalid"]
     assert len(editor.bodies) < len(calls) / 10
 
 
@@ -242,6 +243,29 @@ def test_a_daemon_ends_when_idle_but_not_while_it_has_a_client(join, root, state
     eventually(lambda: [(found["pid"], found["uptime"] > 3) for found in daemons()] == [(daemon["pid"], True)])
     assert client.finish() == 0
     eventually(lambda: not os.path.exists(daemon["socket"]))
+
+
+def test_a_daemon_whose_folder_is_deleted_puts_it_back(join, state):
+    client = join()
+    (daemon,) = daemons()
+    (state / "run").rename(state / "moved")
+    eventually(lambda: [found["pid"] for found in daemons()] == [daemon["pid"]])
+    assert client.request("repair/info")
+
+
+def test_editors_may_connect_at_once_with_values_that_lsp_does_not_have_yet(join):
+    editors = [join() for _ in range(4)]
+    params = {"trace": "compact", "capabilities": {"textDocument": {"hover": {"contentFormat": ["new"]}}}}
+    for editor in editors:
+        editor.send(message("initialize", params, "i"))
+    assert all("capabilities" in editor.answer_to("i")["result"] for editor in editors)
+
+
+def test_an_agent_is_told_of_wrong_settings(join, root):
+    (root / "argrepair.json5").write_text("{telemetri: true}")
+    agent = join()
+    assert "not being counted" in agent.request("repair/stats")["warning"]
+    assert agent.finish() == 0 and b"did you mean telemetry?" in agent.process.stderr.read()
 
 
 def test_an_editor_is_warned_of_another_version(join, root):

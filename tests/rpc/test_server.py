@@ -97,7 +97,7 @@ BAD_REQUESTS = [
     (message("repair/registerTools", {}, 7), 7, -32602, "tools is missing"),
     (message("repair/unregisterTools", {"names": "t"}, 7), 7, -32602, "list of strings"),
     (message("textDocument/hover", {}, 7), 7, -32002, "initialize"),
-    (message("initialize", {"capabilities": 5, "rootUri": []}, 7), 7, -32602, "initialize"),
+    (message("initialize", {"capabilities": {}, "workspaceFolders": 5}, 7), 7, -32602, "initialize"),
 ]
 
 

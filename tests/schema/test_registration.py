@@ -96,6 +96,7 @@ BAD = {
     '"trim" is not one of': tool(SCHEMA, fields={"a": "trim"}),
     "is not a path": tool(SCHEMA, fields={"a[0]": "unescape"}),
     '"pass" or "refuse"': tool(SCHEMA, unknownKeys="drop"),
+    "and not a path": tool(SCHEMA, location={"uri": "src/a.py"}),
     "location must be": tool(SCHEMA, location={"uri": "file:///a.py", "range": [1, 2]}),
 }
 

@@ -37,7 +37,14 @@ def test_vendored_folders_environments_and_links_are_not_searched(tmp_path):
 
 @pytest.mark.skipif(not shutil.which("git"), reason="git is the reference")
 @pytest.mark.parametrize(
-    "rules", ["build/\n/out\n!b/build\n[z-a\n", "\ufeffbuild\r\n# out\r\n", "**/b/*\n", "*\n!*/\n!*.json\n"]
+    "rules",
+    [
+        "build/\n/out\n!b/build\n[z-a\n",
+        "\ufeffbuild\r\n# out\r\n",
+        "**/b/*\n",
+        "out/**\n!out/tools.json\nbuild/**/\n",
+        "*\n!*/\n!*.json\n",
+    ],
 )
 def test_ignored_folders_are_those_that_git_ignores(tmp_path, rules):
     folders = ["build", "out", "a/out", "a/build", "a/gen", "gen", "b/build"]
@@ -71,10 +78,13 @@ def test_only_what_changed_is_listed_again(tmp_path, monkeypatch):
     assert found(tmp_path, search) == ["a/tools.json"]
 
 
-def test_a_file_that_is_away_for_one_look_is_not_deleted(tmp_path):
+@pytest.mark.parametrize(("save", "content"), [(os.unlink, None), (lambda path: os.truncate(path, 0), b"")])
+def test_a_file_in_the_middle_of_a_save_keeps_its_content(tmp_path, monkeypatch, save, content):
+    monkeypatch.setattr(watched, "_SAVE_SECONDS", 1000)
     make(tmp_path, "f", text="1")
     file = watched.Watched(tmp_path / "f")
     assert file.poll() and not file.poll()
-    (tmp_path / "f").rename(tmp_path / "f~")
-    assert not file.poll() and file.content == b"1"
-    assert file.poll() and file.content is None
+    save(tmp_path / "f")
+    assert not file.poll() and not file.poll() and file.content == b"1"
+    monkeypatch.setattr(watched, "_SAVE_SECONDS", 0)
+    assert file.poll() and file.content == content

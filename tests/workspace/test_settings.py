@@ -61,8 +61,10 @@ def test_an_exact_id_wins_then_the_longest_glob(model, posture):
         ('{models: {m: {posture: "lax"}}}', 'column 24: models.m.posture must be one of "off", "minimal"'),
         ('{tools: {t: {disable: ["key-aliases"]}}}', "column 24: tools.t.disable[0] must be a rule .* mean key-alias"),
         ('{tools: {t: {fields: {"a[0]": "unescape"}}}}', "column 23: .* must be a path such as steps"),
-        ('{toolFiles: ["../x.json"]}', "toolFiles[0] must be a glob inside the root"),
-        ('{toolFiles: ["/x.json"]}', "toolFiles[0] must be a glob inside the root"),
+        ('{toolFiles: ["../x.json"]}', "toolFiles[0] must be a glob for files inside the root"),
+        ('{toolFiles: ["/x.json"]}', "toolFiles[0] must be a glob for files inside the root"),
+        ('{toolFiles: ["a/*.{json,json5}"]}', "toolFiles[0] must be a glob"),
+        ('{toolFiles: ["a/"]}', "toolFiles[0] must be a glob"),
         ("{version: 2}", "version must be 1: .* needs an upgrade"),
         ("{telemetry: true, telemetry: false}", "column 19: .* two different values"),
         ("[]", "the settings must be an object"),
@@ -116,6 +118,16 @@ def test_a_change_reaches_running_clients_and_wrong_settings_leave_the_last_good
     assert code(server.call("bash", {"script": "ls"})) == "repaired"
     path.unlink()
     eventually(lambda: code(server.call("bash", {"script": "ls"})) == "unknown-key")
+
+
+def test_a_refusal_by_the_allowlist_goes_with_the_allowlist(spawn, root):
+    (root / "argrepair.json5").write_text("{models: {'*': {tools: []}}}")
+    server = spawn()
+    server.initialize()
+    assert code(server.call("write", {"path": "a"}, tool=WRITE)) == "tool-not-allowed"
+    server.diagnostics(bool)
+    (root / "argrepair.json5").write_text("{}")
+    server.diagnostics(lambda found: not found)
 
 
 def test_settings_that_were_never_good_stop_no_repair_and_count_nothing(spawn, root, state):
