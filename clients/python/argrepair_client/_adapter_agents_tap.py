@@ -1,0 +1,49 @@
+"""The stop reason of Chat Completions, which the OpenAI Agents SDK reads and does not pass on."""
+
+import copy
+from collections.abc import AsyncIterator
+from typing import Any
+
+from agents import Model, OpenAIChatCompletionsModel
+
+
+class Tap:
+    """Make one request through `model`, then read `reason`."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.reason: str | None = None
+        # The one private seam. Without it there is no reason, and a cut-off call is known by its text.
+        self._fetch: Any = getattr(model, "_fetch_response", None)
+        if self._fetch and isinstance(model, OpenAIChatCompletionsModel):
+            self.model = copy.copy(model)
+            vars(self.model)["_fetch_response"] = self._fetch_and_hear
+
+    async def _fetch_and_hear(self, *args: Any, **keywords: Any) -> Any:
+        fetched = await self._fetch(*args, **keywords)
+        if isinstance(fetched, tuple):
+            return fetched[0], _Stream(fetched[1], self)
+        self.hear(fetched)
+        return fetched
+
+    def hear(self, completion: Any) -> None:
+        for choice in getattr(completion, "choices", None) or ():
+            if not choice.index and choice.finish_reason:
+                self.reason = choice.finish_reason
+
+
+class _Stream:
+    def __init__(self, stream: Any, tap: Tap) -> None:
+        self._stream, self._tap = stream, tap
+        self._chunks = aiter(stream)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def __aiter__(self) -> AsyncIterator[Any]:
+        return self
+
+    async def __anext__(self) -> Any:
+        chunk = await anext(self._chunks)
+        self._tap.hear(chunk)
+        return chunk

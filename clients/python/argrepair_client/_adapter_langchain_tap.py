@@ -1,0 +1,97 @@
+"""What a LangChain model call knew, and its final message no longer says.
+
+LangChain parses streamed arguments by dropping text from the end until the rest is JSON. `{"path": "a", dry: true}`
+becomes `{"path": "a"}`, which is valid and is not what the model meant. Only the chunks have the text.
+"""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any
+from uuid import UUID
+
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.tracers.context import register_configure_hook
+
+from ._adapter import model_id
+
+
+@dataclass
+class Heard:
+    """One call of a chat model."""
+
+    model: str | None = None
+    tools: list[Any] = field(default_factory=list)
+    ids: list[str | None] = field(default_factory=list)
+    _pieces: list[list[str]] = field(default_factory=list)
+    _lengths: list[int] = field(default_factory=list)
+    _places: dict[object, int] = field(default_factory=dict)
+
+    def add(self, index: object, call_id: str | None, text: object, *, is_whole: bool = False) -> None:
+        place = None if index is None else self._places.get(index)
+        # Some providers give every call the same index.
+        if place is None or (call_id and self.ids[place] not in (None, call_id)):
+            place = self._places[index] = len(self.ids)
+            self.ids.append(None)
+            self._pieces.append([])
+            self._lengths.append(0)
+        self.ids[place] = call_id or self.ids[place]
+        if isinstance(text, str) and (piece := text[self._lengths[place] :] if is_whole else text):
+            self._pieces[place].append(piece)
+            self._lengths[place] += len(piece)
+
+    def arguments(self, call_id: str | None, parsed: object) -> object:
+        """The model's text if it is known, and otherwise `parsed`."""
+        if call_id is None or self.ids.count(call_id) != 1:
+            return parsed
+        pieces = self._pieces[self.ids.index(call_id)]
+        # Where a provider sends an object, LangChain writes the chunk itself, and its closing brace proves nothing.
+        if len(pieces) == 1 and pieces[0] in (json.dumps(parsed), json.dumps(parsed, ensure_ascii=False)):
+            return parsed
+        return "".join(pieces) or parsed
+
+
+class Tap(BaseCallbackHandler):
+    run_inline = True
+    raise_error = True
+
+    def __init__(self) -> None:
+        self._runs: dict[UUID, Heard] = {}
+
+    def heard(self, call_ids: set[str | None]) -> Heard:
+        """The run that made these calls. Other middleware may have called models too, or tried one twice."""
+        runs = [*reversed(self._runs.values())]
+        streamed = (run for run in runs if call_ids.intersection(run.ids))
+        return next(streamed, None) or next((run for run in runs if not run.ids), Heard())
+
+    def on_chat_model_start(self, serialized: Any, messages: Any, *, run_id: UUID, **more: Any) -> None:
+        metadata, tools = more.get("metadata") or {}, (more.get("invocation_params") or {}).get("tools")
+        model = model_id(metadata.get("ls_provider"), metadata.get("ls_model_name"))
+        self._runs[run_id] = Heard(model, tools if isinstance(tools, list) else [])
+
+    def on_llm_new_token(self, token: Any, *, run_id: UUID, **more: Any) -> None:
+        for piece in getattr(getattr(more.get("chunk"), "message", None), "tool_call_chunks", ()):
+            self._runs.setdefault(run_id, Heard()).add(piece.get("index"), piece.get("id"), piece.get("args"))
+
+    def on_stream_event(self, event: Any, *, run_id: UUID, **more: Any) -> None:
+        """The content-block protocol sends all of a call's text so far, each time."""
+        block = (event.get("delta") or {}).get("fields") or event.get("content") or {}
+        if block.get("type") == "tool_call_chunk":
+            run = self._runs.setdefault(run_id, Heard())
+            run.add(event.get("index"), block.get("id"), block.get("args"), is_whole=True)
+
+
+_current: ContextVar[Tap | None] = ContextVar("argrepair_tap", default=None)
+register_configure_hook(_current, inheritable=True)
+
+
+@contextmanager
+def listening() -> Iterator[Tap]:
+    tap = Tap()
+    token = _current.set(tap)
+    try:
+        yield tap
+    finally:
+        _current.reset(token)

@@ -1,0 +1,40 @@
+"""The recipes in the manual, as they are written."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from argrepair_client import _adapter
+from tests.adapters.hosts import Reply, Script, ScriptedChat, agents_model, pydantic_model
+
+MANUAL = (Path(__file__).parents[2] / "docs" / "frameworks.md").read_text(encoding="utf-8")
+RECIPES = dict(re.findall(r"^## ([^\n]+)\n\n```python\n(.*?)^```", MANUAL, re.M | re.S))
+MODELS = {
+    "pydantic-ai": pydantic_model,
+    "LangChain": lambda script: ScriptedChat(script=script),
+    "OpenAI Agents SDK": agents_model,
+}
+
+
+@pytest.fixture
+def default_client(spawn, root, monkeypatch):
+    """The recipes start the workspace's daemon, which `spawn` stops."""
+    monkeypatch.chdir(root)
+    yield
+    _adapter.default_client().close()
+    _adapter.default_client.cache_clear()
+
+
+def test_every_recipe_is_run():
+    assert RECIPES.keys() == MODELS.keys()
+    assert MANUAL.count("```python") == len(MODELS)
+
+
+@pytest.mark.parametrize("host", MODELS)
+def test_the_recipe_repairs_a_call(host, tools, default_client):
+    script = Script(Reply(("write", "{'path': 'notes.md', 'dryRun': true}")))
+    names = {"model": MODELS[host](script), "write": tools.write}
+    exec(RECIPES[host], names)
+    assert tools.ran == [("write", {"path": "notes.md", "content": "", "dry_run": True})]
+    assert names["answer"] == "done"
