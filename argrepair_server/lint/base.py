@@ -1,0 +1,52 @@
+"""What every lint shares. A class's docstring is its entry in the reference, and the tests run its example."""
+
+from collections.abc import Iterable, Sequence
+from typing import ClassVar
+
+from ..schema.formats import Where
+from ..syntax.values import Json, dumps
+from .finding import Edit, Finding, Fix, Severity
+
+_MAX_SHOWN = 60
+_MAX_LISTED = 5
+
+
+class Lint:
+    name: ClassVar[str]
+    severity: ClassVar[Severity]
+
+    def __init_subclass__(cls, name: str, severity: Severity) -> None:
+        cls.name, cls.severity = name, severity
+
+    @classmethod
+    def at_value(cls, where: Where, message: str, fix: Fix | None = None) -> Finding:
+        return Finding(cls.name, cls.severity, message, where, False, fix)
+
+    @classmethod
+    def at_key(cls, where: Where, message: str, fix: Fix | None = None) -> Finding:
+        """An item of a list has no key, and so is underlined itself."""
+        return Finding(cls.name, cls.severity, message, where, bool(where) and isinstance(where[-1], str), fix)
+
+
+def setting_to(title: str, where: Where, value: Json) -> Fix:
+    return Fix(title, (Edit("set", where, value),))
+
+
+def removing(title: str, places: Iterable[Where]) -> Fix:
+    return Fix(title, tuple(Edit("remove", where) for where in places))
+
+
+def show(value: Json) -> str:
+    text = dumps(value)
+    return text if len(text) <= _MAX_SHOWN else text[: _MAX_SHOWN - 1] + "…"
+
+
+def listed(values: Sequence[Json]) -> str:
+    shown = [show(value) for value in values[:_MAX_LISTED]]
+    if len(values) > _MAX_LISTED:
+        shown.append(f"{len(values) - _MAX_LISTED:,} more")
+    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
+
+
+def sentence(clause: str) -> str:
+    return clause[:1].upper() + clause[1:] + "."

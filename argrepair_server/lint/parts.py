@@ -1,0 +1,152 @@
+"""The subschemas of a schema as written, each with its place and its twin in the normal form."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from ..schema.dialects import portable_pattern
+from ..schema.errors import ToolError
+from ..schema.formats import Where
+from ..schema.keywords import DEFS, LISTS_OF_SCHEMAS, MAPS_OF_SCHEMAS, ONE_SCHEMA
+from ..schema.node import Graph
+from ..schema.references import ROOT_URI, References
+from ..syntax.values import Json
+
+DEFINITIONS = ("$defs", "definitions", "defs")
+
+_RESPELT = {"any_of": "anyOf", "additional_properties": "additionalProperties", "dependencies": "dependentSchemas"}
+_HOLDERS = frozenset((*ONE_SCHEMA, *LISTS_OF_SCHEMAS, *MAPS_OF_SCHEMAS, *_RESPELT, "additionalItems"))
+_OLD_DRAFTS = tuple(f"draft-0{number}" for number in range(3, 8))
+_BESIDE_OLD_REF = ("$ref", "ref", "$recursiveRef", "default", "description", "nullable", *DEFINITIONS)
+
+
+@dataclass(eq=False)
+class Part:
+    where: Where
+    written: Json
+    normal: Json
+    """None if the schema has no normal form."""
+    base: str
+    keywords: dict[str, Json] = field(default_factory=dict)
+    """The members of `written` that count."""
+    links: list[tuple[str, "Part"]] = field(default_factory=list)
+    """What it holds or refers to, each under its keyword in the normal form."""
+    broken: list[tuple[str, ToolError]] = field(default_factory=list)
+    """The references that lead nowhere, each under its keyword as written."""
+
+    @property
+    def core(self) -> Json:
+        """The normal form, less the union that `nullable` may have put round it."""
+        is_wrapped = self.keywords.get("nullable") is True and isinstance(self.normal, dict) and "anyOf" in self.normal
+        return self.normal["anyOf"][0] if is_wrapped else self.normal
+
+    @property
+    def properties(self) -> dict[str, Json]:
+        properties = self.keywords.get("properties")
+        return properties if isinstance(properties, dict) else {}
+
+
+def held_by(schema: dict[str, Json]) -> Iterator[tuple[Where, str, Json]]:
+    """The direct subschemas, each with its steps as written and its keyword in the normal form."""
+    for written, value in schema.items():
+        if written not in _HOLDERS or value is None:
+            continue
+        keyword = _RESPELT.get(written, written)
+        if written == "items" and isinstance(value, list):
+            keyword = "prefixItems"
+        elif written == "additionalItems" and isinstance(schema.get("items"), list):
+            keyword = "items"
+        if keyword in ONE_SCHEMA:
+            yield (written,), keyword, value
+        elif keyword in LISTS_OF_SCHEMAS and isinstance(value, list):
+            yield from (((written, index), keyword, item) for index, item in enumerate(value))
+        elif keyword in MAPS_OF_SCHEMAS and isinstance(value, dict):
+            for name, item in value.items():
+                if written != "dependencies" or not isinstance(item, list):
+                    yield (written, name), keyword, item
+
+
+def _twin(normal: Json, keyword: str, steps: Where) -> Json:
+    twin = normal.get(keyword) if isinstance(normal, dict) else None
+    if twin is None or len(steps) == 1:
+        return twin
+    if isinstance(key := steps[1], int):
+        return twin[key] if key < len(twin) else None
+    return twin[key] if key in twin else twin.get(portable_pattern(key))
+
+
+def _references(schema: dict[str, Json]) -> Iterator[str]:
+    if schema.get("$ref") is not None:
+        yield "$ref"
+    elif isinstance(schema.get("ref"), str) and schema["ref"].startswith("#/"):
+        yield "ref"
+    elif schema.get("$recursiveRef") == "#":
+        yield "$recursiveRef"
+    if "$dynamicRef" in schema:
+        yield "$dynamicRef"
+
+
+class Parts:
+    """Like registration, it follows references and so never enters a definition that nothing uses."""
+
+    def __init__(self, root: Json, top: Where, graph: Graph | None) -> None:
+        """Raises ToolError if an `$id` is no URI."""
+        self._root, self._top = root, top
+        self._defs = graph.defs if graph else {}
+        dialect = str(root.get("$schema")) if isinstance(root, dict) else ""
+        self._old_draft = any(draft in dialect for draft in _OLD_DRAFTS)
+        self.references = References(root, ref_hides_siblings=self._old_draft)
+        self.all: list[Part] = []
+        self._known: dict[tuple[Where, int], Part] = {}
+        self._part(top, root, next(iter(graph.root.schemas), {}) if graph else None, ROOT_URI)
+        for part in self.all:  # grows as it is read
+            if isinstance(part.written, dict):
+                self._enter(part)
+
+    def _part(self, where: Where, written: Json, normal: Json, base: str) -> Part:
+        # One that is both held and referred to has two twins, and is listed for each.
+        key = (where, id(normal))
+        if key not in self._known:
+            self._known[key] = Part(where, written, normal, self.references.base_of(written, base))
+            self.all.append(self._known[key])
+        return self._known[key]
+
+    def _enter(self, part: Part) -> None:
+        schema = part.written
+        references = list(_references(schema))
+        if self._old_draft and references and references != ["$dynamicRef"]:
+            schema = {keyword: value for keyword, value in schema.items() if keyword in _BESIDE_OLD_REF}
+        part.keywords = schema
+        core = part.core
+        for steps, keyword, item in held_by(schema):
+            part.links.append((keyword, self._part(part.where + steps, item, _twin(core, keyword, steps), part.base)))
+        for keyword in references:
+            if isinstance(schema.get(keyword), str):
+                self._follow(part, keyword)
+
+    def _follow(self, part: Part, keyword: str) -> None:
+        try:
+            target = self.references.resolve(part.written[keyword], part.base, "#")
+        except ToolError as error:
+            part.broken.append((keyword, error))
+            return
+        number = part.core.get("$ref") if isinstance(part.core, dict) and keyword != "$dynamicRef" else None
+        twin = self._defs[number.removeprefix(DEFS)] if number else None
+        part.links.append(("$ref", self._part(self._where(target.pointer), target.schema, twin, target.base)))
+
+    def _where(self, pointer: str) -> Where:
+        where, value = self._top, self._root
+        for segment in pointer.split("/")[1:]:
+            step = int(segment) if isinstance(value, list) else segment.replace("~1", "/").replace("~0", "~")
+            where, value = (*where, step), value[step]
+        return where
+
+
+def reached_from(starts: list[Part], through: tuple[str, ...] | None = None) -> set[Part]:
+    """`starts`, and all that they lead to by any keyword, or by those of `through`."""
+    found, waiting = set(starts), list(starts)
+    while waiting:
+        for keyword, part in waiting.pop().links:
+            if part not in found and (through is None or keyword in through):
+                found.add(part)
+                waiting.append(part)
+    return found

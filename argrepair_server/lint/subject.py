@@ -1,0 +1,115 @@
+"""One definition, with what several lints need to know about it."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from ..cascade.steps import MAY_BE_DISABLED
+from ..policy.entry import Entry, read_entry
+from ..policy.policy import Configured, Policy, Profile
+from ..schema.cached import cached
+from ..schema.errors import ToolError
+from ..schema.formats import Where, read_definition, where_is_name, where_is_schema
+from ..schema.node import Node
+from ..schema.tool import Tool
+from ..syntax.values import Json
+from .parts import Part, Parts, reached_from
+
+MAX_NODES = 5000
+"""Unions and `allOf` can combine in exponentially many ways."""
+
+_TESTS = ("not", "if", "contains")
+
+
+class Subject:
+    def __init__(self, definition: dict[str, Json], providers: tuple[str, ...], setting: Entry | None) -> None:
+        self.definition = definition
+        self.providers = providers
+        self.where_name = where_is_name(definition)
+        self.where_body = self.where_name[:-1]
+        self.where_schema = where_is_schema(definition)
+        self.body: dict[str, Json] = definition[self.where_body[0]] if self.where_body else definition
+        has_own = "x-repair" in self.body
+        self.where_entry: Where = (*self.where_body, "x-repair") if has_own else ("x-repair",)
+        self.written_entry: Json = (self.body if has_own else definition).get("x-repair")
+
+        self.tool: Tool | None = None
+        self.rejection: str | None = None
+        """Why registration rejects the definition, its entry aside."""
+        try:
+            self.tool = Tool(definition)
+        except ToolError as error:
+            self.rejection = str(error)
+
+        own = Entry()
+        with suppress(ToolError):
+            own = read_entry(self.written_entry, MAY_BE_DISABLED)
+        self.entry = setting.over(own) if setting else own
+        self.policy: Policy | None = Configured(self.tool, self.entry).policy(Profile()) if self.tool else None
+
+        self.walk: Parts | None = None
+        with suppress(ToolError):
+            schema = read_definition(definition).schema
+            if self.body.get(str(self.where_schema[len(self.where_body)])) is not None:
+                self.walk = Parts(schema, self.where_schema, self.tool.as_written.graph if self.tool else None)
+        self.parts: list[Part] = self.walk.all if self.walk else []
+        """The root comes first."""
+
+    @property
+    def is_for_gemini_parameters(self) -> bool:
+        """Whether the schema goes to Gemini under `parameters`, which takes only a subset of OpenAPI."""
+        return self.where_schema == ("parameters",) and "type" not in self.definition and "gemini" in self.providers
+
+    def node(self, part: Part) -> Node | None:
+        """What calls are asked by this part alone."""
+        return self.policy.root.graph.node([part.normal]) if self.policy and part.normal is not None else None
+
+    def parts_of(self, node: Node) -> list[Part]:
+        return [part for normal in node.parts if (part := self._by_twin.get(id(normal)))]
+
+    @cached
+    def _by_twin(self) -> dict[int, Part]:
+        return {id(part.core): part for part in self.parts if isinstance(part.core, dict)}
+
+    def under(self, keywords: tuple[str, ...]) -> set[Part]:
+        return reached_from([held for part in self.parts for keyword, held in part.links if keyword in keywords])
+
+    @cached
+    def tests(self) -> set[Part]:
+        """The parts that a value may fail and still be valid."""
+        return self.under(_TESTS)
+
+    @cached
+    def places(self) -> list[Node]:
+        """What is asked at each place of a call, with one node for each branch of a union; up to MAX_NODES."""
+        found: dict[Node, None] = {}
+        waiting = [self.policy.root] if self.policy else []
+        seen = set(waiting)
+        for node in waiting:  # grows as it is read
+            if len(found) + len(waiting) > 2 * MAX_NODES:
+                self.is_cut_short = True
+                break
+            if not node.branches:
+                found[node] = None
+            for other in node.branches or _inside(node):
+                if other not in seen:
+                    seen.add(other)
+                    waiting.append(other)
+        return list(found)
+
+    is_cut_short = False
+    """Whether `places`, once read, left some out."""
+
+
+def items_of(node: Node) -> list[Node]:
+    positions = max((len(part.get("prefixItems", ())) for part in node.parts), default=0)
+    return [node.item(index) for index in range(positions + 1)]
+
+
+def _inside(node: Node) -> Iterator[Node]:
+    yield from map(node.child, node.properties)
+    if any("items" in part or "prefixItems" in part for part in node.parts):
+        yield from items_of(node)
+    for part in node.parts:
+        for schema in (part.get("additionalProperties"), *part.get("patternProperties", {}).values()):
+            if isinstance(schema, dict):
+                yield node.graph.node([schema])
