@@ -14,11 +14,13 @@ from hypothesis import strategies as st
 from argrepair_server import Repairer
 from argrepair_server.cascade import keys, parse, place, report, run, scalars
 from argrepair_server.editor.diagnostics import collect
+from argrepair_server.editor.documents import Editor
 from argrepair_server.rpc.messages import read_message
 from argrepair_server.rpc.methods import Methods
 from argrepair_server.rpc.params import Params
 from argrepair_server.schema.node import Node
 from argrepair_server.workspace.environment import Root
+from argrepair_server.workspace.view import View
 from argrepair_server.workspace.workspace import Workspace
 from tests.support import generate
 from tests.support.client import message
@@ -154,7 +156,9 @@ def no_values_leave(data):
         params = {"name": name, "arguments": arguments, "tool": tool(schema), "posture": data.draw(postures)}
         methods.table["repair/toolCall"](Params(read_message(message("", params, 1)).params))
     assert len(pushed) >= 3
-    assert MARKER not in repr((pushed, collect(workspace), workspace.counters._fresh))
+    assert MARKER not in repr(
+        (pushed, list(collect(Editor(View(workspace), [], "utf-16", {}))), workspace.counters._fresh)
+    )
 
 
 def accept_anything(patch):

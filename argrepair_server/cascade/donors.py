@@ -61,5 +61,5 @@ def check(site: Site) -> None:
             f"{place.label} is required but missing, and it is not clear whether {' or '.join(map(spell, donors[:5]))} "
             f"holds it. Send it as {name}."
         )
-        site.refuse(AmbiguousDonor, place, message)
+        site.refuse(AmbiguousDonor, place, message, near=donors)
         site.handled.add(name)

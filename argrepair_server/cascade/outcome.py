@@ -92,7 +92,7 @@ def _check_required(site: Site) -> None:
             message += f" Its default is {clip(dumps(node.default), 60)}."
         donor = donors[0] if name in gaps else unknown[0] if len(unknown) == len(missing) == 1 else None
         hint = "" if donor is None else f"If {spell(donor)} was meant as {name}, send it as {name}."
-        site.refuse(Invalid, place, message, hint)
+        site.refuse(Invalid, place, message, hint, unknown)
     for part in site.node.parts:
         for name, needs in part.get("dependentRequired", {}).items():
             for need in needs if name in site.value else ():

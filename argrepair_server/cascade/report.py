@@ -6,7 +6,7 @@ from ..policy.policy import Configured
 from ..schema.describe import clip, parameters
 from ..syntax.values import Json
 from .parse_rules import TooLarge, Truncated
-from .place import spell
+from .place import public_name, spell
 from .result import Notice, Outcome, Problem, Repair, Result
 from .site import Findings, Flaw, Run
 from .steps import STEP_OF
@@ -19,7 +19,11 @@ _ROOM_FOR_HINTS = 500
 
 
 def _notices(flaws: list[Flaw]) -> tuple[Notice, ...]:
-    return tuple(dict.fromkeys(Notice(flaw.code.name, flaw.place.schema_path) for flaw in flaws))[:_MAX_NOTICES]
+    near = {(flaw.code.name, flaw.place.schema_path): flaw.near for flaw in flaws}
+    return tuple(
+        Notice(*key, tuple(name for name in names if public_name(name) == name != "*"))
+        for key, names in list(near.items())[:_MAX_NOTICES]
+    )
 
 
 def _hints(hints: list[str]) -> tuple[str, ...]:

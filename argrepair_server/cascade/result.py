@@ -67,6 +67,8 @@ class Notice(NamedTuple):
 
     code: str
     path: str
+    near: tuple[str, ...] = ()
+    """Identifiers: the unknown keys beside a missing property, or the missing properties beside an unknown key."""
 
 
 class Outcome(NamedTuple):

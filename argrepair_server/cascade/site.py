@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ..policy.policy import Configured, Policy
@@ -32,6 +32,8 @@ class Flaw(NamedTuple):
     hint: str = ""
     node: Node | None = None
     """The object whose parameters the model should be shown."""
+    near: tuple[str, ...] = ()
+    """For a missing property, the unknown keys beside it; for an unknown key, the missing properties."""
 
 
 class Findings:
@@ -167,9 +169,9 @@ class Site:
     def change(self, rule: type[Rule], place: Place, message: str, hint: str) -> None:
         self.found.changes.append(Change(rule, place, message, hint))
 
-    def refuse(self, code: type[Code], place: Place, message: str, hint: str = "") -> None:
+    def refuse(self, code: type[Code], place: Place, message: str, hint: str = "", near: Sequence[str] = ()) -> None:
         around = self if type(self.value) is dict and place is not self.place else self.parent
-        self.found.flaws.append(Flaw(code, place, message, hint, around.node if around else self.node))
+        self.found.flaws.append(Flaw(code, place, message, hint, around.node if around else self.node, tuple(near[:8])))
 
     def trial(self, value: Json, node: Node) -> Site:
         """This place as if it held `value` under `node`. Nothing found there is recorded until `adopt`."""

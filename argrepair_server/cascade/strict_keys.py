@@ -44,7 +44,7 @@ def check(site: Site) -> None:
             message = f"{owner} has no parameter {spell(key)}.{_home(site, key)}{_patterns(site)}"
             if key in site.known:
                 message = f"{owner} cannot have {spell(key)} beside the other keys that were sent."
-            site.refuse(UnknownKey, site.at(key), message, _ONLY_LISTED if site.node.properties else "")
+            site.refuse(UnknownKey, site.at(key), message, _ONLY_LISTED if site.node.properties else "", site.missing())
         else:
             general = site.place.general_label or owner
             hint = f"{general} has no parameter {spell(key)}, so the tool may ignore it.{_home(site, key)}"

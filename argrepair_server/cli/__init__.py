@@ -49,6 +49,11 @@ def _parser() -> argparse.ArgumentParser:
     explain = command("explain", "Show the reference for a rule or a code, or list them all.")
     explain.add_argument("rule", metavar="RULE", nargs="?")
 
+    check = command("check", "Lint the tool files and settings, and run the calls files. Exits 1 on an error.")
+    check.add_argument("--format", choices=("text", "json", "github"), help="github prints annotations for Actions")
+    check.add_argument("--no-hints", action="store_true", help="show only errors and warnings")
+    check.add_argument("paths", metavar="PATH", nargs="*", help="files or folders (default: the workspace)")
+
     mcp = command("mcp", "Repair the calls to a stdio MCP server, as a proxy in front of it.", reports=False)
     mcp.add_argument("--model", metavar="ID", help="the model, for its entry in the settings and for the counters")
     mcp.add_argument("--observe", action="store_true", help="count and report, but forward every call untouched")

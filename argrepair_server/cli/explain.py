@@ -7,34 +7,44 @@ import textwrap
 
 from ..cascade.reference import Article, articles
 from ..cascade.steps import STEPS
+from ..lint.reference import LintArticle
+from ..lint.reference import articles as lint_articles
 from . import UsageError
 
 
-def _kind(article: Article) -> str:
-    return "code" if article.posture is None else f"rule, from posture {article.posture}"
+def _kind(article: Article | LintArticle) -> str:
+    if isinstance(article, LintArticle):
+        return f"lint, {article.severity}"
+    kind = "code" if article.posture is None else f"rule, from posture {article.posture}"
+    return f"{kind}; step {article.step}, {STEPS[article.step].title.lower()}"
 
 
-def _print_article(article: Article) -> None:
-    print(f"{article.name} ({_kind(article)}; step {article.step}, {STEPS[article.step].title.lower()})")
+def _print_article(article: Article | LintArticle) -> None:
+    print(f"{article.name} ({_kind(article)})")
     for paragraph in filter(None, (article.summary, *article.details.split("\n\n"))):
         print(f"\n{textwrap.fill(paragraph, 100)}")
-    if article.example:
+    if example := article.example:
         print()
-        for label, text in {**article.example, "After": article.example.get("After", "refused")}.items():
-            print(f"  {label + ':':<{max(map(len, article.example)) + 2}}{text}")
+        for label, text in (
+            example if isinstance(article, LintArticle) else {**example, "After": example.get("After", "refused")}
+        ).items():
+            print(f"  {label + ':':<{max(map(len, example)) + 2}}{text}")
 
 
-def _print_list(found: list[Article]) -> None:
-    for number, step in enumerate(STEPS):
-        print(f"{number}. {step.title}")
-        for article in found:
-            if article.step == number:
-                summary = textwrap.shorten(article.summary, 80, placeholder="…")
-                print(f"  {article.name:<19}{article.posture or 'code':<10}{summary}")
+def _print_list(found: list[Article | LintArticle]) -> None:
+    heading = None
+    for article in found:
+        if isinstance(article, LintArticle):
+            section, kind = "Lints", str(article.severity)
+        else:
+            section, kind = f"{article.step}. {STEPS[article.step].title}", article.posture or "code"
+        if section != heading:
+            print(heading := section)
+        print(f"  {article.name:<23}{kind:<10}{textwrap.shorten(article.summary, 80, placeholder='…')}")
 
 
 def run(options: argparse.Namespace) -> int:
-    known = articles()
+    known: dict[str, Article | LintArticle] = {**articles(), **lint_articles()}
     if options.rule is None:
         if options.json:
             print(json.dumps([article._asdict() for article in known.values()]))

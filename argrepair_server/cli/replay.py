@@ -2,7 +2,6 @@
 
 import argparse
 import contextlib
-import functools
 import io
 import json
 import os
@@ -11,16 +10,14 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 
-from ..cascade.result import Call, Outcome, Result
-from ..cascade.run import repair
+from ..cascade.result import Outcome
 from ..cascade.toolbox import Toolbox
 from ..policy.posture import POSTURES
-from ..syntax.values import Json, dumps, same, to_python
+from ..syntax.values import Json
 from ..workspace import calls
 from ..workspace.environment import is_disabled
 from ..workspace.feed import public_tool
-from ..workspace.log import log_bug
-from ..workspace.registry import Registry
+from ..workspace.trials import try_call, unmet
 from ..workspace.workspace import Workspace
 from . import UsageError, tables
 from .inputs import load_tools, open_workspace
@@ -61,26 +58,6 @@ class Tally:
         }
 
 
-@functools.lru_cache(maxsize=256)
-def _inline(definition: str, workspace: Workspace) -> Toolbox:
-    registry = Registry()
-    registry.follow(workspace.settings.tools)
-    if rejected := registry.register(json.loads(definition)).rejected:
-        raise ValueError(f"its tool cannot be used: {rejected[0].message}")
-    return registry.toolbox
-
-
-def _unmet(expect: dict[str, Json], result: Result) -> str | None:
-    code = result.problems[0].code if result.problems else None
-    if expect["status"] != result.status:
-        return f"expected {expect['status']}, but the call is {result.status}" + (f" ({code})" if code else "")
-    if expect.get("code") not in (None, code):
-        return f"expected the code {expect['code']}, but it is {code}"
-    if "arguments" in expect and not same(to_python(expect["arguments"]), to_python(result.arguments)):
-        return "the arguments are not those expected"
-    return None
-
-
 @contextlib.contextmanager
 def _progress(file: io.BufferedReader) -> Iterator[Callable[[int], None]]:
     """A bar on a terminal; elsewhere a line now and then, once the log proves long."""
@@ -113,21 +90,16 @@ def _replay(file: io.BufferedReader, workspace: Workspace, toolbox: Toolbox, opt
             try:
                 if isinstance(call, ValueError):
                     raise call
-                tools = toolbox if call.tool is None else _inline(dumps(call.tool), workspace)
-                if not tools.by_name:
+                if call.tool is None and not toolbox.by_name:
                     raise ValueError(
                         "the call carries no tool, and the workspace has none; give a tool file with --tools"
                     )
+                outcome = try_call(call, toolbox, workspace.settings, POSTURES.get(options.posture), disabled=disabled)
             except ValueError as error:
                 tally.unreadable.append((number, str(error)))
                 continue
-            posture = POSTURES.get(options.posture) if call.posture is None else call.posture
-            profile = workspace.settings.models.profile(call.model, posture, disabled=disabled)
-            outcome = repair(Call(call.name, call.arguments, call.finish_reason, profile), tools)
-            if outcome.bug:
-                log_bug(outcome.bug)
             tally.add(outcome, call.model)
-            if call.expect and (message := _unmet(call.expect, outcome.result)):
+            if call.expect and (message := unmet(call.expect, outcome.result)):
                 tally.unmet.append((number, message))
     return tally
 

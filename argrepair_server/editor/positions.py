@@ -22,5 +22,17 @@ class Lines:
         before = self._text[self._starts[line] : offset]
         return types.Position(line, len(before.encode(self._codec, "surrogatepass")) // self._unit)
 
+    def offset(self, position: types.Position) -> int:
+        """A position past the end of its line, or inside a character, counts as the last one before it."""
+        if position.line >= len(self._starts):
+            return len(self._text)
+        start, end = self.line_at(self._starts[position.line])
+        units = self._text[start:end].encode(self._codec, "replace")[: position.character * self._unit]
+        return start + len(units.decode(self._codec, "ignore"))
+
+    def line_at(self, offset: int) -> Span:
+        start = self._starts[bisect.bisect_right(self._starts, offset) - 1]
+        return Span(start, match.start() if (match := _LINE_END.search(self._text, start)) else len(self._text))
+
     def range(self, span: Span) -> types.Range:
         return types.Range(self.position(span.start), self.position(span.end))

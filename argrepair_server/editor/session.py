@@ -1,7 +1,6 @@
 """The LSP lifecycle of one connection. pygls runs the handlers; the framing and the process are not its own."""
 
 import logging
-from urllib.parse import unquote
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
@@ -12,6 +11,9 @@ from ..rpc.messages import INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, Rp
 from ..syntax.values import Json
 from ..version import __version__
 from ..workspace.log import log_bug
+from ..workspace.view import View
+from .documents import Editor
+from .features import add_features
 from .publisher import Publisher
 
 # pygls logs whole messages, and to standard error unless it has a handler.
@@ -47,12 +49,14 @@ def _essentials(params: dict[str, Json]) -> dict[str, Json]:
 
 
 class Session:
+    _editor: Editor
+
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         # Full sync: pygls misplaces incremental edits after U+2028.
         self._server = _Server("argrepair", __version__, types.TextDocumentSyncKind.Full)
         self._server.protocol.set_writer(_Writer(connection), include_headers=False)
-        self._server.feature(types.TEXT_DOCUMENT_DID_SAVE)(lambda params: self._did_save(params))
+        add_features(self._server, lambda: self._editor)
         self._publisher: Publisher | None = None
         self._shut_down = False
 
@@ -62,7 +66,7 @@ class Session:
             return 0 if self._shut_down else 1
         if method is not None:
             self._check_order(method, "id" in message)
-        protocol = self._server.protocol
+        protocol, sent = self._server.protocol, message.get("params") or {}
         if method == types.SHUTDOWN:
             message.pop("params", None)
         elif method == types.INITIALIZE and isinstance(message.get("params"), dict):
@@ -78,12 +82,18 @@ class Session:
             self.close()
         protocol.handle_message(structured)
         if method == types.INITIALIZE and hasattr(protocol, "server_capabilities"):
-            self._publisher = Publisher(self._server, self._connection)
+            self._start(sent.get("capabilities"))
+        elif self._publisher and not self._shut_down and str(method).startswith("textDocument/did"):
+            self._publisher.hurry()
         return None
 
-    def _did_save(self, params: types.DidSaveTextDocumentParams) -> None:
-        self._connection.workspace.search(saved=unquote(params.text_document.uri.rpartition("/")[2]))
-        self._connection.workspace.refresh()
+    def _start(self, capabilities: Json) -> None:
+        server, view = self._server, View(self._connection.workspace)
+        encoding = server.server_capabilities.position_encoding
+        folders = [*server.workspace.folders, server.workspace.root_uri]
+        self._editor = Editor(view, folders, str(getattr(encoding, "value", encoding or "utf-16")), capabilities)
+        self._connection.methods.scope = view
+        self._publisher = Publisher(server, self._connection, self._editor)
 
     def _check_order(self, method: str, is_request: bool) -> None:
         if method not in types.METHOD_TO_TYPES or is_request != (types.METHOD_TO_TYPES[method][1] is not None):

@@ -76,7 +76,7 @@ def read_entry(written: Json, rules: Collection[str]) -> Entry:
         fields=dict(_field(path, operation) for path, operation in _strings(written, "fields").items()),
         disable=None if disable is None else frozenset(disable),
         unknown_keys=unknown_keys,
-        location=_location(written.get("location")),
+        location=read_location(written.get("location")),
     )
 
 
@@ -97,7 +97,7 @@ def _field(path: str, operation: str) -> tuple[FieldPath, str]:
     return tuple(_FIELD_STEP.findall(path)), operation
 
 
-def _location(written: Json) -> Location | None:
+def read_location(written: Json) -> Location | None:
     if written is None:
         return None
     wrong = ToolError("x-repair.location must be {uri, range}, with range as in LSP: {start, end} of {line, character}")

@@ -46,7 +46,7 @@ class Connection:
         self._open_lsp = open_lsp
         self._lsp: Lsp | None = None
         self._framer = Framer()
-        self._methods = Methods(workspace, self._push, disabled=disabled)
+        self.methods = Methods(workspace, self._push, disabled=disabled)
         self._answers: list[bytes] = []
         self._status: int | None = None
 
@@ -60,7 +60,7 @@ class Connection:
                     return self._status or 0
                 data = read(fd)
         finally:
-            self._methods.close()
+            self.methods.close()
             if self._lsp:
                 self._lsp.close()
 
@@ -115,13 +115,13 @@ class Connection:
 
     def _dispatch(self, message: Message, body: bytes) -> bytes | None:
         method = message.method
-        if method is not None and (handler := self._methods.table.get(method)):
+        if method is not None and (handler := self.methods.table.get(method)):
             result = handler(Params(message.params))
             return None if message.id is None else response(message.id, result)
         if method is None and self._lsp is None:
             return None
         if method is not None and method.startswith(("repair/", "$/argrepair/")):
-            known = ", ".join(name for name in self._methods.table if name.startswith("repair/"))
+            known = ", ".join(name for name in self.methods.table if name.startswith("repair/"))
             raise RpcError(METHOD_NOT_FOUND, f"There is no method {method[:128]}. There are: {known}.")
         self._flush()
         try:

@@ -1,6 +1,7 @@
 """The repair/* methods of one connection."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from ..cascade.result import Call
 from ..cascade.run import repair
@@ -15,6 +16,9 @@ from ..workspace.workspace import Workspace
 from .messages import INVALID_PARAMS, RpcError, notification
 from .params import Params
 
+if TYPE_CHECKING:
+    from ..workspace.view import View
+
 PROTOCOL = 1
 _MAX_INLINE_TOOLS = 256
 _MAX_INLINE_BYTES = 8 << 20
@@ -23,6 +27,8 @@ _MAX_INLINE_BYTES = 8 << 20
 class Methods:
     def __init__(self, workspace: Workspace, push: Callable[[bytes], None], *, disabled: bool = False) -> None:
         self._workspace = workspace
+        self.scope: Workspace | View = workspace
+        """Whose settings and tool files count. An editor's has its unsaved texts."""
         self._push = push
         self._disabled = disabled
         self._registry: Registry | None = None
@@ -43,14 +49,16 @@ class Methods:
 
     def _toolbox(self, registry: Registry | None) -> Toolbox:
         if registry is None:
-            return self._workspace.files().toolbox
-        registry.follow(self._workspace.settings.tools)
+            return self.scope.files().toolbox
+        registry.follow(self.scope.settings.tools)
         return registry.toolbox
 
     def _register(self, registry: Registry, tools: Json) -> Registration:
-        registry.follow(self._workspace.settings.tools)
+        registry.follow(self.scope.settings.tools)
         registration = registry.register(tools)
         self._workspace.feed.defined(registration.registered, self)
+        if self._workspace.sources.defined(tools):
+            self._workspace.feed.changed()
         return registration
 
     def _info(self, _params: Params) -> Json:
@@ -73,7 +81,7 @@ class Methods:
                 self._registry.toolbox.remove(name)
 
     def _list_tools(self, params: Params) -> Json:
-        allowed = self._workspace.settings.models.profile(params.text("model")).tools
+        allowed = self.scope.settings.models.profile(params.text("model")).tools
         tools = self._toolbox(self._registry).by_name
         return {"tools": [tool.tool.definition for name, tool in tools.items() if allowed is None or name in allowed]}
 
@@ -86,9 +94,10 @@ class Methods:
         except ValueError as error:
             raise RpcError(INVALID_PARAMS, f"{error}.") from None
         workspace, registry = self._workspace, self._inline_tool(params) or self._registry
-        profile = workspace.settings.models.profile(model, posture, disabled=self._disabled)
+        profile = self.scope.settings.models.profile(model, posture, disabled=self._disabled)
         outcome = repair(Call(name, params.arguments(), params.text("finishReason"), profile), self._toolbox(registry))
-        workspace.record(outcome, model, self if registry else workspace)
+        if not self.scope.has_unsaved:
+            workspace.record(outcome, model, self if registry else workspace)
         return outcome.result.to_dict()
 
     def _inline_tool(self, params: Params) -> Registry | None:

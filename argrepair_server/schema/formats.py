@@ -8,11 +8,9 @@ from ..syntax.values import Json, type_name
 from .errors import ToolError
 from .keywords import MAPS_OF_SCHEMAS, ONE_SCHEMA
 
-_SCHEMA_KEYS = ("inputSchema", "input_schema", "parametersJsonSchema", "parameters_json_schema", "parameters")
-_MISNAMED_SCHEMA_KEYS = {"schema", "params", "arguments", "args", "argsschema", "input", "properties", "parameter"}
-_MISNAMED_SCHEMA_KEYS |= {
-    fold(key) for key in (*_SCHEMA_KEYS, "json_schema", "params_json_schema", "parameter_definitions")
-}
+SCHEMA_KEYS = ("inputSchema", "input_schema", "parametersJsonSchema", "parameters_json_schema", "parameters")
+_MISNAMED_KEYS = {"schema", "params", "arguments", "args", "argsschema", "input", "properties", "parameter"}
+_MISNAMED_KEYS |= {fold(key) for key in (*SCHEMA_KEYS, "json_schema", "params_json_schema", "parameter_definitions")}
 _SCHEMA_WRAPPERS = ({"json"}, {"jsonSchema"})
 _GROUP_KEYS = ("tools", "functionDeclarations", "function_declarations", "functions", "toolConfig", "result")
 
@@ -35,7 +33,7 @@ def locate_definitions(tools: Json, where: Where = ()) -> Iterator[tuple[Where, 
         for index, item in enumerate(tools):
             yield from locate_definitions(item, (*where, index))
         return
-    if isinstance(tools, dict) and tools.keys().isdisjoint(_SCHEMA_KEYS):
+    if isinstance(tools, dict) and tools.keys().isdisjoint(SCHEMA_KEYS):
         if tools.keys() == {"cachePoint"}:
             return
         for key in _GROUP_KEYS:
@@ -65,7 +63,7 @@ def where_is_name(definition: Json) -> Where:
 
 def where_is_schema(definition: dict[str, Json]) -> Where:
     body = _body(definition)
-    key = next((key for key in _SCHEMA_KEYS if body.get(key) is not None), _SCHEMA_KEYS[0])
+    key = next((key for key in SCHEMA_KEYS if body.get(key) is not None), SCHEMA_KEYS[0])
     is_wrapped = isinstance(body.get(key), dict) and body[key].keys() in _SCHEMA_WRAPPERS
     return (*_where_is_body(definition), key, *(body[key] if is_wrapped else ()))
 
@@ -73,6 +71,10 @@ def where_is_schema(definition: dict[str, Json]) -> Where:
 def name_of(definition: Json) -> str | None:
     name = _body(definition).get("name") if isinstance(definition, dict) else None
     return name if isinstance(name, str) and name.strip() else None
+
+
+def entry_of(definition: Json) -> Json:
+    return _body(definition).get("x-repair", definition.get("x-repair")) if isinstance(definition, dict) else None
 
 
 def _is_parameter(key: str, value: Json) -> bool:
@@ -84,7 +86,7 @@ def read_definition(definition: Json) -> Definition:
     if not isinstance(definition, dict):
         raise ToolError(f"a tool definition must be an object, not of type {type_name(definition)}")
     body, name = _body(definition), name_of(definition)
-    schema = next((body[key] for key in _SCHEMA_KEYS if body.get(key) is not None), None)
+    schema = next((body[key] for key in SCHEMA_KEYS if body.get(key) is not None), None)
     kind = definition.get("type")
     if schema is None and isinstance(kind, str) and kind != "function":
         raise ToolError(f'a tool of type "{kind[:64]}" has no schema for its arguments')
@@ -93,7 +95,7 @@ def read_definition(definition: Json) -> Definition:
     if schema is None:
         # Read as a tool without parameters, it would let every call through.
         for key, value in (*body.items(), *definition.items()):
-            if value is not None and fold(key) in _MISNAMED_SCHEMA_KEYS:
+            if value is not None and fold(key) in _MISNAMED_KEYS:
                 raise ToolError(f'"{key}" is not read here: put inputSchema, input_schema or parameters beside name')
         schema = {"type": "object", "properties": {}}
     elif isinstance(schema, dict) and schema.keys() in _SCHEMA_WRAPPERS:
@@ -101,4 +103,4 @@ def read_definition(definition: Json) -> Definition:
     elif isinstance(schema, dict) and schema and all(map(_is_parameter, schema, schema.values())):
         raise ToolError('the schema lists parameters directly: put them under {"type": "object", "properties": …}')
     gemini = kind is None and schema is definition.get("parameters")
-    return Definition(name, schema, body.get("x-repair", definition.get("x-repair")), gemini)
+    return Definition(name, schema, entry_of(definition), gemini)

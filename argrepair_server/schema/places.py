@@ -6,6 +6,7 @@ from urllib.parse import unquote
 from ..syntax.names import fold, one_edit_apart
 from ..syntax.values import Json
 from .formats import Where, where_is_schema
+from .references import unescape
 
 Found = tuple[Where, Json]
 
@@ -16,10 +17,10 @@ def where_is_property(definition: Json, path: str, aliases_of: Callable[[str], t
     A last step that is not declared is about the property that it misspells, if there is one.
     """
     top = where_is_schema(definition)
-    root = _at(definition, top)
+    root = value_at(definition, top)
     current: list[Found] = [((), root)]
     best: Where = ()
-    for step in (_unescape(step) for step in path.split("/")[1:]):
+    for step in (unescape(step) for step in path.split("/")[1:]):
         parts = list(_parts(root, current))
         declared = dict(reversed(list(_properties(parts))))
         if step in declared:
@@ -35,11 +36,19 @@ def where_is_property(definition: Json, path: str, aliases_of: Callable[[str], t
     return (*top, *best) if best else ()
 
 
-def _unescape(step: str) -> str:
-    return step.replace("~1", "/").replace("~0", "~")
+def where_is_object(definition: Json, path: str) -> Where:
+    """The schema that lists the properties of the object which holds `path`, or () unless there is just one."""
+    top = where_is_schema(definition)
+    root = value_at(definition, top)
+    parts = list(_parts(root, [((), root)]))
+    for step in map(unescape, path.split("/")[1:-1]):
+        inner = _anonymous(parts) if step == "*" else (found for name, found in _properties(parts) if name == step)
+        parts = list(_parts(root, list(inner)))
+    listing = [where for where, schema in parts if isinstance(schema.get("properties"), dict)]
+    return (*top, *listing[0]) if len(listing) == 1 else ()
 
 
-def _at(value: Json, where: Where) -> Json:
+def value_at(value: Json, where: Where) -> Json:
     for step in where:
         is_there = step in value if isinstance(value, dict) else isinstance(value, list) and step in range(len(value))
         value = value[step] if is_there else None
@@ -61,9 +70,9 @@ def _parts(root: Json, schemas: list[Found]) -> Iterator[Found]:
         reference = schema.get("$ref", schema.get("ref"))
         if isinstance(reference, str) and (reference == "#" or reference.startswith("#/")):
             target: Where = ()
-            for step in map(_unescape, unquote(reference).split("/")[1:]):
-                target = (*target, int(step) if isinstance(_at(root, target), list) and step.isdecimal() else step)
-            waiting.append((target, _at(root, target)))
+            for step in map(unescape, unquote(reference).split("/")[1:]):
+                target = (*target, int(step) if isinstance(value_at(root, target), list) and step.isdecimal() else step)
+            waiting.append((target, value_at(root, target)))
 
 
 def _properties(parts: list[Found]) -> Iterator[tuple[str, Found]]:

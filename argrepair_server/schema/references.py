@@ -25,6 +25,10 @@ def escape(key: str | int) -> str:
     return str(key).replace("~", "~0").replace("/", "~1")
 
 
+def unescape(segment: str) -> str:
+    return segment.replace("~1", "/").replace("~0", "~")
+
+
 def _join(base: str, reference: str) -> str:
     try:
         # urljoin drops the base under a scheme that it does not know, such as urn.
@@ -83,7 +87,7 @@ class References:
             raise dangling
         schema, base, pointer = target
         for segment in unquote(fragment).split("/")[1:]:
-            key = segment.replace("~1", "/").replace("~0", "~")
+            key = unescape(segment)
             base = self.base_of(schema, base)
             if isinstance(schema, dict) and key in schema:
                 schema = schema[key]

@@ -39,6 +39,8 @@ class Counters:
         self.path = state_folder() / "counters" / f"{root.key}.sqlite"
         self.warning: str | None = None
         """Why the counts are only in memory, if they are."""
+        self.saves = 0
+        """Goes up whenever a flush finds new counts."""
         self._counting = threading.Lock()
         self._flushing = threading.Lock()
         self._fresh: dict[Key, int] = {}
@@ -77,6 +79,7 @@ class Counters:
     def _take_fresh(self) -> None:
         with self._counting:
             fresh, self._fresh = self._fresh, {}
+        self.saves += bool(fresh)
         counts: dict[Key, int] = {}
         for (model, tool, status, shape), count in fresh.items():
             _add(counts, (_storable(model), _storable(tool), status, shape), count)

@@ -13,6 +13,7 @@ from ..schema.describe import clip
 
 MAX_STANDING = 500
 MAX_MODELS = 5
+MAX_NEAR = 8
 _MINOR_CODES = ("passed-key", "unknown-tool")
 
 
@@ -34,6 +35,9 @@ class Standing(NamedTuple):
     times: int
     models: tuple[str, ...]
     """The latest few."""
+    configured: Configured | None
+    near: tuple[str, ...]
+    """Those of all its notices."""
     is_superseded: bool = False
     """Another client has since defined the name differently, which counts once the owner has gone."""
 
@@ -74,13 +78,15 @@ class Feed:
         tool, name, model = outcome.tool, public_tool(outcome), public_model(model)
         location, fingerprint = (tool.entry.location, tool.fingerprint) if tool else (None, None)
         with self._lock:
-            for notice in outcome.notices:
+            for code, path, near in outcome.notices:
+                notice = Notice(code, path)
                 key = (name, _uri(location), fingerprint, notice)
                 # Taken out and put back, so that the one seen longest ago is the first to go.
                 old = self._standing.pop(key, None)
                 times, models = (old.times + 1, old.models) if old else (1, ())
                 models = (*(other for other in models if other != model), model)[-MAX_MODELS:] if model else models
-                self._standing[key] = Standing(name, notice, location, fingerprint, owner, times, models)
+                near = tuple(dict.fromkeys((*near, *(old.near if old else ()))))[:MAX_NEAR]
+                self._standing[key] = Standing(name, notice, location, fingerprint, owner, times, models, tool, near)
             while len(self._standing) > MAX_STANDING:
                 # Made-up keys and names are the ones that flood, so they go before a real tool's refusals.
                 minor = (key for key, item in self._standing.items() if item.notice.code in _MINOR_CODES)

@@ -2,6 +2,7 @@
 
 import contextlib
 import fnmatch
+import functools
 import os
 import re
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from pathspec import PathSpec, Pattern
 from .text import decode
 from .watched import Stamp, Watched, stamp_of
 
+CALLS_SUFFIX = ".calls.jsonl"
 VENDORED = frozenset((
     ".git", ".hg", ".svn", ".venv", "venv", ".tox", ".nox", "__pycache__", "site-packages", ".mypy_cache", ".cache",
     "node_modules", "bower_components", ".yarn", ".next", "vendor", "third_party", "Pods",
@@ -53,14 +55,19 @@ def _spec(lines: list[str]) -> PathSpec[Pattern]:
     return PathSpec(patterns)
 
 
+@functools.lru_cache(maxsize=8)
+def glob_spec(globs: tuple[str, ...]) -> PathSpec[Pattern]:
+    return _spec([f"/{glob.removeprefix('./')}" for glob in globs])
+
+
 class Finder:
     """Folders are named from the root, with a final slash; the root itself is ""."""
 
     def __init__(self, root: Path, globs: tuple[str, ...], *, deep: bool) -> None:
         self._root = root
         self._deep = deep
-        parts = [glob.removeprefix("./").rstrip("/").split("/") for glob in globs]
-        self._spec = _spec(["/" + "/".join(steps) for steps in parts])
+        parts = [glob.removeprefix("./").split("/") for glob in globs]
+        self._spec = glob_spec(globs)
         self._name = re.compile("|".join(fnmatch.translate(steps[-1]) for steps in parts))
         # A glob that names a folder outright is searched there, ignored or not.
         self._starts = sorted({_fixed_start(steps) for steps in parts})

@@ -18,25 +18,31 @@ from ..syntax.document import is_blank
 from ..syntax.outline import outline
 from ..syntax.values import Json
 from .text import TextError, decode
-from .watched import BadFile, FileProblem, parse
+from .watched import BadFile, FileProblem, Source
 
 BAD_SETTINGS = "bad-settings"
 SCHEMA_FILE = Path(__file__).parents[1] / "settings.schema.json"
 _MAX_PROBLEMS = 20
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Settings:
     tools: Mapping[str, Entry] = field(default_factory=dict)
     models: Models = field(default_factory=lambda: Models({}))
     tool_files: tuple[str, ...] = ("**/tools.json", "**/*.tools.json", "**/*.tools.json5")
     telemetry: bool = True
+    providers: tuple[str, ...] = ()
+    source: Source | None = None
 
 
 @functools.cache
-def _schema() -> tuple[Json, Node]:
-    schema = json.loads(SCHEMA_FILE.read_bytes())
-    return schema, Tool({"name": "settings", "inputSchema": schema}).as_written
+def settings_schema() -> Json:
+    return json.loads(SCHEMA_FILE.read_bytes())
+
+
+@functools.cache
+def _judge() -> Node:
+    return Tool({"name": "settings", "inputSchema": settings_schema()}).as_written
 
 
 def read_settings(path: Path, content: bytes | str | None) -> Settings:
@@ -45,8 +51,9 @@ def read_settings(path: Path, content: bytes | str | None) -> Settings:
         raise BadFile(FileProblem(path, BAD_SETTINGS, content))
     if content is None or _is_empty(content):
         return Settings()
-    text, written = parse(path, content, BAD_SETTINGS)
-    if not _schema()[1].accepts(written):
+    source = Source(path, content, BAD_SETTINGS)
+    text, written = source.text, source.value
+    if not _judge().accepts(written):
         raise BadFile(*sorted(_problems(path, text, written), key=lambda problem: problem.span)[:_MAX_PROBLEMS])
     tools = {}
     for name, entry in written.get("tools", {}).items():
@@ -60,6 +67,8 @@ def read_settings(path: Path, content: bytes | str | None) -> Settings:
         Models({model: _profile(entry) for model, entry in written.get("models", {}).items()}),
         tuple(written.get("toolFiles", Settings.tool_files)),
         written.get("telemetry", True),
+        tuple(written.get("providers", ())),
+        source,
     )
 
 
@@ -83,7 +92,7 @@ def _problems(path: Path, text: str, written: Json) -> Iterator[FileProblem]:
     from .settings_errors import explain  # imports jsonschema, which would double the start-up
 
     spots = outline(text)
-    found = list(explain(_schema()[0], written)) or [((), False, "the settings do not meet their schema")]
+    found = list(explain(settings_schema(), written)) or [((), False, "the settings do not meet their schema")]
     for where, is_key, message in found:
         spot = spots.find(where)
         yield FileProblem(path, BAD_SETTINGS, message, text, spot.head if is_key or spot.children else spot.value)

@@ -6,27 +6,16 @@ from typing import NamedTuple
 
 from ..cascade.aliases import group_of
 from ..policy.policy import Configured
-from ..schema.cached import cached
 from ..schema.errors import ToolError
-from ..schema.formats import Where, locate_definitions, name_of, where_is_name
+from ..schema.formats import Where, name_of, where_is_name
 from ..schema.places import where_is_property
-from ..syntax.outline import Span, Spot, outline
+from ..syntax.outline import Span
 from ..syntax.values import same
 from .registry import compile_tool
-from .watched import BadFile, FileProblem, parse
+from .watched import BadFile, FileProblem, Source
 
 BAD_FILE = "bad-tool-file"
 BAD_TOOL = "bad-tool"
-
-
-class Source:
-    def __init__(self, path: Path, text: str) -> None:
-        self.path, self.text = path, text
-
-    @cached
-    def spots(self) -> Spot:
-        """Worked out only when something is to be shown in the file."""
-        return outline(self.text)
 
 
 class FileTool(NamedTuple):
@@ -45,6 +34,11 @@ class ToolFile(NamedTuple):
     tools: Mapping[str, FileTool] = {}
     problems: tuple[FileProblem, ...] = ()
     rejected: frozenset[str] = frozenset()
+    source: Source | None = None
+    """None while the file cannot be read."""
+
+    def is_of(self, text: str) -> bool:
+        return self.source is not None and self.source.text == text
 
 
 def read_tool_file(path: Path, content: bytes | str, last_good: Mapping[str, FileTool]) -> ToolFile:
@@ -52,13 +46,12 @@ def read_tool_file(path: Path, content: bytes | str, last_good: Mapping[str, Fil
     try:
         if isinstance(content, str):
             raise BadFile(FileProblem(path, BAD_FILE, content))
-        text, written = parse(path, content, BAD_FILE)
+        source = Source(path, content, BAD_FILE)
     except BadFile as error:
         return ToolFile(last_good, tuple(error.problems))
-    source = Source(path, text)
     tools: dict[str, FileTool] = {}
     problems, rejected = [], set()
-    for where, definition in locate_definitions(written):
+    for where, definition in source.definitions:
         name = name_of(definition)
         old = last_good.get(name or "")
         try:
@@ -69,10 +62,10 @@ def read_tool_file(path: Path, content: bytes | str, last_good: Mapping[str, Fil
         except ToolError as error:
             spot = source.spots.find((*where, *where_is_name(definition)))
             message = f"{name or 'a tool'} is rejected: {error}"
-            problems.append(FileProblem(path, BAD_TOOL, message, text, spot.value if name else spot.head))
+            problems.append(FileProblem(path, BAD_TOOL, message, source.text, spot.value if name else spot.head))
             if name and name not in tools:
                 rejected.add(name)
                 tools.update({name: old} if old else {})
         else:
             tools[configured.name] = FileTool(configured, source, where)
-    return ToolFile(tools, tuple(problems), frozenset(rejected))
+    return ToolFile(tools, tuple(problems), frozenset(rejected), source)

@@ -1,5 +1,6 @@
 """All the tool files of a workspace, kept current."""
 
+import os
 import threading
 import time
 from collections.abc import Mapping
@@ -28,11 +29,12 @@ class Snapshot(NamedTuple):
     toolbox: Toolbox
     by_name: Mapping[str, FileTool]
     problems: tuple[FileProblem, ...]
+    files: Mapping[Path, ToolFile]
 
 
 class ToolFiles:
     def __init__(self) -> None:
-        self.snapshot = Snapshot(Toolbox(), {}, ())
+        self.snapshot = Snapshot(Toolbox(), {}, (), {})
         self._files: dict[Path, tuple[Watched, ToolFile]] = {}
         self._finder: tuple[object, Finder] | None = None
         self._settings: Settings | None = None
@@ -78,23 +80,22 @@ class ToolFiles:
                 else:
                     self._files[path] = (watched, read_tool_file(path, watched.content, file.tools))
         if is_changed:
-            self.snapshot = self._merge(root, settings)
+            self.snapshot = merge({path: file for path, (_, file) in self._files.items()}, root, settings)
         return is_changed
 
-    def _merge(self, root: Root, settings: Settings) -> Snapshot:
-        by_name: dict[str, FileTool] = {}
-        problems: list[FileProblem] = []
-        for path, (_, file) in sorted(self._files.items(), key=lambda item: (len(item[0].parts), item[0])):
-            problems += file.problems
-            for name, tool in file.tools.items():
-                if name in by_name:
-                    reason = f"{by_name[name].source.path.relative_to(root.path)} defines it first"
-                elif len(by_name) >= MAX_TOOLS:
-                    reason = f"there are already {MAX_TOOLS:,} tools, which is the limit"
-                else:
-                    by_name[name] = tool._replace(configured=tool.configured.under(settings.tools.get(name)))
-                    continue
-                problems.append(
-                    FileProblem(path, BAD_TOOL, f"{name} is rejected: {reason}", tool.source.text, tool.span())
-                )
-        return Snapshot(Toolbox(tool.configured for tool in by_name.values()), by_name, tuple(problems))
+
+def merge(files: Mapping[Path, ToolFile], root: Root, settings: Settings) -> Snapshot:
+    by_name: dict[str, FileTool] = {}
+    problems: list[FileProblem] = []
+    for path, file in sorted(files.items(), key=lambda item: (len(item[0].parts), item[0])):
+        problems += file.problems
+        for name, tool in file.tools.items():
+            if name in by_name:
+                reason = f"{os.path.relpath(by_name[name].source.path, root.path)} defines it first"
+            elif len(by_name) >= MAX_TOOLS:
+                reason = f"there are already {MAX_TOOLS:,} tools, which is the limit"
+            else:
+                by_name[name] = tool._replace(configured=tool.configured.under(settings.tools.get(name)))
+                continue
+            problems.append(FileProblem(path, BAD_TOOL, f"{name} is rejected: {reason}", tool.source.text, tool.span()))
+    return Snapshot(Toolbox(tool.configured for tool in by_name.values()), by_name, tuple(problems), files)

@@ -6,9 +6,11 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from ..schema.cached import cached
+from ..schema.formats import Where, locate_definitions
 from ..syntax.document import DocumentError, read_document
 from ..syntax.faults import line_and_column
-from ..syntax.outline import Span
+from ..syntax.outline import Span, Spot, outline
 from ..syntax.values import Json
 from .text import TextError, decode
 
@@ -47,17 +49,41 @@ def stamp_of(status: os.stat_result) -> Stamp | None:
     return (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
-def parse(path: Path, data: bytes, code: str) -> tuple[str, Json]:
-    """A file's text and value. Raises BadFile."""
+def _decoded(path: Path, data: bytes, code: str) -> str:
     try:
-        text = decode(data)
-        return text, read_document(text)
+        return decode(data)
     except TextError as error:
         span = Span(len(error.before), len(error.before) + 1)
         raise BadFile(FileProblem(path, code, error.reason, error.before + "?", span)) from None
-    except DocumentError as error:
-        span = Span(error.offset, min(error.offset + 1, len(text)))
-        raise BadFile(FileProblem(path, code, error.reason, text, span)) from None
+
+
+def read_text(path: Path, code: str) -> str:
+    """Raises BadFile, under `code`."""
+    try:
+        return _decoded(path, path.read_bytes(), code)
+    except OSError as error:
+        raise BadFile(FileProblem(path, code, f"it cannot be read: {error.strerror}")) from None
+
+
+class Source:
+    """A file that could be read. Raises BadFile, under `code`, for one that cannot."""
+
+    def __init__(self, path: Path, data: bytes, code: str) -> None:
+        self.path, self.text = path, _decoded(path, data, code)
+        try:
+            self.value: Json = read_document(self.text)
+        except DocumentError as error:
+            span = Span(error.offset, min(error.offset + 1, len(self.text)))
+            raise BadFile(FileProblem(path, code, error.reason, self.text, span)) from None
+
+    @cached
+    def spots(self) -> Spot:
+        """Worked out only when something is to be shown in the file."""
+        return outline(self.text)
+
+    @cached
+    def definitions(self) -> list[tuple[Where, Json]]:
+        return list(locate_definitions(self.value))
 
 
 class Watched:

@@ -11,6 +11,7 @@ from .environment import SETTINGS_FILE, Root
 from .feed import Feed
 from .log import log_bug
 from .settings import Settings, read_settings
+from .sources import Sources
 from .tool_files import Snapshot, ToolFiles
 from .watched import BadFile, FileProblem, Watched
 
@@ -19,21 +20,26 @@ _FLUSH_SECONDS = 1.0
 
 
 class Workspace:
+    has_unsaved = False
+    """As a View has it: a connection works with either."""
+
     def __init__(self, root: Root, *, shared: bool = False) -> None:
         self.root = root
         self.shared = shared
         self.feed = Feed()
+        self.sources = Sources()
         self.counters = Counters(root)
         self.settings = Settings()
         self.settings_problems: list[FileProblem] = []
         self.other_versions: frozenset[str] = frozenset()
         """The versions of the other daemons that serve this root."""
-        self._settings_file = Watched(root.path / SETTINGS_FILE)
+        self.settings_file = Watched(root.path / SETTINGS_FILE)
         self._tool_files: ToolFiles | None = None
         self._loading = threading.Lock()
         self._first_search = threading.Lock()
+        self._saves = 0
         self._closed = threading.Event()
-        if self._settings_file.poll():
+        if self.settings_file.poll():
             # Settings that were never readable may be the ones that say not to count.
             self.settings = Settings(telemetry=False)
             self._load_settings()
@@ -43,13 +49,19 @@ class Workspace:
         for job, seconds in (
             (self.refresh, _POLL_SECONDS),
             (self.search, _POLL_SECONDS),
-            (self.counters.flush, _FLUSH_SECONDS),
+            (self._flush, _FLUSH_SECONDS),
         ):
             threading.Thread(target=self._repeat, args=(job, seconds), daemon=True).start()
 
     def close(self) -> None:
         self._closed.set()
         self.counters.close()
+
+    def _flush(self) -> None:
+        self.counters.flush()
+        if self._saves != (saves := self.counters.saves):
+            self._saves = saves
+            self.feed.changed()  # the lenses show the counts
 
     def _repeat(self, job: Callable[[], None], seconds: float) -> None:
         while not self._closed.wait(seconds):
@@ -88,7 +100,7 @@ class Workspace:
 
     def refresh(self) -> None:
         with self._loading:
-            is_changed = self._settings_file.poll()
+            is_changed = self.settings_file.poll()
             stale = self._load_settings() if is_changed else set()
             if files := self._tool_files:
                 before = files.snapshot.toolbox.by_name
@@ -108,7 +120,7 @@ class Workspace:
     def _load_settings(self) -> set[str]:
         """Returns the tools whose entry changed. Wrong settings leave the last good ones in force."""
         try:
-            settings = read_settings(self._settings_file.path, self._settings_file.content)
+            settings = read_settings(self.settings_file.path, self.settings_file.content)
         except BadFile as error:
             self.settings_problems = error.problems
             return set()

@@ -111,5 +111,6 @@ def test_explain():
     assert '{"path": "a.md", "dry_run": true}' in run("explain", "key-spelling").stdout
     assert json.loads(run("explain", "--json", "truncated").stdout)["step"] == 1
     assert "near-miss-key" in run("explain").stdout
+    assert "lint, hint" in run("explain", "unused-def").stdout
     done = run("explain", "key-speling")
     assert done.returncode == 2 and "did you mean key-spelling" in done.stderr

@@ -114,11 +114,15 @@ class Client:
         return self.wait_for(lambda found: found.get("method") == method and wanted(found["params"]))["params"]
 
     def diagnostics(self, wanted, uri=None):
-        """The first published set for which `wanted` is true, with its URI."""
-        return self.pushed(
-            "textDocument/publishDiagnostics",
-            lambda params: uri in (None, params["uri"]) and wanted(params["diagnostics"]),
+        """The first published set for which `wanted` is true, with its URI. Hints are left out."""
+
+        def serious(params):
+            return [item for item in params["diagnostics"] if item["severity"] != 4]
+
+        params = self.pushed(
+            "textDocument/publishDiagnostics", lambda params: uri in (None, params["uri"]) and wanted(serious(params))
         )
+        return {**params, "diagnostics": serious(params)}
 
     def finish(self):
         """Close the input, and return the exit status."""

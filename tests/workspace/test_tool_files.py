@@ -103,7 +103,7 @@ def test_files_are_followed_as_they_come_change_break_and_go(server, root):
     assert names(server) == ["t", "write"]
 
     path.write_text(json.dumps([tool(obj(n={"type": "strin"})), tool(obj(), "new")]))
-    server.diagnostics(lambda found: [item["code"] for item in found] == ["bad-tool"])
+    server.diagnostics(lambda found: [item["code"] for item in found] == ["invalid-schema"])
     assert names(server) == ["new", "t"] and server.call("t", {"n": 1})["arguments"] == {"n": "1"}
 
     path.unlink()
@@ -117,7 +117,7 @@ def test_of_two_tools_of_one_name_the_nearer_stands_and_the_other_is_reported(se
     server.initialize()
     assert server.call("t", {"n": "1"})["arguments"] == {"n": 1}
     (diagnostic,) = server.diagnostics(bool, (root / "a" / "tools.json").as_uri())["diagnostics"]
-    assert diagnostic["message"] == "t is rejected: tools.json defines it first"
+    assert diagnostic["code"] == "duplicate-tool" and "tools.json, line 1" in diagnostic["message"]
 
 
 def test_a_client_that_registers_sees_its_own_tools_alone(server, root):

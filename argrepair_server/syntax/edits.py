@@ -1,0 +1,131 @@
+"""Changing one member of a document, and leaving its comments and layout as they are."""
+
+import re
+
+from .outline import Span, Spot, outline
+from .values import Json, dumps
+
+Where = tuple[str | int, ...]
+
+_COMMA = re.compile(r"(?:\s|//[^\r\n]*+|/\*.*?\*/)*+,", re.DOTALL)
+_REST_OF_LINE = re.compile(r"(?:[ \t]|//[^\r\n]*+|/\*.*?\*/)*+(?=[\r\n])", re.DOTALL)
+_BLANK_REST = re.compile(r"[ \t]*+(?:\r\n?|\n)")
+_INDENT = re.compile(r"[ \t]*+")
+_FIRST_INDENT = re.compile(r"^[ \t]++(?=[^\s*])", re.MULTILINE)
+_IDENTIFIER = re.compile(r"[A-Za-z_$][A-Za-z0-9_$]*")
+
+
+def _line_start(text: str, offset: int) -> int:
+    return max(text.rfind("\n", 0, offset), text.rfind("\r", 0, offset)) + 1
+
+
+def _space_at(text: str, offset: int) -> str:
+    match = _INDENT.match(text, offset)
+    return match[0] if match else ""
+
+
+def _indent_at(text: str, offset: int) -> str:
+    return _space_at(text, _line_start(text, offset))
+
+
+def _start(spot: Spot) -> int:
+    return (spot.key or spot.value).start
+
+
+class _Style:
+    """How the document writes things, so that what is added looks like the rest."""
+
+    def __init__(self, text: str, top: Spot, *, json5: bool) -> None:
+        self.newline = "\r\n" if "\r\n" in text else "\n"
+        self.step = match[0] if (match := _FIRST_INDENT.search(text)) else "  "
+        key = next((child.key for child in top.children.values() if child.key), None)
+        self.bare_keys = text[key.start] not in "\"'" if key else json5
+
+    def key(self, name: str) -> str:
+        return name if self.bare_keys and _IDENTIFIER.fullmatch(name) else dumps(name)
+
+    def value(self, value: Json, indent: str | None) -> str:
+        """On one line if `indent` is None, or if it holds no object."""
+        if not isinstance(value, dict) or not value:
+            return dumps(value)
+        if indent is None or not any(isinstance(item, dict) for item in value.values()):
+            return "{" + ", ".join(f"{self.key(key)}: {self.value(item, None)}" for key, item in value.items()) + "}"
+        inner = indent + self.step
+        lines = [f"{self.newline}{inner}{self.key(key)}: {self.value(item, inner)}" for key, item in value.items()]
+        return "{" + ",".join(lines) + "," * self.bare_keys + f"{self.newline}{indent}}}"
+
+
+def set_member(text: str, where: Where, value: Json, *, json5: bool = False) -> str:
+    """Adds the member if need be, and the objects above it. `json5` is the style for a document that has none yet."""
+    top = spot = outline(text)
+    style = _Style(text, top, json5=json5)
+    depth = 0
+    while depth < len(where) and where[depth] in spot.children:
+        spot, depth = spot.children[where[depth]], depth + 1
+    opener = text[spot.value.start]
+    can_add = depth < len(where) and opener == ("[" if isinstance(where[depth], int) else "{")
+    for step in reversed(where[depth + can_add :]):
+        value = [value] if isinstance(step, int) else {step: value}
+    if not can_add:
+        return text[: spot.value.start] + style.value(value, None) + text[spot.value.end :]
+    label = "" if opener == "[" else f"{style.key(str(where[depth]))}: "
+    return _append(text, spot, label, value, style)
+
+
+def _append(text: str, parent: Spot, label: str, value: Json, style: _Style) -> str:
+    last = max(parent.children.values(), key=_start, default=None)
+    end = last.value.end if last else parent.value.start + 1
+    comma = _COMMA.match(text, end) if last else None
+    after = comma.end() if comma else end
+    rest = _REST_OF_LINE.match(text, after)
+    if rest is None:
+        return f"{text[:end]}{', ' if last else ''}{label}{style.value(value, None)}{text[end:]}"
+    starts_line = last is not None and not text[_line_start(text, _start(last)) : _start(last)].strip()
+    indent = (
+        _indent_at(text, _start(last)) if last and starts_line else _indent_at(text, parent.value.start) + style.step
+    )
+    trailing = "," if comma or (not last and style.bare_keys) else ""
+    member = f"{style.newline}{indent}{label}{style.value(value, indent)}{trailing}"
+    return f"{text[:end]}{',' if last and not comma else ''}{text[end : rest.end()]}{member}{text[rest.end() :]}"
+
+
+def remove_member(text: str, where: Where) -> str:
+    parent = outline(text).find(where[:-1])
+    if where[-1] not in parent.children:
+        return text
+    spot = parent.children[where[-1]]
+    start, end = _start(spot), spot.value.end
+    cuts = []
+    if comma := _COMMA.match(text, end):
+        if comma.end() - 1 > end and text[end : comma.end() - 1].strip():
+            cuts.append(Span(comma.end() - 1, comma.end()))
+        else:
+            end = comma.end()
+    else:
+        earlier = [other.value.end for other in parent.children.values() if other.value.end <= start]
+        if earlier and (comma := _COMMA.match(text, max(earlier))):
+            cuts.append(Span(comma.end() - 1, start if not text[comma.end() : start].strip(" ") else comma.end()))
+    line = _line_start(text, start)
+    if not text[line:start].strip() and (rest := _BLANK_REST.match(text, end)):
+        start, end = line, rest.end()
+    elif text[end - 1] == ",":
+        end += len(_space_at(text, end))
+    for cut in sorted([*cuts, Span(start, end)], reverse=True):
+        text = text[: cut.start] + text[cut.end :]
+    return text
+
+
+def rename_key(text: str, where: Where, name: str) -> str:
+    top = outline(text)
+    key = top.find(where).key
+    return text if key is None else text[: key.start] + _Style(text, top, json5=False).key(name) + text[key.end :]
+
+
+def difference(old: str, new: str) -> tuple[Span, str]:
+    """The one replacement that turns `old` into `new`. It never splits a \\r\\n."""
+    shorter = min(len(old), len(new))
+    start = next((at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), shorter)
+    start -= old[start - 1 : start] == "\r"
+    kept = next((n for n in range(shorter - start) if old[-1 - n] != new[-1 - n]), shorter - start)
+    kept -= kept > 0 and old[-kept] == "\n"
+    return Span(start, len(old) - kept), new[start : len(new) - kept]
