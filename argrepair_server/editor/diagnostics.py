@@ -1,6 +1,5 @@
 """Refusals, lints and the problems of the workspace's files, as diagnostics."""
 
-import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -49,8 +48,9 @@ def _marks(editor: Editor, picture: Picture) -> Iterator[Mark]:
     for path, text in picture.texts.items():
         if editor.view.kind_of(path, picture.settings) == "calls":
             found = list(of_calls(path, text, picture.files.toolbox, picture.settings))
-            errors_first = sorted(found, key=lambda mark: mark.severity != "error")
-            yield from sorted(itertools.islice(errors_first, _MAX_MARKS_OF_CALLS), key=lambda mark: mark.span)
+            # In a very long log, the errors matter most.
+            errors = [mark for mark in found[_MAX_MARKS_OF_CALLS:] if mark.severity == "error"]
+            yield from (*found[:_MAX_MARKS_OF_CALLS], *errors[:_MAX_MARKS_OF_CALLS])
 
 
 def _diagnostic(where: types.Range, message: str, severity: str, code: str) -> types.Diagnostic:
