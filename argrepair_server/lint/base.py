@@ -8,7 +8,6 @@ from ..syntax.values import Json, dumps
 from .finding import Edit, Finding, Fix, Severity
 
 _MAX_SHOWN = 60
-_MAX_LISTED = 5
 
 
 class Lint:
@@ -41,11 +40,11 @@ def show(value: Json) -> str:
     return text if len(text) <= _MAX_SHOWN else text[: _MAX_SHOWN - 1] + "…"
 
 
-def listed(values: Sequence[Json]) -> str:
-    shown = [show(value) for value in values[:_MAX_LISTED]]
-    if len(values) > _MAX_LISTED:
-        shown.append(f"{len(values) - _MAX_LISTED:,} more")
-    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
+def listed(values: Sequence[Json], word: str = "and", most: int = 5) -> str:
+    shown = [show(value) for value in values[:most]]
+    if len(values) > most:
+        shown.append(f"{len(values) - most:,} more")
+    return f" {word} ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
 
 
 def sentence(clause: str) -> str:

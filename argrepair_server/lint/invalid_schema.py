@@ -5,8 +5,9 @@ from ..schema.errors import ToolError
 from ..schema.formats import Where, name_of
 from ..schema.node import ALL_TYPES
 from ..schema.normalise import normalise
+from ..syntax.faults import MAX_DEPTH, Fault
 from ..syntax.names import fold
-from ..syntax.values import Json, type_name
+from ..syntax.values import Json, from_python, type_name
 from .base import Lint, sentence, setting_to, show
 from .finding import Finding
 from .parts import DEFINITIONS, Part, held_by
@@ -25,13 +26,37 @@ class InvalidSchema(Lint, name="invalid-schema", severity="error"):
 
 
 def check(subject: Subject) -> Iterator[Finding]:
-    for part in subject.parts if subject.rejection else ():
+    for part in subject.parts:
         if isinstance(part.written, dict):
             yield from _keywords(part)
         elif not isinstance(part.written, bool):
             example = show({"type": part.written if part.written in tuple(ALL_TYPES) else "string"})
             message = f"A schema must be an object, such as {example}, and this is of type {type_name(part.written)}."
             yield InvalidSchema.at_value(part.where, message)
+
+
+def unreadable(definition: Json) -> Finding | None:
+    """For a value that no other lint can look into."""
+    if not isinstance(definition, dict):
+        message = f"A tool definition must be an object with a name, and this is of type {type_name(definition)}."
+        return InvalidSchema.at_value((), message)
+    if not (reason := _fault(definition, 0)):
+        return None
+    where: Where = ()
+    value: Json = definition
+    while isinstance(value, (dict, list)) and len(where) < MAX_DEPTH:
+        members = value.items() if isinstance(value, dict) else enumerate(value)
+        step, value = next(((key, item) for key, item in members if _fault(item, len(where) + 1)), (None, None))
+        where = where if step is None else (*where, step)
+    return InvalidSchema.at_value(where, f"The definition cannot be used: {reason}.")
+
+
+def _fault(value: Json, depth: int) -> str | None:
+    try:
+        from_python(value, depth)
+    except Fault as fault:
+        return fault.reason
+    return None
 
 
 def rejection(subject: Subject, reason: str) -> Finding:

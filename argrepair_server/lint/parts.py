@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from ..schema.cached import cached
 from ..schema.dialects import portable_pattern
 from ..schema.errors import ToolError
 from ..schema.formats import Where
@@ -65,6 +66,21 @@ def held_by(schema: dict[str, Json]) -> Iterator[tuple[Where, str, Json]]:
                     yield (written, name), keyword, item
 
 
+def _without_overridden(schema: dict[str, Json]) -> dict[str, Json]:
+    """Where a keyword is written in two spellings, the normal form keeps only one."""
+    if isinstance(schema.get("items"), list):
+        schema = {keyword: value for keyword, value in schema.items() if keyword != "prefixItems"}
+    if schema.keys().isdisjoint(_RESPELT):
+        return schema
+    last = {_RESPELT.get(keyword, keyword): keyword for keyword, value in schema.items() if value is not None}
+    kept = {keyword: schema[keyword] for keyword in last.values()}
+    older, newer = schema.get("dependencies"), schema.get("dependentSchemas")
+    if isinstance(older, dict) and isinstance(newer, dict):
+        rest = {name: item for name, item in newer.items() if isinstance(older.get(name, []), list)}
+        kept |= {"dependencies": older, "dependentSchemas": rest}
+    return kept
+
+
 def _twin(normal: Json, keyword: str, steps: Where) -> Json:
     twin = normal.get(keyword) if isinstance(normal, dict) else None
     if twin is None or len(steps) == 1:
@@ -89,12 +105,11 @@ class Parts:
     """Like registration, it follows references and so never enters a definition that nothing uses."""
 
     def __init__(self, root: Json, top: Where, graph: Graph | None) -> None:
-        """Raises ToolError if an `$id` is no URI."""
+        """May raise ToolError, as `references` does."""
         self._root, self._top = root, top
         self._defs = graph.defs if graph else {}
         dialect = str(root.get("$schema")) if isinstance(root, dict) else ""
         self._old_draft = any(draft in dialect for draft in _OLD_DRAFTS)
-        self.references = References(root, ref_hides_siblings=self._old_draft)
         self.all: list[Part] = []
         self._known: dict[tuple[Where, int], Part] = {}
         self._part(top, root, next(iter(graph.root.schemas), {}) if graph else None, ROOT_URI)
@@ -102,11 +117,18 @@ class Parts:
             if isinstance(part.written, dict):
                 self._enter(part)
 
+    @cached
+    def references(self) -> References:
+        """Indexing is slow, and most schemas need none. Raises ToolError if an `$id` is no URI."""
+        return References(self._root, ref_hides_siblings=self._old_draft)
+
     def _part(self, where: Where, written: Json, normal: Json, base: str) -> Part:
         # One that is both held and referred to has two twins, and is listed for each.
         key = (where, id(normal))
         if key not in self._known:
-            self._known[key] = Part(where, written, normal, self.references.base_of(written, base))
+            if isinstance(written, dict) and "$id" in written:
+                base = self.references.base_of(written, base)
+            self._known[key] = Part(where, written, normal, base)
             self.all.append(self._known[key])
         return self._known[key]
 
@@ -117,15 +139,16 @@ class Parts:
             schema = {keyword: value for keyword, value in schema.items() if keyword in _BESIDE_OLD_REF}
         part.keywords = schema
         core = part.core
-        for steps, keyword, item in held_by(schema):
+        for steps, keyword, item in held_by(_without_overridden(schema)):
             part.links.append((keyword, self._part(part.where + steps, item, _twin(core, keyword, steps), part.base)))
         for keyword in references:
             if isinstance(schema.get(keyword), str):
                 self._follow(part, keyword)
 
     def _follow(self, part: Part, keyword: str) -> None:
+        references = self.references
         try:
-            target = self.references.resolve(part.written[keyword], part.base, "#")
+            target = references.resolve(part.written[keyword], part.base, "#")
         except ToolError as error:
             part.broken.append((keyword, error))
             return

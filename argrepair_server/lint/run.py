@@ -1,30 +1,89 @@
 """Every lint, run over one definition."""
 
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
 from ..policy.entry import Entry
 from ..syntax.values import Json
-from . import invalid_schema, unused_def
+from . import (
+    bad_default,
+    bad_entry,
+    bad_example,
+    dangling_ref,
+    indistinct_properties,
+    invalid_pattern,
+    invalid_schema,
+    missing_description,
+    open_object,
+    provider_rule,
+    remote_ref,
+    unsatisfiable,
+    unused_def,
+)
+from .base import Lint
 from .duplicate_tool import DuplicateTool, duplicate_tool
 from .finding import Finding
+from .providers import too_many
 from .subject import Subject
 
 __all__ = ["LINTS", "duplicate_tool", "lint_count", "lint_entry", "lint_tool"]
 
-LINTS = (invalid_schema.InvalidSchema, DuplicateTool, unused_def.UnusedDef)
+Check = Callable[[Subject], Iterator[Finding]]
+
+_REJECTIONS: dict[type[Lint], Check] = {
+    invalid_schema.InvalidSchema: invalid_schema.check,
+    invalid_pattern.InvalidPattern: invalid_pattern.check,
+    dangling_ref.DanglingRef: dangling_ref.check,
+    remote_ref.RemoteRef: remote_ref.check,
+}
+_OTHERS: dict[type[Lint], Check] = {
+    unsatisfiable.Unsatisfiable: unsatisfiable.check,
+    bad_entry.BadEntry: bad_entry.check,
+    indistinct_properties.IndistinctProperties: indistinct_properties.check,
+    bad_default.BadDefault: bad_default.check,
+    bad_example.BadExample: bad_example.check,
+    provider_rule.ProviderRule: provider_rule.check,
+    open_object.OpenObject: open_object.check,
+    unused_def.UnusedDef: unused_def.check,
+    missing_description.MissingDescription: missing_description.check,
+}
+LINTS: tuple[type[Lint], ...] = (*_REJECTIONS, DuplicateTool, *_OTHERS)
+"""Errors, then warnings, then hints."""
 
 
 def lint_tool(definition: Json, providers: tuple[str, ...] = (), setting: Entry | None = None) -> list[Finding]:
-    if not isinstance(definition, dict):
-        return [invalid_schema.InvalidSchema.at_value((), "A tool definition must be an object.")]
+    """Takes any JSON value, and gives an error whenever registration would reject it.
+
+    `setting` is the settings' entry for the tool. It counts as part of the tool's own, but is not reported on.
+    """
+    if unreadable := invalid_schema.unreadable(definition):
+        return [unreadable]
     subject = Subject(definition, providers, setting)
-    found = list(invalid_schema.check(subject))
-    if subject.rejection and not found:
-        found.append(invalid_schema.rejection(subject, subject.rejection))
-    return [*found, *unused_def.check(subject)]
+    found: list[Finding] = []
+    if subject.rejection:
+        found = [finding for check in _REJECTIONS.values() for finding in check(subject)]
+        found = found or [invalid_schema.rejection(subject, subject.rejection)]
+    for check in _OTHERS.values():
+        # Registration does not follow every chain of references, so one may be too long to follow here.
+        with suppress(RecursionError):
+            found += check(subject)
+    return _distinct(found)
 
 
 def lint_entry(definition: Json, entry: Json) -> list[Finding]:
-    return []
+    """What a settings entry names that the tool does not have. Each `where` is from the top of the entry."""
+    found: list[Finding] = []
+    if not invalid_schema.unreadable(definition):
+        with suppress(RecursionError):
+            found += bad_entry.naming_nothing(Subject(definition, (), None), entry, ())
+    return found
 
 
 def lint_count(count: int, providers: tuple[str, ...]) -> list[str]:
-    return []
+    """A `provider-rule` message for each provider that takes fewer than `count` tools in a request."""
+    return list(too_many(count, providers))
+
+
+def _distinct(findings: list[Finding]) -> list[Finding]:
+    """A shared definition is met once for each of its uses."""
+    return list({(finding.code, finding.where, finding.message): finding for finding in findings}.values())

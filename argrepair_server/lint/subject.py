@@ -27,7 +27,7 @@ class Subject:
         self.where_name = where_is_name(definition)
         self.where_body = self.where_name[:-1]
         self.where_schema = where_is_schema(definition)
-        self.body: dict[str, Json] = definition[self.where_body[0]] if self.where_body else definition
+        self.body: dict[str, Json] = definition[str(self.where_body[0])] if self.where_body else definition
         has_own = "x-repair" in self.body
         self.where_entry: Where = (*self.where_body, "x-repair") if has_own else ("x-repair",)
         self.written_entry: Json = (self.body if has_own else definition).get("x-repair")
@@ -49,15 +49,19 @@ class Subject:
         self.walk: Parts | None = None
         with suppress(ToolError):
             schema = read_definition(definition).schema
+            # A tool without parameters has no schema as written.
             if self.body.get(str(self.where_schema[len(self.where_body)])) is not None:
                 self.walk = Parts(schema, self.where_schema, self.tool.as_written.graph if self.tool else None)
         self.parts: list[Part] = self.walk.all if self.walk else []
         """The root comes first."""
 
     @property
-    def is_for_gemini_parameters(self) -> bool:
-        """Whether the schema goes to Gemini under `parameters`, which takes only a subset of OpenAPI."""
-        return self.where_schema == ("parameters",) and "type" not in self.definition and "gemini" in self.providers
+    def is_gemini_parameters(self) -> bool:
+        """Whether the schema is under Gemini's `parameters`, which takes only a subset of OpenAPI."""
+        if self.where_schema != ("parameters",) or "type" in self.definition or not self.parts:
+            return False
+        # OpenAI's older `functions` have the same shape.
+        return "gemini" in self.providers or self.parts[0].keywords.get("type") == "OBJECT"
 
     def node(self, part: Part) -> Node | None:
         """What calls are asked by this part alone."""
@@ -79,25 +83,27 @@ class Subject:
         return self.under(_TESTS)
 
     @cached
-    def places(self) -> list[Node]:
-        """What is asked at each place of a call, with one node for each branch of a union; up to MAX_NODES."""
-        found: dict[Node, None] = {}
-        waiting = [self.policy.root] if self.policy else []
-        seen = set(waiting)
-        for node in waiting:  # grows as it is read
-            if len(found) + len(waiting) > 2 * MAX_NODES:
-                self.is_cut_short = True
+    def _reached(self) -> list[Node]:
+        nodes = [self.policy.root] if self.policy else []
+        seen = set(nodes)
+        for node in nodes:  # grows as it is read
+            if len(nodes) == MAX_NODES:
                 break
-            if not node.branches:
-                found[node] = None
             for other in node.branches or _inside(node):
-                if other not in seen:
+                if other not in seen and len(nodes) < MAX_NODES:
                     seen.add(other)
-                    waiting.append(other)
-        return list(found)
+                    nodes.append(other)
+        return nodes
 
-    is_cut_short = False
-    """Whether `places`, once read, left some out."""
+    @cached
+    def places(self) -> list[Node]:
+        """What is asked at each place of a call, outermost first, with one node for each branch of a union."""
+        return [node for node in self._reached if not node.union]
+
+    @property
+    def is_cut_short(self) -> bool:
+        """Whether `places` leaves some out."""
+        return len(self._reached) == MAX_NODES
 
 
 def items_of(node: Node) -> list[Node]:

@@ -20,7 +20,7 @@ class UnusedDef(Lint, name="unused-def", severity="hint"):
 
 def check(subject: Subject) -> Iterator[Finding]:
     # A broken reference may be meant for any definition, and a dynamic one may reach any.
-    if subject.rejection or not subject.walk or subject.walk.references.dynamic_anchors:
+    if subject.rejection or any("$dynamicRef" in part.keywords for part in subject.parts):
         return
     tables = {
         (*part.where, keyword): table
