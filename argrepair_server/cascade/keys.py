@@ -5,7 +5,7 @@ from ..syntax.names import fold
 from . import aliases, envelopes, near_miss, shapes
 from .place import spell
 from .rules import Code, Rule
-from .site import Site
+from .site import Change, Site
 
 
 class KeySpelling(Rule, name="key-spelling", posture=Posture.MINIMAL):
@@ -48,7 +48,7 @@ def rewrite(site: Site) -> bool:
     unknown = [key for key in site.unknown_keys() if not key.startswith("__")]
     if not unknown or not site.run.policy.posture:
         return False
-    matches = {key: _matches(site, key) for key in unknown}
+    matches = {key: matches_for(site, key) for key in unknown}
     # In {"file": {"path": "a"}} the lone key is an envelope, since path takes no object.
     if len(site.value) == 1 and type(site.value[unknown[0]]) is dict:
         takes_object = any("object" in site.node.child(name).types for name in matches[unknown[0]])
@@ -65,7 +65,7 @@ def rewrite(site: Site) -> bool:
     return _rename(site, {key: {names[0]: KeyTypo} for key, names in near.items() if len(names) == 1})
 
 
-def _matches(site: Site, key: str) -> dict[str, type[Rule]]:
+def matches_for(site: Site, key: str) -> dict[str, type[Rule]]:
     run, node, folded = site.run, site.node, fold(key)
     found: dict[str, type[Rule]] = {}
     if run.allows(KeyAlias):
@@ -92,15 +92,22 @@ def _rename(site: Site, matches: dict[str, dict[str, type[Rule]]]) -> bool:
             site.handled.update((key, *(target for target in targets if target not in site.value)))
             continue
         renames[key] = name
-        guess = "It was a guess that they are the same. " if rule is KeyTypo else ""
-        site.change(rule, site.at(name), f"Renamed {spell(key)} to {name}.", f"{guess}Use {name}, not {spell(key)}.")
+        site.found.changes.append(change_for(rule, site, key, name))
     if renames:
         site.rename(renames)
     return bool(renames)
 
 
+def change_for(rule: type[Rule], site: Site, key: str, name: str) -> Change:
+    guess = "It was a guess that they are the same. " if rule is KeyTypo else ""
+    return Change(rule, site.at(name), f"Renamed {spell(key)} to {name}.", f"{guess}Use {name}, not {spell(key)}.")
+
+
 def _doubt(site: Site, key: str, targets: list[str], rivals: list[str]) -> str | None:
-    label, name = site.at(key).label, targets[0]
+    name, head = targets[0], shapes.flattened_head(site, key)
+    if len(targets) == len(rivals) == 1 and site.is_vacant(name) and name not in site.handled and not head:
+        return None
+    label = site.at(key).label
     if len(targets) > 1:
         return f"{label} could mean {' or '.join(targets)}. Send it under the exact name that you mean."
     if not site.is_vacant(name) or name in site.handled:
@@ -108,5 +115,4 @@ def _doubt(site: Site, key: str, targets: list[str], rivals: list[str]) -> str |
     if len(rivals) > 1:
         other = next(rival for rival in rivals if rival != key)
         return f"{label} and {spell(other)} could both mean {name}. Send one value, as {name}."
-    head = shapes.flattened_head(site, key)
-    return f"{label} could mean {name} or a key inside {head}. Send the one you mean." if head else None
+    return f"{label} could mean {name} or a key inside {head}. Send the one you mean."

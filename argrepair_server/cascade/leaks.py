@@ -28,7 +28,7 @@ class LeakedMarkup(Rule, name="leaked-markup", posture=Posture.MINIMAL):
 
 
 def may_leak(value: Json) -> bool:
-    return type(value) is str and "</" in value and markup.TAG.search(value) is not None
+    return type(value) is str and "<" in value and "</" in value and markup.TAG.search(value) is not None
 
 
 def rewrite(site: Site) -> bool:

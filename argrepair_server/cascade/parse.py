@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from ..schema.node import ALL_TYPES, Node
 from ..syntax.blob import Blob, read_arguments, read_container
 from ..syntax.faults import Fault
+from ..syntax.mild import cannot_be_strict, read_mild
 from ..syntax.names import fold
 from ..syntax.reader import Bare, Options
 from ..syntax.strict import NotStrict, read_strict
@@ -32,14 +33,14 @@ _ADVICE = {
 def parse(run: Run) -> None:
     arguments = run.call.arguments
     is_text = isinstance(arguments, str) and type(arguments) is not Encoded
-    cut_off = is_cut_off(run.call.finish_reason)
+    cut_off = run.call.finish_reason is not None and is_cut_off(run.call.finish_reason)
     try:
         blob = _read(arguments, run)
         if cut_off and (not is_text or run.leaked or blob.notes.keys() - {RepeatedKey.name}):
             raise _stopped_early()
         if blob.notes:
             run.found.changes += changes_for(blob, run, ROOT)
-        run.value = settle_bare(blob, run.policy.root, run)
+        run.value = settle_bare(blob, run.policy.root, run) if blob.notes else blob.value
     except Fault as fault:
         if cut_off and fault.code in ("unparseable", "ambiguous-parse"):
             fault = _stopped_early()
@@ -60,10 +61,14 @@ def _read(arguments: object, run: Run) -> Blob:
             raise Fault("not-an-object", f"it is of type {type_name(value)}")
         return Blob(value, {})
     try:
-        if type(value := read_strict(arguments)) is dict:
-            return Blob(value, {})
+        if (len(arguments) < 1024 and arguments[1:2] == '"') or not cannot_be_strict(arguments):
+            value = read_strict(arguments)
+            if type(value) is dict:
+                return Blob(value, {})
     except NotStrict:
         pass
+    if mild := read_mild(arguments):
+        return Blob(*mild)
     add_final_brace = run.allows(FinalBrace) and is_complete(run.call.finish_reason)
     return read_arguments(
         str.__str__(arguments), _options(run, add_final_brace), lambda name: names_tool(name, run.tool)

@@ -20,17 +20,18 @@ def public_name(name: str) -> str:
 
 def spell(key: str) -> str:
     """A key for a message: bare if it is a plain word, else quoted."""
-    plain = len(key) <= 64 and key.replace("-", "_").lstrip("$@").isidentifier()
+    plain = len(key) <= 64 and (key.isidentifier() or key.replace("-", "_").lstrip("$@").isidentifier())
     return key if plain else dumps(clip(key, 64))
 
 
 class Place:
-    __slots__ = ("depth", "key", "kind", "parent")
+    __slots__ = ("_pointer", "depth", "key", "kind", "parent")
 
     def __init__(self, parent: Place | None = None, key: str | int = "", kind: Kind = "data") -> None:
         self.parent = parent
         self.key = key
         self.kind = kind
+        self._pointer: str | None = None
         self.depth: int = parent.depth + 1 if parent else 0
 
     def _steps(self) -> Iterator[Place]:
@@ -42,7 +43,9 @@ class Place:
 
     @property
     def pointer(self) -> str:
-        return "".join([f"/{escape(step.key)}" for step in self._steps()])
+        if self._pointer is None:
+            self._pointer = f"{self.parent.pointer}/{escape(self.key)}" if self.parent else ""
+        return self._pointer
 
     @property
     def schema_path(self) -> str:
@@ -58,12 +61,16 @@ class Place:
     @property
     def label(self) -> str:
         """Such as `edits[0].oldText`."""
+        if self.depth == 1 and isinstance(self.key, str):
+            return spell(self.key)
         words = [f"[{s.key}]" if isinstance(s.key, int) else f".{spell(s.key)}" for s in self._steps()]
         return clip("".join(words).removeprefix("."), 200) or "The arguments"
 
     @property
     def general_label(self) -> str:
         """Such as `edits[].oldText`."""
+        if self.depth == 1 and isinstance(self.key, str):
+            return spell(self.key)
         words = [ITEM if isinstance(s.key, int) else f".{spell(s.key)}" for s in self._steps()]
         return clip("".join(words).removeprefix("."), 200)
 

@@ -1,6 +1,7 @@
 """From what the steps found to the result, and to the words that the model reads."""
 
 from collections import Counter
+from operator import attrgetter
 
 from ..policy.policy import Configured
 from ..schema.describe import clip, parameters
@@ -16,6 +17,7 @@ MAX_PROBLEMS = 100
 _MAX_HINTS = 20
 _MAX_NOTICES = 20
 _ROOM_FOR_HINTS = 500
+_POSTURE = attrgetter("rule.posture")
 
 
 def _notices(flaws: list[Flaw]) -> tuple[Notice, ...]:
@@ -33,18 +35,18 @@ def _hints(hints: list[str]) -> tuple[str, ...]:
 def accepted(tool: Configured, value: dict[str, Json], found: Findings) -> Outcome:
     if not found.changes and not found.passed:
         return Outcome(Result(status="clean", name=tool.name, arguments=value, repairs=(), problems=(), hints=()), tool)
+    changes, passed = found.changes, found.passed[:MAX_PROBLEMS]
     # What a model most needs to hear must not be the part that is cut.
-    changes = sorted(found.changes, key=lambda change: -change.rule.posture)
-    passed = found.passed[:MAX_PROBLEMS]
+    hints = _hints([change.hint for change in sorted(changes, key=_POSTURE, reverse=True)])
     result = Result(
         status="repaired" if changes else "clean",
         name=tool.name,
         arguments=value,
-        repairs=tuple(Repair(change.rule.name, change.place.pointer, change.message) for change in found.changes),
+        repairs=tuple([Repair(change.rule.name, change.place.pointer, change.message) for change in changes]),
         problems=(),
-        hints=_hints([change.hint for change in changes]) + _hints([flaw.hint for flaw in passed]),
+        hints=hints + _hints([flaw.hint for flaw in passed]) if passed else hints,
     )
-    return Outcome(result, tool, _notices(passed))
+    return Outcome(result, tool, _notices(passed) if passed else ())
 
 
 def refused(run: Run, found: Findings) -> Outcome:

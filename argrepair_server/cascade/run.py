@@ -1,7 +1,7 @@
 """One call through the whole cascade."""
 
 from ..syntax.values import Json, is_deeper
-from . import fields, leaks, report
+from . import fields, leaks, report, shortcut
 from .outcome import InternalError, Invalid
 from .place import ROOT
 from .result import Call, Outcome
@@ -44,6 +44,8 @@ def _settle(run: Run) -> dict[str, Json]:
         if valid and not run.policy.fields and not run.leaked and is_plain(value, root):
             run.found.passed.clear()
             return value
+        if value is run.value and (mended := shortcut.take(run, value)) is not None:
+            return mended
         site = _pass(run, value, valid)
         run.leaked = []
         run.found.passed.clear()

@@ -8,7 +8,6 @@ from ..schema.node import Node
 from ..syntax.faults import MAX_DIGITS, Fault
 from ..syntax.values import Json, read_float, read_integer
 from .rules import Rule
-from .site import Site
 
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*+)(\.[0-9]++)?([eE][+-]?[0-9]++)?")
 _BOOLEANS = {"true": True, "false": False}
@@ -75,8 +74,8 @@ def _number(text: str, node: Node) -> Json:
     return None if type(number) is Decimal else number
 
 
-def readings(site: Site) -> Iterator[tuple[type[Rule], Json]]:
-    value, node = site.value, site.node
+def readings(value: Json, node: Node, types: frozenset[str]) -> Iterator[tuple[type[Rule], Json]]:
+    """`types` are all that the place takes, where `node` is one branch of it."""
     if type(value) is str:
         if "integer" in node.types and (number := _number(value, node)) is not None:
             yield NumberFromText, number
@@ -85,7 +84,7 @@ def readings(site: Site) -> Iterator[tuple[type[Rule], Json]]:
         if "null" in node.types and value in ("null", "None"):
             yield NullFromText, None
     # A number that is merely out of range must not get through as text.
-    if type(value) is int and "string" in node.types and "integer" not in site.types:
+    if type(value) is int and "string" in node.types and "integer" not in types:
         yield IntegerToText, str(value)
     if type(value) in (str, bool) and node.members:
         for member in node.members_spelt_like(str(value)):

@@ -1,7 +1,7 @@
 """Step 5: values that fail their schema, but can be read in one way that does not."""
 
 from ..schema.describe import clip, expected, show
-from ..schema.node import NO_DEFAULT
+from ..schema.node import NO_DEFAULT, Node
 from ..syntax.faults import Fault
 from ..syntax.values import Json, dumps, from_python, same
 from . import aliases, containers, scalars
@@ -13,6 +13,15 @@ from .parse_rules import FAULT_CODES
 from .place import Place
 from .rules import Code, Rule
 from .site import Change, Findings, Site
+
+_NUMBER = "a number, without quotes"
+_FORMS: dict[type, str] = {
+    dict: "a JSON object",
+    list: "a JSON array",
+    str: "a string",
+    bool: "true or false, without quotes",
+    type(None): "null, without quotes",
+}
 
 
 class OmitEmpty(Rule, name="omit-empty"):
@@ -115,7 +124,8 @@ def _fill(site: Site) -> bool:
 def _read_again(site: Site) -> None:
     """Try each other reading of the value, and take it if it is the only one that fits."""
     candidates: list[tuple[type[Rule], Json, list[Change]]] = [
-        (rule, value, []) for rule, value in (*scalars.readings(site), *containers.readings(site))
+        (rule, value, [])
+        for rule, value in (*scalars.readings(site.value, site.node, site.types), *containers.readings(site))
     ]
     fault = None
     if type(site.value) is str and site.node.types & {"array", "object"} and site.run.allows(JsonFromText):
@@ -142,19 +152,15 @@ def _try(site: Site, rule: type[Rule], value: Json, changes: list[Change]) -> Si
     trial = site.trial(value, site.node)
     trial.final = type(value) not in (dict, list) and rule is not containers.UnwrapArray
     site.run.mend(trial)
-    place = site.place
-    guess = "It was a guess that JSON text is wanted. " if rule is JsonToText else ""
-    message = f"Read {place.label}, {show(site.value)}, as {show(value)}."
-    hint = f"{guess}Send {place.general_label} as {_form(site, value)}."
-    trial.found.changes[:0] = [Change(rule, place, message, hint), *changes]
+    trial.found.changes[:0] = [change_for(rule, site.place, site.node, site.value, value), *changes]
     return trial
 
 
-def _form(site: Site, value: Json) -> str:
-    if site.node.members is not None:
-        return f"exactly {clip(dumps(value), 60)}"
-    forms = {dict: "a JSON object", list: "a JSON array", str: "a string", bool: "true or false, without quotes"}
-    return forms.get(type(value), f"{'null' if value is None else 'a number'}, without quotes")
+def change_for(rule: type[Rule], place: Place, node: Node, sent: Json, value: Json) -> Change:
+    guess = "It was a guess that JSON text is wanted. " if rule is JsonToText else ""
+    form = f"exactly {clip(dumps(value), 60)}" if node.members is not None else _FORMS.get(type(value), _NUMBER)
+    message = f"Read {place.label}, {show(sent)}, as {show(value)}."
+    return Change(rule, place, message, f"{guess}Send {place.general_label} as {form}.")
 
 
 def _is_informative(trial: Site) -> bool:

@@ -40,7 +40,7 @@ def is_plain(value: Json, node: Node) -> bool:
         return False
     for key, item in value.items():
         if type(item) is str:
-            if "</" in item and may_leak(item):
+            if "<" in item and may_leak(item):
                 return False
         elif type(item) in (dict, list) and not is_plain(item, node.child(key)):
             return False

@@ -23,7 +23,7 @@ from .messages import (
 )
 from .methods import Methods
 from .outbox import MAX_BACKLOG, MAX_BACKLOG_FOR_NEWS, Outbox, read
-from .params import Params
+from .params import Params, read_text_call
 
 _MAX_JOINED = 64
 
@@ -100,18 +100,22 @@ class Connection:
     def _answer(self, body: bytes | BadFrame) -> bytes | None:
         if isinstance(body, BadFrame):
             return error_response(early_id(body.head), INVALID_REQUEST if body.too_large else PARSE_ERROR, body.reason)
+        usual = read_text_call(body)
         try:
-            message = read_message(body)
+            message = None if usual else read_message(body)
         except RpcError as error:
             return error_response(error.id, error.code, error.message)
         try:
-            return self._dispatch(message, body)
+            if usual:
+                return response(usual[0], self.methods.text_call(usual[1]))
+            return message and self._dispatch(message, body)
         except RpcError as error:
             code, text = error.code, error.message
         except Exception as error:
             log_bug(error)
             code, text = INTERNAL_ERROR, f"argrepair failed on this request ({type(error).__name__}). See its log."
-        return error_response(message.id, code, text) if message.id and message.method else None
+        id = usual[0] if usual else message.id if message and message.method else None
+        return error_response(id, code, text) if id else None
 
     def _dispatch(self, message: Message, body: bytes) -> bytes | None:
         method = message.method

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Raw
 
+from ..cascade.result import Result
 from ..syntax.members import NotAnObject, members
 from ..syntax.values import Json, dumps
 
@@ -93,7 +94,7 @@ def encode(value: Json) -> bytes:
     try:
         return _encode(value)
     except UnicodeEncodeError:
-        return dumps(value, ensure_ascii=True).encode()
+        return dumps(value.to_dict() if isinstance(value, Result) else value, ensure_ascii=True).encode()
 
 
 def response(id: bytes, result: Json) -> bytes:

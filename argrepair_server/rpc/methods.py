@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from ..cascade.result import Call
+from ..cascade.result import Call, Result
 from ..cascade.run import repair
 from ..cascade.toolbox import Toolbox
 from ..policy.posture import read_posture
@@ -14,7 +14,7 @@ from ..workspace.feed import Refusal, describe
 from ..workspace.registry import Registration, Registry
 from ..workspace.workspace import Workspace
 from .messages import INVALID_PARAMS, RpcError, notification
-from .params import Params
+from .params import Params, TextCall
 
 if TYPE_CHECKING:
     from ..workspace.view import View
@@ -86,19 +86,33 @@ class Methods:
         return {"tools": [tool.tool.definition for name, tool in tools.items() if allowed is None or name in allowed]}
 
     def _tool_call(self, params: Params) -> Json:
-        name, model, named_posture = params.text("name"), params.text("model"), params.text("posture")
+        name, model, posture = params.text("name"), params.text("model"), params.text("posture")
         if name is None:
             raise RpcError(INVALID_PARAMS, "name is missing.")
+        registry = self._inline_tool(params) or self._registry
+        return self._repair(registry, name, params.arguments(), model, params.text("finishReason"), posture)
+
+    def text_call(self, call: TextCall) -> Result:
+        return self._repair(self._registry, call.name, call.arguments, call.model, call.finish_reason, call.posture)
+
+    def _repair(
+        self,
+        registry: Registry | None,
+        name: str,
+        arguments: str | None,
+        model: str | None,
+        reason: str | None,
+        posture: str | None,
+    ) -> Result:
         try:
-            posture = None if named_posture is None else read_posture(named_posture)
+            chosen = None if posture is None else read_posture(posture)
         except ValueError as error:
             raise RpcError(INVALID_PARAMS, f"{error}.") from None
-        workspace, registry = self._workspace, self._inline_tool(params) or self._registry
-        profile = self.scope.settings.models.profile(model, posture, disabled=self._disabled)
-        outcome = repair(Call(name, params.arguments(), params.text("finishReason"), profile), self._toolbox(registry))
+        profile = self.scope.settings.models.profile(model, chosen, disabled=self._disabled)
+        outcome = repair(Call(name, arguments, reason, profile), self._toolbox(registry))
         if not self.scope.has_unsaved:
-            workspace.record(outcome, model, self if registry else workspace)
-        return outcome.result.to_dict()
+            self._workspace.record(outcome, model, self if registry else self._workspace)
+        return outcome.result
 
     def _inline_tool(self, params: Params) -> Registry | None:
         raw = params.raw("tool")

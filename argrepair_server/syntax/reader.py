@@ -89,7 +89,8 @@ def _json5(token: str, offset: int) -> str:
     import json5
 
     try:
-        return str(json5.loads(token))
+        # json5 leaves the two halves of a surrogate pair apart.
+        return str(json5.loads(token)).encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
     except ValueError:
         raise Fault("unparseable", "a string holds an escape that JSON5 does not have", offset) from None
 

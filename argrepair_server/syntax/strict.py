@@ -1,6 +1,7 @@
 """Strict JSON at C speed, without the standard parser's silent losses."""
 
 import json
+from collections.abc import Callable
 from typing import NoReturn
 
 from .faults import MAX_DEPTH, too_deep
@@ -22,19 +23,29 @@ def _constant(_name: str) -> NoReturn:
     raise NotStrict
 
 
-_decode = json.JSONDecoder(
-    object_pairs_hook=_object, parse_float=read_float, parse_int=read_integer, parse_constant=_constant
-).decode
+_scan: Callable[[str, int], tuple[Json, int]] = vars(
+    json.JSONDecoder(
+        object_pairs_hook=_object, parse_float=read_float, parse_int=read_integer, parse_constant=_constant
+    )
+)["scan_once"]
+_SPACE = " \t\n\r"
+
+
+def scan_strict(text: str, start: int) -> tuple[Json, int]:
+    """The value at `start` and its end, at any depth that Python can bear. Raises NotStrict or a Fault."""
+    try:
+        return _scan(text, start)
+    except (ValueError, StopIteration):
+        raise NotStrict from None
+    except RecursionError:
+        raise too_deep() from None
 
 
 def read_strict(text: str) -> Json:
     """Raises NotStrict, or a Fault for text that is past a limit."""
-    try:
-        value = _decode(text)
-    except ValueError:
-        raise NotStrict from None
-    except RecursionError:
-        raise too_deep() from None
+    value, end = scan_strict(text, len(text) - len(text.lstrip(_SPACE)))
+    if end < len(text) and text[end:].strip(_SPACE):
+        raise NotStrict
     if len(text) > 2 * MAX_DEPTH and is_deeper(value):
         raise too_deep()
     return value

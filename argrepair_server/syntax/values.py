@@ -13,6 +13,7 @@ from .faults import MAX_DEPTH, MAX_DIGITS, Fault, too_deep, too_many_digits
 
 Json: TypeAlias = Any
 
+_ENCODERS = (json.JSONEncoder(ensure_ascii=False).encode, json.JSONEncoder().encode)
 _INTEGER_LIMIT = 10**MAX_DIGITS
 _TYPE_NAMES: dict[type, str] = {
     dict: "object",
@@ -78,7 +79,7 @@ def is_deeper(value: Json, levels: int = MAX_DEPTH) -> bool:
 
 def from_python(value: object, depth: int = 0) -> Json:
     """A copy of a caller's value in exactly the types above. Raises a Fault if it is not JSON."""
-    if value is None or isinstance(value, bool):
+    if type(value) is str or value is None or isinstance(value, bool):
         return value
     if isinstance(value, str):
         return str.__str__(value)
@@ -96,15 +97,20 @@ def from_python(value: object, depth: int = 0) -> Json:
         return [from_python(item, depth + 1) for item in value]
     if not isinstance(value, dict):
         raise Fault("unparseable", f"it holds a {type(value).__name__}, which is no JSON value")
-    if not all(isinstance(key, str) for key in value):
-        raise Fault("unparseable", "it holds a key that is not a string")
-    return {str.__str__(key): from_python(item, depth + 1) for key, item in value.items()}
+    copy = {}
+    for key, item in value.items():
+        if not isinstance(key, str):
+            raise Fault("unparseable", "it holds a key that is not a string")
+        copy[key if type(key) is str else str.__str__(key)] = (
+            item if type(item) is str else from_python(item, depth + 1)
+        )
+    return copy
 
 
 def to_python(value: Json) -> Json:
     """A copy with the types that `json.loads` would give: no Decimal."""
     if isinstance(value, dict):
-        return {key: to_python(item) for key, item in value.items()}
+        return {key: item if type(item) is str else to_python(item) for key, item in value.items()}
     if isinstance(value, list):
         return [to_python(item) for item in value]
     if isinstance(value, Decimal):
@@ -114,8 +120,10 @@ def to_python(value: Json) -> Json:
 
 def dumps(value: Json, *, ensure_ascii: bool = False) -> str:
     """JSON text on one line, with every number exact."""
+    if type(value) is bool:
+        return "true" if value else "false"
     try:
-        return json.dumps(value, ensure_ascii=ensure_ascii)
+        return str(value) if type(value) is int else _ENCODERS[ensure_ascii](value)
     except TypeError:
         return _dumps_with_decimals(value, ensure_ascii)
 

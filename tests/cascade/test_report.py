@@ -70,7 +70,7 @@ def test_the_error_fits_however_much_is_wrong(keys):
 
 
 def test_a_rule_that_raises_refuses_the_call_but_is_not_hidden_from_a_program(monkeypatch):
-    monkeypatch.setattr(scalars, "readings", lambda site: 1 / 0)
+    monkeypatch.setattr(scalars, "readings", lambda *_: 1 / 0)
     registry = Registry()
     registry.register(tool(obj(n=INTEGER)))
     assert repair(Call("t", {"n": "1"}), registry.toolbox).result.problems[0].code == "internal-error"

@@ -171,9 +171,9 @@ def test_the_environment_wins_over_the_calls_posture(spawn, value, status):
 def test_a_rule_that_prints_and_raises_costs_one_call_and_logs_no_value(spawn, state):
     code = """
 from argrepair_server.cascade import scalars
-def broken(site):
+def broken(value, *_):
     print("noise", flush=True)
-    raise ValueError(site.value)
+    raise ValueError(value)
 scalars.readings = broken"""
     client = spawn(command=patched(code))
     client.register(tool(obj(n=INTEGER)))

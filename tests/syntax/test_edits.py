@@ -1,6 +1,6 @@
 import json
+import re
 
-import json5
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -46,7 +46,11 @@ def test_the_objects_above_a_member_are_added_too():
 
 objects = st.dictionaries(st.sampled_from("abk"), json_values, min_size=1)
 spellings = st.sampled_from(
-    [json.dumps, lambda value: json.dumps(value, indent=1), lambda value: json5.dumps(value, indent=2)]
+    [
+        json.dumps,
+        lambda value: json.dumps(value, indent=1),
+        lambda value: re.sub(r'(?m)^( *)"([abk])":', r"\1\2:", json.dumps(value, indent=2))[:-2] + ",\n}",
+    ]
 )
 
 

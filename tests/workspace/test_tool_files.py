@@ -57,6 +57,7 @@ def test_every_value_is_placed(value, indent):
 
 
 def test_a_file_may_use_all_of_json5s_strings():
+    assert read_document(r'"\0\ud83d\ude00"') == "\0😀"
     assert read_document("""['a\\\nb', "\\x41\\0", "it\\'s 'x'", 'a\tb']""") == ["ab", "A\0", "it's 'x'", "a\tb"]
 
 
