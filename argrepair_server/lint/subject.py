@@ -89,7 +89,7 @@ class Subject:
         for node in nodes:  # grows as it is read
             if len(nodes) == MAX_NODES:
                 break
-            for other in node.branches or _inside(node):
+            for other in node.branches or map(_shared, _inside(node)):
                 if other not in seen and len(nodes) < MAX_NODES:
                     seen.add(other)
                     nodes.append(other)
@@ -109,6 +109,12 @@ class Subject:
 def items_of(node: Node) -> list[Node]:
     positions = max((len(part.get("prefixItems", ())) for part in node.parts), default=0)
     return [node.item(index) for index in range(positions + 1)]
+
+
+def _shared(node: Node) -> Node:
+    """A bare reference stands for its target, which is then walked once and not for each use."""
+    is_bare = len(node.schemas) == 1 and node.schemas[0].keys() - {"description", "default"} == {"$ref"}
+    return node.graph.node(node.parts[1:2]) if is_bare else node
 
 
 def _inside(node: Node) -> Iterator[Node]:
