@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from . import in_process, round_trips
+from . import edit, feed, in_process, memory, quality, round_trips, scaling
 from .tables import Skipped, heading, line
 
 FIGURES = {
@@ -12,8 +12,15 @@ FIGURES = {
     "start": round_trips.start,
     "large": round_trips.large,
     "in-process": in_process.in_process,
+    "scale-string": scaling.string,
+    "scale-members": scaling.members,
+    "scale-tools": scaling.tools,
+    "scale-clients": scaling.clients,
+    "memory": memory.memory,
+    "feed": feed.feed,
+    "edit": edit.edit,
 }
-ROWS = [*FIGURES]
+ROWS = [*FIGURES, "quality"]
 
 
 def print_figures(names, cases):
@@ -38,6 +45,8 @@ def main():
         parser.error(f"no row is called {unknown[0]}; choose from {', '.join(ROWS)}")
     if figures := [name for name in rows if name in FIGURES]:
         print_figures(figures, options.cases)
+    if "quality" in rows:
+        quality.print_tables(options.cases)
 
 
 if __name__ == "__main__":

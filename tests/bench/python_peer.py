@@ -3,7 +3,7 @@
 from .tables import Skipped
 
 
-def load():
+def load(mode="standard"):
     """A function from text and a schema to the repaired value, or to None for a refusal."""
     try:
         from json_repair import repair_json
@@ -12,7 +12,7 @@ def load():
 
     def repair(text, schema):
         try:
-            return repair_json(text, return_objects=True, schema=schema)
+            return repair_json(text, return_objects=True, schema=schema, schema_repair_mode=mode)
         except ValueError:
             return None
 

@@ -1,4 +1,4 @@
-"""Calls to the example tools. Each is numbered, so that no side gains by remembering an answer."""
+"""Calls and tools to measure with. Each is numbered, so that no side gains by remembering an answer."""
 
 import json
 from typing import NamedTuple
@@ -39,3 +39,15 @@ def many_edits(number, size):
     edits = [{"oldText": f"old {number} {index}", "newText": f"new {index}"} for index in range(size)]
     meant = {"edits": edits, "encoding": "utf-8"}
     return Sample("apply_edits", json.dumps(meant).replace('"oldText"', "old_text"), "repaired", meant)
+
+
+def tool(index, version=0):
+    """No two have the same schema, so each must be compiled."""
+    label = {"type": "object", "properties": {"name": {"type": "string"}, "colour": {"enum": ["red", "green"]}}}
+    properties = {
+        "query": {"type": "string", "description": "The words to look for."},
+        f"limit{index}": {"type": "integer", "minimum": 1, "maximum": 100 + version, "description": "The page size."},
+        "labels": {"type": "array", "items": label, "description": "The labels that a record must have."},
+    }
+    schema = {"type": "object", "properties": properties, "required": ["query"], "additionalProperties": False}
+    return {"name": f"search_table_{index}", "description": f"Search table {index}.", "inputSchema": schema}

@@ -1,5 +1,6 @@
 """Figures, and the Markdown that shows them."""
 
+import statistics
 from typing import NamedTuple
 
 
@@ -22,6 +23,10 @@ def duration(seconds):
 
 def durations(times):
     return ", ".join(f"{side} {duration(seconds)}" for side, seconds in times.items())
+
+
+def spread(times):
+    return f"median {duration(statistics.median(times))}, slowest {duration(max(times))}"
 
 
 def faster(work, times, baseline, goal):
