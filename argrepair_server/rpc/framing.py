@@ -8,7 +8,8 @@ _MAX_HEADER = 8192
 
 _USUAL_HEADER = re.compile(rb"Content-Length: (\d{1,7})\r\n\r\n")
 _HEADER = re.compile(rb"(?:[\w-]++:[^\r\n]*+\r?\n)++\r?\n")
-_HEADER_SO_FAR = re.compile(rb"(?:[\w-]++:[^\r\n]*+\r?\n)*+[\w-]*+(?::[^\r\n]*+)?\r?\Z")
+_HEADER_SO_FAR = re.compile(rb"(?:[\w-]++:[^\r\n]*+\r?\n)*+[\w-]*+(?::[^\r\n]*+)?\r?\Z|\xef\xbb?\Z")
+"""The start of a header, or of a byte-order mark before one."""
 # A JSON text cannot hold this, since its strings hold no raw line break.
 _LENGTH = re.compile(rb"content-length:[ \t]{0,8}+(\d{1,30}+)[ \t]{0,8}+\r?\n", re.IGNORECASE)
 _BLANK = re.compile(rb"(?:\s|\xef\xbb\xbf)*+")
@@ -92,11 +93,7 @@ class Framer:
                 self._length, at = int(header[1]), header.end()
             else:
                 at = _blank_end(buffer, at)
-                if (
-                    not _HEADER.match(buffer, at)
-                    and len(buffer) - at < _MAX_HEADER
-                    and _HEADER_SO_FAR.match(buffer, at)
-                ):
+                if len(buffer) - at < _MAX_HEADER and _HEADER_SO_FAR.match(buffer, at):
                     break
                 at = self._read_header(at, messages)
         del buffer[:at]
@@ -104,7 +101,7 @@ class Framer:
 
     def _read_header(self, at: int, messages: list[bytes | BadFrame]) -> int:
         buffer = self._buffer
-        header = _HEADER.match(buffer, at)
+        header = _HEADER.match(buffer, at, at + _MAX_HEADER)
         length = header and _LENGTH.search(buffer, at, header.end())
         if header and length and int(length[1]) <= MAX_MESSAGE:
             self._length = int(length[1])
