@@ -26,6 +26,7 @@ class Repairer:
     """
 
     def __init__(self, tools: object) -> None:
+        self._is_disabled = is_disabled()
         self._registry = Registry()
         if rejected := self._registry.register(tools).rejected:
             raise ToolError("; ".join(f"{tool.name}: {tool.message}" for tool in rejected))
@@ -41,9 +42,11 @@ class Repairer:
         """`arguments` is the model's text, or the object that an SDK made of it, and is never changed."""
         if not isinstance(name, str):
             raise TypeError(f"name must be a string, not {type(name).__name__}")
-        if not isinstance(finish_reason, str | None):
+        if not (finish_reason is None or isinstance(finish_reason, str)):
             raise TypeError(f"finish_reason must be a string, not {type(finish_reason).__name__}")
-        profile = _NO_MODELS.profile(None, None if posture is None else read_posture(posture), disabled=is_disabled())
+        profile = _NO_MODELS.profile(
+            None, None if posture is None else read_posture(posture), disabled=self._is_disabled
+        )
         outcome = repair(Call(name, arguments, finish_reason, profile), self._registry.toolbox)
         if outcome.bug:
             raise outcome.bug

@@ -11,9 +11,10 @@ from argrepair_server import Repairer
 from argrepair_server.cascade import parse, run, shortcut
 from argrepair_server.rpc.messages import read_message
 from argrepair_server.rpc.params import Params, read_text_call
+from argrepair_server.syntax import blob
 from argrepair_server.syntax.blob import read_arguments
 from argrepair_server.syntax.mild import read_mild
-from argrepair_server.syntax.reader import Options
+from argrepair_server.syntax.reader import Options, read_value
 from tests.support import generate
 from tests.support.tools import tool
 
@@ -43,6 +44,7 @@ def test_the_cascade_answers_the_same_without_them():
         with (
             mock.patch.object(shortcut, "take", lambda *_: None),
             mock.patch.object(run, "is_plain", lambda *_: False),
+            mock.patch.object(blob, "_read_object", read_value),
             mock.patch.object(parse, "read_mild", lambda _: None),
             mock.patch.object(parse, "cannot_be_strict", lambda _: False),
         ):

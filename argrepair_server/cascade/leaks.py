@@ -54,6 +54,8 @@ def _is_free(site: Site, name: str) -> bool:
 
 def _unstick_keys(site: Site) -> bool:
     inside = {key: name for key in site.unknown_keys() if (name := markup.unstick(key))}
+    if not inside:
+        return False
     counts = Counter(inside.values())
     renames = {
         key: name

@@ -114,7 +114,8 @@ def explain(fault: Fault, subject: str, text: str) -> str:
 
 
 def _of_text(reason: str) -> str:
-    return re.sub(r"\Ait(s?) ", lambda match: "the text's " if match[1] else "the text ", reason)
+    subject, _, rest = reason.partition(" ")
+    return {"it": f"the text {rest}", "its": f"the text's {rest}"}.get(subject, reason)
 
 
 def settle_bare(blob: Blob, node: Node, run: Run) -> Json:

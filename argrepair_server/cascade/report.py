@@ -63,8 +63,8 @@ def refused(run: Run, found: Findings) -> Outcome:
         name=name,
         repairs=(),
         problems=tuple(Problem(flaw.code.name, flaw.place.pointer, flaw.message) for flaw in flaws),
-        hints=_hints(hints),
-        error=_error(clip(name, 128) if tool else spell(name), flaws, _hints(hints)),
+        hints=(advice := _hints(hints)),
+        error=_error(clip(name, 128) if tool else spell(name), flaws, advice),
     )
     return Outcome(result, tool, _notices(flaws))
 
@@ -101,6 +101,8 @@ def _error(name: str, flaws: list[Flaw], hints: tuple[str, ...]) -> str:
 
 def _problem_lines(flaws: list[Flaw], room: int) -> list[str]:
     """One line a problem, but one for all the items of an array that fail alike, and shorter if need be."""
+    if len(flaws) == 1 and len(flaws[0].message) < 1000:
+        return [f"- {flaws[0].message}"]
     kinds = [(flaw.code, flaw.place.general_label) for flaw in flaws]
     counts = Counter(kinds)
     lines, seen = [], set()

@@ -3,6 +3,7 @@
 from ..syntax.values import Json, is_deeper
 from . import fields, leaks, report, shortcut
 from .outcome import InternalError, Invalid
+from .parse_rules import TooLarge
 from .place import ROOT
 from .result import Call, Outcome
 from .site import Findings, Flaw, Refused, Run, Site
@@ -29,6 +30,8 @@ def repair(call: Call, toolbox: Toolbox) -> Outcome:
         flaw = refusal.flaw
     except RecursionError:
         flaw = too_deep().flaw
+    except MemoryError:
+        flaw = Flaw(TooLarge, ROOT, "The arguments need more memory than there is.", "Send a smaller call.")
     except Exception as error:
         bug, flaw = error, Flaw(InternalError, ROOT, "The call could not be checked, through no fault of yours.")
     found = Findings()

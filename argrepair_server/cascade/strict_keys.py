@@ -35,7 +35,7 @@ def check(site: Site) -> None:
     if site.known and site.node.closed and type(site.value) is dict:
         unknown = [key for key in site.node.unknown_keys(site.value) if key not in site.handled]
     policy = site.run.policy
-    closed = unknown and (site.node.closed or policy.refuse_unknown_keys)
+    closed = unknown and ((site.node.closed and not site.valid) or policy.refuse_unknown_keys)
     if not unknown or not (closed or policy.posture):
         return
     owner = site.place.label if site.parent else site.run.tool.name

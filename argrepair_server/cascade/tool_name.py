@@ -64,7 +64,7 @@ def resolve(run: Run) -> None:
 
 def _by_spelling(run: Run) -> Configured:
     name, toolbox, profile = run.call.name, run.toolbox, run.call.profile
-    cut = _MARKUP_START.search(name)
+    cut = None if name.isidentifier() else _MARKUP_START.search(name)
     head, tail = (name[: cut.start()], name[cut.start() :]) if cut else (name, "")
     # Kimi numbers its calls: functions.read:0.
     inner = _CALL_NUMBER.sub("", _PREFIX.sub("", head)) if _PREFIX.match(head) else head
@@ -84,6 +84,8 @@ def _by_spelling(run: Run) -> Configured:
 
 
 def _arguments_in(tail: str, tool: Configured) -> list[tuple[str, Json]]:
+    if not tail:
+        return []
     if _EMPTY_MARKUP.match(tail) and all(names_tool(name, tool) for name in markup.called_tools(tail)):
         return []
     try:

@@ -1,5 +1,8 @@
 """What a schema expects, in a few words that a model can act on."""
 
+import functools
+from collections.abc import Callable
+
 from ..syntax.values import Json, dumps, type_name
 from .node import ALL_TYPES, Node
 
@@ -19,6 +22,19 @@ _LIMITS = {
     "minProperties": "at least {} keys",
     "maxProperties": "at most {} keys",
 }
+
+
+def _remembered(describe: Callable[..., str]) -> Callable[..., str]:
+    """The words are kept on the node, so that they go when its tool does."""
+
+    @functools.wraps(describe)
+    def remembered(node: Node, *depth: int) -> str:
+        key = (describe.__name__, *depth)
+        if key not in node.words:
+            node.words[key] = describe(node, *depth)
+        return node.words[key]
+
+    return remembered
 
 
 def clip(text: str, limit: int) -> str:
@@ -51,6 +67,7 @@ def one_of(members: list[Json], most: int = _MAX_MEMBERS) -> str:
     return shown if len(members) == 1 else f"one of {shown}{more}"
 
 
+@_remembered
 def expected(node: Node, depth: int = 2) -> str:
     """Such as `array of {oldText: string, newText?: string}`. `depth` is how many objects to look into."""
     options = [option for option in node.alternatives if option.types]
@@ -109,6 +126,7 @@ def fields(node: Node, depth: int) -> str:
     return "{" + ", ".join(shown + ["…"] * (len(names) > _MAX_MEMBERS)) + "}"
 
 
+@_remembered
 def parameters(node: Node, depth: int = 1) -> str:
     """The declared properties, required ones first: `path (string, required), limit (integer)`."""
     names = sorted(node.properties, key=lambda name: name not in node.required)

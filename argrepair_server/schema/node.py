@@ -115,6 +115,7 @@ class Node:
         )
         """The declared names, in order."""
         self._halves: tuple[Node, Node] | None = None
+        self.words: dict[object, str] = {}
         self._children: dict[str, Node] = {}
         self._prefix = max((len(part.get("prefixItems", ())) for part in parts), default=0)
 
@@ -266,13 +267,9 @@ class Node:
     def unknown_keys(self, value: dict[str, Json]) -> list[str]:
         if value.keys() <= self.properties.keys() or self.is_map:
             return []
-        return [
-            key
-            for key in value
-            if key not in self.properties
-            and key not in self.conditional_names
-            and not any(True for part in self.parts for _ in self._by_pattern(part, key))
-        ]
+        keys = [key for key in value if key not in self.properties and key not in self.conditional_names]
+        patterns = [pattern for part in self.parts for pattern in part.get("patternProperties", ())]
+        return [key for key in keys if not any(self.graph.matches(p, key) for p in patterns)] if patterns else keys
 
     def _by_pattern(self, part: dict[str, Json], key: str) -> Iterator[Json]:
         return (item for pattern, item in part.get("patternProperties", {}).items() if self.graph.matches(pattern, key))

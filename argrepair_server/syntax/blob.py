@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from . import markup, surroundings
-from .faults import MAX_RELAXED_TEXT, Fault
-from .reader import Notes, Options, Reader, read_value
-from .strict import NotStrict, read_strict
-from .values import Json, same, type_name
+from .faults import MAX_DEPTH, MAX_RELAXED_TEXT, Fault, too_deep
+from .reader import Notes, Options, Reader, Reading, read_value
+from .strict import NotStrict, read_strict, scan_strict
+from .values import Json, is_deeper, same, type_name
 
 _MAX_LAYERS = 16
 _MAX_REPEATS = 100
@@ -16,6 +16,7 @@ _EMPTY = ("", "null", "None")
 _ESCAPED_START = re.compile(r'[{\[](?:\s|\\[nrt]|[{\[])*+\\+"')
 _FENCED = re.compile(r"```[\w]*+\s*+(.*)```", re.DOTALL)
 _FINAL_TOKENS = re.compile(rf"(?:\s*+(?:{markup.SPECIAL_TOKEN.pattern}))++\Z")
+_HARMLESS = re.compile(r"(?:[\s}\]`]|<\|\w{1,64}\|>)*+")
 _CUT_LAYER = re.compile(r"""\[|["']++(?:\\++")*+\s*+(?:\{|\\*+\Z)""")
 _LEFT_OVER = re.compile(r"(?:[\s}\])]|</[^<>]{1,64}>|<\|[^<>]{1,64}>)*+\Z")
 
@@ -106,6 +107,8 @@ def _container(text: str, options: Options, notes: Notes) -> Json:
 
 
 def _arguments(text: str, options: Options, is_tool: Callable[[str], bool], notes: Notes) -> Json:
+    if text.startswith("{"):
+        return _objects(text, 0, options, is_tool, notes)
     core = _core(text)
     if text.lstrip("\ufeff").strip() in _EMPTY:
         notes.setdefault("empty-arguments", 0)
@@ -167,21 +170,33 @@ def _members(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
     return members
 
 
+def _read_object(text: str, start: int, options: Options) -> Reading:
+    """What has a fence or a token round it is most often strict in itself, and then C can read it."""
+    try:
+        value, end = scan_strict(text, start)
+    except (NotStrict, Fault):
+        return read_value(text, start, options)
+    if end - start > 2 * MAX_DEPTH and is_deeper(value):
+        raise too_deep()
+    return Reading(value, end, {}, '"' if value else "")
+
+
 def _objects(text: str, start: int, options: Options, is_tool: Callable[[str], bool], notes: Notes) -> Json:
     """The object at `start`, provided that any others in the text say the same."""
-    reading = first = read_value(text, start, options)
+    reading = first = _read_object(text, start, options)
     for _ in range(_MAX_REPEATS):
         notes.update(reading.notes)
         start = text.find("{", reading.end)
         gap = text[reading.end : start if start >= 0 else None]
         if gap.strip(" \t\r\n"):
-            _check_tools(markup.called_tools(gap), is_tool)
-            surroundings.check_after(gap, reading.end, reading.last_quote, options)
+            if not _HARMLESS.fullmatch(gap):
+                _check_tools(markup.called_tools(gap), is_tool)
+                surroundings.check_after(gap, reading.end, reading.last_quote, options)
             notes.setdefault("surrounding-text", reading.end)
         if start < 0:
             return first.value
         try:
-            reading = read_value(text, start, options)
+            reading = _read_object(text, start, options)
         except Fault as fault:
             if fault.code == "unparseable":
                 raise Fault("ambiguous-parse", "a second object may follow the first", start) from None

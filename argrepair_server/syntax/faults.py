@@ -4,6 +4,7 @@ from typing import Literal
 
 MAX_DEPTH = 128
 MAX_DIGITS = 4000
+MAX_VALUES = 1_000_000
 MAX_RELAXED_TEXT = 8 << 20
 
 FaultCode = Literal["truncated", "ambiguous-parse", "not-an-object", "too-large", "unparseable"]

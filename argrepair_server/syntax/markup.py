@@ -117,7 +117,7 @@ def split_value(key: str, text: str) -> Split | None:
 
 def unstick(key: str) -> str | None:
     """The key inside the tags that are stuck to it, or None if there are none."""
-    match = _STUCK.fullmatch(key) if any(tag in key for tag in ("arg_", "parameter", "tool_call")) else None
+    match = _STUCK.fullmatch(key) if "arg_" in key or "parameter" in key or "tool_call" in key else None
     return match["key"].strip() if match and match["key"] != key else None
 
 

@@ -7,7 +7,7 @@ import re
 
 from .faults import MAX_DEPTH, MAX_RELAXED_TEXT, Fault
 from .reader import Notes
-from .strict import NotStrict, scan_strict
+from .strict import NotStrict, check_size, scan_strict
 from .values import Json, is_deeper
 
 _SPACE = r"[ \t\n\r]*+"
@@ -28,6 +28,7 @@ def cannot_be_strict(text: str) -> bool:
 def read_mild(text: str) -> tuple[dict[str, Json], Notes] | None:
     if not text.startswith("{") or len(text) > MAX_RELAXED_TEXT:
         return None
+    check_size(text)
     members: dict[str, Json] = {}
     notes: Notes = {}
     at = 1

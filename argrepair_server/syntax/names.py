@@ -1,5 +1,6 @@
 """Comparing names the way that models misspell them."""
 
+import functools
 import re
 import unicodedata
 
@@ -16,7 +17,12 @@ def enum_key(member: str) -> str:
 def fold(name: str) -> str:
     """What is left of a name without its case, separators and quotes."""
     # Normalising takes quadratic time over a long run of combining marks.
-    return _NOISE.sub("", (unicodedata.normalize("NFC", name) if len(name) <= 256 else name).casefold())
+    return _fold_short(name) if len(name) <= 256 else _NOISE.sub("", name.casefold())
+
+
+@functools.lru_cache(maxsize=2048)
+def _fold_short(name: str) -> str:
+    return _NOISE.sub("", unicodedata.normalize("NFC", name).casefold())
 
 
 def halves(name: str, length: int) -> tuple[str, str]:

@@ -12,8 +12,8 @@ _BODY = {
     opener: re.compile(rf"[^{closers}\\]*+(?:\\.[^{closers}\\]*+)*+[{closers}]", re.DOTALL)
     for opener, closers in _CLOSERS.items()
 }
-_COULD_END = re.compile(r"\s*+(?:[,:}\]]|\Z)|\s++/[/*]")
-_COULD_END_IN_TUPLE = re.compile(r"\s*+(?:[,:}\])]|\Z)|\s++/[/*]")
+_COULD_END = re.compile(r"[\s\ufeff]*+(?:[,:}\]]|\Z)|[\s\ufeff]++/[/*]")
+_COULD_END_IN_TUPLE = re.compile(r"[\s\ufeff]*+(?:[,:}\])]|\Z)|[\s\ufeff]++/[/*]")
 _LOOSE_EDGE = re.compile(r"\A(?:[\s+]|\\[nrt])|(?:[\s+]|\\[nrt])\Z")
 _COLON = re.compile(r"\s*+:")
 _WORD = re.compile(r"\w")

@@ -6,8 +6,9 @@ It reads a text only when the text has one reading. Notes carry the names of the
 import json
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from decimal import Decimal
+from typing import NamedTuple
+from unicodedata import category
 
 from . import quotes
 from .escapes import Escapes
@@ -25,7 +26,9 @@ _COMMENT = re.compile(r"//[^\n\r\u2028\u2029]*+|/\*.*?\*/", re.DOTALL)
 _DIVISION = re.compile(r"[ \t]*//\s*[\d.]+\s*(?:[,}\]]|$)", re.MULTILINE)
 _CONTROL = re.compile(r"[\x00-\x1f]")
 _BARE_CONTROL = re.compile(r"(?<!\\)(?<!\\\r)[\r\n]")
+_PLAIN_KEY = re.compile(r'"([^"\\\x00-\x1f]*+)"')
 _BARE_KEY = re.compile(r"[\w$][\w$\-]*+")
+_KEY_JOINERS = ("Mn", "Mc", "Pc")
 _TOKEN_END = r"(?=[\s\ufeff,}\])\"'“”‘’]|/[/*]|\Z)"
 _NUMBER = re.compile(
     r"([+-]?)(?:(0[xX][0-9a-fA-F]++)|((?:0|[1-9][0-9]*+)(?:\.[0-9]*+)?|\.[0-9]++)([eE][+-]?[0-9]++)?)" + _TOKEN_END
@@ -53,8 +56,7 @@ def _no_property(_name: str) -> bool:
     return False
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(NamedTuple):
     is_property: Callable[[str], bool] = _no_property
     is_alias: Callable[[str], bool] = _no_property
     add_final_brace: bool = False
@@ -63,8 +65,7 @@ class Options:
     """A person's file, not a model's call: comments may say anything."""
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(NamedTuple):
     value: Json
     end: int
     notes: Notes
@@ -112,6 +113,8 @@ class Reader:
 
     def judge_escapes(self) -> None:
         escapes = self.escapes
+        if escapes.invalid is None and escapes.apostrophe is None:
+            return
         mixed = escapes.mixed_at()
         if mixed is not None and not (self.options.keep_mixed_escapes or self.options.document):
             reason = "it mixes unescaped backslashes with escapes, so this one may be either"
@@ -123,6 +126,8 @@ class Reader:
     def skip(self, at: int) -> int:
         """Past white space and comments."""
         text = self.text
+        if "/" < text[at : at + 1] < "\x7f":
+            return at
         while True:
             at = _SPACE.match(text, at).end()  # type: ignore[union-attr]
             char = text[at : at + 1]
@@ -258,6 +263,9 @@ class Reader:
         return end
 
     def _key(self, at: int) -> tuple[str, int]:
+        if plain := _PLAIN_KEY.match(self.text, at):
+            self.last_quote = '"'
+            return plain[1], plain.end()
         if self.text[at : at + 1] in quotes.OPENERS:
             end = self._closing_quote(at)
             return self._decode(at, end), end + 1
@@ -268,7 +276,13 @@ class Reader:
             raise self._unexpected(at, "a key")
         self._note("relaxed-json", at)
         self._bare_keys = True
-        return match[0], match.end()
+        end = match.end()
+        # Many scripts write a word with marks that \w leaves out.
+        while (char := self.text[end : end + 1]) > "\x7f" and (
+            category(char) in _KEY_JOINERS or char in "\u200c\u200d"
+        ):
+            end = rest.end() if (rest := _BARE_KEY.match(self.text, end + 1)) else end + 1
+        return self.text[at:end], end
 
     def _closing_quote(self, at: int) -> int:
         end = quotes.next_quote(self.text, self.text[at], at + 1)

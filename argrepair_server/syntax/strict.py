@@ -1,10 +1,11 @@
 """Strict JSON at C speed, without the standard parser's silent losses."""
 
 import json
+import re
 from collections.abc import Callable
 from typing import NoReturn
 
-from .faults import MAX_DEPTH, too_deep
+from .faults import MAX_DEPTH, MAX_VALUES, Fault, too_deep
 from .values import Json, is_deeper, read_float, read_integer
 
 
@@ -28,6 +29,7 @@ _scan: Callable[[str, int], tuple[Json, int]] = vars(
         object_pairs_hook=_object, parse_float=read_float, parse_int=read_integer, parse_constant=_constant
     )
 )["scan_once"]
+_BETWEEN_STRINGS = re.compile(r'([^"]*+)(?:"(?:[^"\\]++|\\.)*+"?)?', re.DOTALL)
 _SPACE = " \t\n\r"
 
 
@@ -41,8 +43,20 @@ def scan_strict(text: str, start: int) -> tuple[Json, int]:
         raise too_deep() from None
 
 
+def check_size(text: str) -> None:
+    """Raises a Fault for a text whose values would take gigabytes, though the text itself is within its limit."""
+    if len(text) <= 2 * MAX_VALUES or sum(map(text.count, ",[{")) <= MAX_VALUES:
+        return
+    count = 0
+    for stretch in _BETWEEN_STRINGS.finditer(text):
+        count += sum(text.count(mark, *stretch.span(1)) for mark in ",[{")
+        if count > MAX_VALUES:
+            raise Fault("too-large", f"it holds more than the limit of {MAX_VALUES:,} values")
+
+
 def read_strict(text: str) -> Json:
     """Raises NotStrict, or a Fault for text that is past a limit."""
+    check_size(text)
     value, end = scan_strict(text, len(text) - len(text.lstrip(_SPACE)))
     if end < len(text) and text[end:].strip(_SPACE):
         raise NotStrict

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..cascade.result import Outcome
@@ -36,7 +37,8 @@ def _wants_export() -> bool:
 
 class Counters:
     def __init__(self, root: Root) -> None:
-        self.path = state_folder() / "counters" / f"{root.key}.sqlite"
+        self._root = root
+        self._folder = state_folder() / "counters"
         self.warning: str | None = None
         """Why the counts are only in memory, if they are."""
         self.saves = 0
@@ -47,6 +49,10 @@ class Counters:
         self._unsaved: dict[Key, int] = {}
         self._exporter: Exporter | None = None
         self._may_export = _wants_export()
+
+    @property
+    def path(self) -> Path:
+        return self._folder / f"{self._root.key}.sqlite"
 
     def count(self, outcome: Outcome, model: str | None) -> None:
         result = outcome.result

@@ -1,6 +1,5 @@
 """Where a workspace starts, where the user's state is kept, and the switch that turns repairs off."""
 
-import hashlib
 import os
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +15,8 @@ class Root(NamedTuple):
     @property
     def key(self) -> str:
         """Names this root's files in the state folder."""
+        import hashlib  # not needed for a first answer
+
         return hashlib.sha256(os.fsencode(self.path)).hexdigest()[:16]
 
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
 from ..lint.finding import Finding, Fix
-from ..lint.run import duplicate_tool, lint_entry, lint_tool
+from ..lint.run import duplicate_tool, lint_count, lint_entry, lint_tool
 from ..schema.formats import Where, name_of
 from ..syntax.faults import line_and_column
 from ..syntax.outline import Span, Spot
@@ -93,6 +93,9 @@ def _of_tool_file(file: ToolFile, picture: Picture, root: Path) -> Iterator[Mark
 def of_tool_files(picture: Picture, root: Path) -> Iterator[Mark]:
     for file in picture.files.files.values():
         yield from _of_tool_file(file, picture, root)
+        if source := file.source:
+            for message in lint_count(len(source.definitions), picture.settings.providers):
+                yield Mark(source.path, source.text, source.spots.head, "provider-rule", "warning", message)
 
 
 def of_settings(picture: Picture) -> Iterator[Mark]:

@@ -34,6 +34,7 @@ CASES = {
         {"labels": [{"name": "a"}]},
     ),
     "second-item": (EDIT, {"path": "a", "tags": ["x"], "tags[]": "y"}, "near-miss-key"),
+    "evaluated": ({**NAMED, "additionalProperties": True, "unevaluatedProperties": False}, {"x": 1}, AS_SENT),
     "swapped-letters": (EDIT, {"path": "a", "dryRnu": True}, "near-miss-key"),
     "short-typo": (EDIT, {"path": "a", "tgs": ["x"]}, AS_SENT),
     "trimmed": (EDIT, {"path": "a", "tags[]": ["x"]}, "near-miss-key"),

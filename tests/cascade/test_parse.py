@@ -127,8 +127,9 @@ def test_an_unknown_stop_reason_says_nothing():
         ('{"id": ' + "9" * 4001 + "}", "4,000 digits"),
         ({"id": 10**4000}, "4,000 digits"),
         ('{"content": "' + "a" * (8 << 20) + '",}', "8 MiB"),
+        ('{"any": [' + "{}," * 1_000_000 + "1]}", "1,000,000 values"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_limit_is_named(arguments, limit):
     result = result_of(obj(any={}, id=INTEGER, tags=array({}), content=STRING), arguments)
@@ -136,7 +137,7 @@ def test_a_limit_is_named(arguments, limit):
 
 
 def test_up_to_the_limits_a_call_is_clean():
-    text = '{"any": ' + "[" * 127 + "]" * 127 + ', "id": ' + "9" * 4000 + ', "content": "' + "a" * (9 << 20) + '"}'
+    text = '{"any": ' + "[" * 127 + "]" * 127 + ', "id": ' + "9" * 4000 + ', "content": "' + "a,{" * (3 << 20) + '"}'
     assert result_of(SCHEMA, text).status == "clean"
 
 

@@ -3,7 +3,7 @@ import json
 from tests.support.client import run
 from tests.support.tools import EXAMPLES, WRITE
 
-BAD = '[{"name": "t", "description": "日本", "inputSchema": {"properties": {"a": {"pattern": "("}}}}]'
+BAD = '[{"name": "t", "description": "Long enough.", "inputSchema": {"properties": {"日本": {"pattern": "("}}}}]'
 
 
 def findings(*arguments, **options):
@@ -26,6 +26,13 @@ def test_an_error_is_shown_with_its_source(root):
     assert annotation.startswith(
         f"::error file=tools.json,line=2,endLine=2,title=invalid-pattern,col={BAD.index('(')},"
     )
+
+
+def test_the_providers_in_the_settings_have_their_say(root):
+    (root / "tools.json").write_text(json.dumps([{**WRITE, "name": f"t{index}"} for index in range(129)]))
+    assert findings(cwd=root) == (0, [])
+    (root / "argrepair.json5").write_text("{providers: ['openai']}")
+    assert findings(cwd=root) == (0, [("tools.json", "provider-rule")])
 
 
 def test_settings_tool_files_and_calls_files_are_all_checked(root):

@@ -35,7 +35,7 @@ def test_a_lint_has_an_exact_range_and_its_fix_keeps_the_rest(server, path, enco
     }
     (action,) = editor.actions(path.as_uri(), found["unused-def"]).values()
     editor.apply(action)
-    assert "old" not in editor.texts[path] and editor.texts[path].startswith(TOOLS.partition("$defs")[0].rstrip())
+    assert editor.texts[path] == TOOLS.replace(", /* é😀 */ $defs: {old: {}, /* kept */}", " /* é😀 */ ")
 
 
 def test_unsaved_text_changes_only_the_editors_own_connection(spawn, path, root):

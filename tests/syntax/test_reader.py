@@ -31,6 +31,7 @@ def test_json_is_read_as_json_reads_it_with_no_note(value, ascii_only, indent):
         "[0x1F, -0xa, +5, .5, 5., 1e3, -1.5E-2]",
         "// lead\n{/* a */ a /* b */ : /* c */ 1 // d\n}",
         r"['\x41\v\0', 'it\'s', '\u00e9\/']",
+        '{a\u0301b: "c"\ufeff, हिन्दी: 1, a\u200cb: 2}',
         "{\u00a0a:\u20281\ufeff}",
     ],
 )
