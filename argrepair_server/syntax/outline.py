@@ -1,14 +1,17 @@
 """Where each value of a document stands."""
 
+import itertools
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from .document import read_document
 
-_TOKEN = re.compile(
-    r"""//[^\n\r\u2028\u2029]*+|/\*.*?\*/|"(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'|[\[\]{}]|[^\s\ufeff\[\]{},:/"']++""",
-    re.DOTALL,
+_COMMENT = r"//[^\n\r\u2028\u2029]*+|/\*.*?\*/"
+_STRING = r'"(?:[^"\\]++|\\.)*+"' + r"|'(?:[^'\\]++|\\.)*+'"
+_UP_TO_BRACKET = re.compile(rf"""(?:[^"'/\[\]{{}}]++|{_STRING}|{_COMMENT})*+([\[\]{{}}]|\Z)""", re.DOTALL)
+_UP_TO_TOKEN = re.compile(
+    rf"""(?:[\s\ufeff,:]++|{_COMMENT})*+({_STRING}|[\[{{]|[^\s\ufeff\[\]{{}},:/"']++)""", re.DOTALL
 )
 
 
@@ -19,11 +22,32 @@ class Span(NamedTuple):
     end: int
 
 
-@dataclass
 class Spot:
-    value: Span
-    key: Span | None = None
-    children: "dict[str | int, Spot]" = field(default_factory=dict)
+    """One value. Those inside it are placed only when asked for, since an edit looks at few of them."""
+
+    def __init__(self, text: str, ends: dict[int, int], token: re.Match[str], key: Span | None = None) -> None:
+        self._text, self._ends = text, ends
+        self.value = Span(token.start(1), ends.get(token.start(1), token.end()))
+        self.key = key
+        self._children: dict[str | int, Spot] | None = None
+
+    @property
+    def children(self) -> "dict[str | int, Spot]":
+        if self._children is None:
+            self._children = dict(self._members()) if self.value.start in self._ends else {}
+        return self._children
+
+    def _members(self) -> "Iterator[tuple[str | int, Spot]]":
+        text, at = self._text, self.value.start + 1
+        is_object = text[self.value.start] == "{"
+        for index in itertools.count():
+            key = _UP_TO_TOKEN.match(text, at) if is_object else None
+            token = _UP_TO_TOKEN.match(text, key.end() if key else at)
+            if token is None:
+                return
+            spot = Spot(text, self._ends, token, key and Span(*key.span(1)))
+            yield _name(key[1]) if key else index, spot
+            at = spot.value.end
 
     def find(self, path: tuple[str | int, ...]) -> "Spot":
         """The spot at `path`, or the nearest one above it."""
@@ -42,24 +66,15 @@ class Spot:
 
 def outline(text: str) -> Spot:
     """`text` must be one that `read_document` accepts."""
-    top = Spot(Span(0, 0))
-    open_spots = [top]
-    key: re.Match[str] | None = None
-    for token in _TOKEN.finditer(text):
-        char, parent = text[token.start()], open_spots[-1]
-        if char == "/":
-            continue
-        if char in "]}":
-            open_spots.pop().value = Span(parent.value.start, token.end())
-        elif key is None and parent is not top and text[parent.value.start] == "{":
-            key = token
-        else:
-            spot = Spot(Span(*token.span()), Span(*key.span()) if key else None)
-            parent.children[_name(key[0]) if key else len(parent.children)] = spot
-            key = None
-            if char in "[{":
-                open_spots.append(spot)
-    return top.children.get(0, top)
+    ends, opened = {}, []
+    for match in _UP_TO_BRACKET.finditer(text):
+        if match[1] in ("[", "{"):
+            opened.append(match.start(1))
+        elif opened and match[1]:
+            ends[opened.pop()] = match.end()
+    token = _UP_TO_TOKEN.match(text)
+    assert token
+    return Spot(text, ends, token)
 
 
 def _name(token: str) -> str:
