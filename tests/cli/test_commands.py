@@ -6,7 +6,7 @@ import pytest
 from tests.support.client import run
 from tests.support.tools import EXAMPLES, STRING, WRITE, tool
 
-CALLS = EXAMPLES.with_name("session.calls.jsonl")
+CALLS = EXAMPLES.with_name("sample.calls.jsonl")
 SAVED_AS = {
     "utf-8-sig": lambda text: text.encode("utf-8-sig"),
     "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),

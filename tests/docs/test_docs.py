@@ -24,7 +24,7 @@ def test_every_method_is_documented(server):
     assert sorted(re.findall(r"^\| `(repair/\w+)`", PROTOCOL, re.MULTILINE)) == sorted(served)
 
 
-def test_the_protocols_example_session_is_real(spawn):
+def test_the_protocols_example_is_real(spawn):
     client = spawn(lines=True)
     exchanges = re.findall(r"^(-->|<--) (.*(?:\n    .*)*)", PROTOCOL, re.MULTILINE)
     assert len(exchanges) >= 6
