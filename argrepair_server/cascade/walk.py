@@ -13,6 +13,7 @@ from .site import MAX_FINDINGS, Flaw, Refused, Site
 from .steps import MAY_BE_DISABLED, STEPS
 
 MAX_REWRITES = 32
+_MAX_COSTLY_FINDINGS = 3
 
 _REWRITES = tuple(step.rewrites for step in STEPS if step.rewrites)
 _CHECKS = tuple(step.checks for step in STEPS if step.checks)
@@ -95,7 +96,7 @@ def _descend(site: Site) -> None:
         listed = routes and (*field, key if is_object else ITEM) in routes
         if valid and not listed and (type(item) not in (dict, list) or not child.parts):
             continue
-        if len(site.found.flaws) > MAX_FINDINGS:
+        if len(site.found.flaws) > (_MAX_COSTLY_FINDINGS if not valid and child.may_backtrack else MAX_FINDINGS):
             break
         place = Place(site.place, key, "declared" if is_object and key in node.properties else "data")
         inner = Site(run, item, child, place, site, site.found, valid)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 
 from ..syntax.names import enum_key, fold, halves, one_edit_apart
@@ -14,6 +15,7 @@ from .verdict import Verdict, compile_verdict
 ALL_TYPES = frozenset(("object", "array", "string", "integer", "number", "boolean", "null"))
 NO_DEFAULT = object()
 
+_BACKTRACKING = re.compile(r"\(\?<?[=!]|\\[1-9k]")
 _MAX_NODES = 50_000
 _MAX_ALTERNATIVES = 256
 _NOTHING: dict[str, Json] = {"not": {}}
@@ -226,6 +228,13 @@ class Node:
         return [
             name for other in dict.fromkeys(near) if one_edit_apart(folded, other) for name in self.spellings[other]
         ]
+
+    @cached
+    def may_backtrack(self) -> bool:
+        """Whether a pattern here can spend the engine's whole budget on one short string."""
+        return any(
+            _BACKTRACKING.search(part.get("pattern", "")) for option in self.alternatives for part in option.parts
+        )
 
     @cached
     def closed(self) -> bool:

@@ -51,6 +51,11 @@ def test_a_message_says_what_was_expected(schema, value, words):
     assert words in result_of(obj("v", v=schema), {"v": value}).problems[0].message
 
 
+def test_a_costly_pattern_is_not_tried_on_every_item():
+    result = result_of(obj(v=array({"pattern": r"^(?=a)(a+)+\1$"})), {"v": ["a" * 40 + "!"] * 100})
+    assert [problem.path for problem in result.problems] == ["/v/0", "/v/1", "/v/2", "/v/3"]
+
+
 def test_the_single_donor_is_named():
     assert (
         "If description was meant as command" in result_of(obj("command", command=STRING), {"description": "x"}).error
