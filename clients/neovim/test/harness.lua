@@ -112,10 +112,7 @@ function M.stop_daemons()
 end
 
 local function tidy()
-  -- Neovim's lenses raise an error if their buffer goes while a request is due.
-  for _, client in ipairs(vim.lsp.get_clients()) do
-    vim.lsp.codelens.enable(false, { client_id = client.id })
-  end
+  -- Not wiped, since Neovim's lenses raise an error if their buffer goes during a request.
   vim.cmd("silent %bdelete!")
   vim.cmd.ArgrepairRestart()
   M.wait_for("the clients to stop", function()

@@ -108,6 +108,9 @@ t.test("a fix leaves the user's unsaved settings unsaved", function(folder)
 end)
 
 t.test("a call is tried from the command and from a lens", function(folder)
+  -- Lenses must also reach a buffer that is opened once the client runs.
+  open(folder .. "/agent.py")
+  attached()
   open(folder .. "/tools.json")
   attached()
   vim.cmd("ArgrepairTry bash {command: 'ls'}")

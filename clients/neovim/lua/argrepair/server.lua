@@ -52,8 +52,11 @@ local function config(folder, server)
         try_call.run(command.arguments[1])
       end,
     },
-    on_init = function(client)
-      vim.lsp.codelens.enable(true, { client_id = client.id })
+    on_attach = function(_, buffer)
+      -- Not in sources, where it would turn on the lenses of their own language's server.
+      if vim.startswith(vim.bo[buffer].filetype, "json") then
+        vim.lsp.codelens.enable(true, { bufnr = buffer })
+      end
     end,
     on_exit = function(status, _, id)
       vim.schedule(function()
