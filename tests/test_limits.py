@@ -59,7 +59,7 @@ def test_relaxed_text_is_read_up_to_the_limit_and_not_a_character_past_it(capped
 def test_nesting_and_digits_are_refused_by_name_in_every_form(capped):
     for value, limit in [
         ("[" * 128 + "]" * 128, "128 levels"),
-        ("[" * 1_000_000 + "]" * 1_000_000, "128 levels"),
+        ("[" * 100_000 + "]" * 100_000, "128 levels"),
         ('{"a":' * 100_000 + "1" + "}" * 100_000, "128 levels"),
         ("9" * 4001, "4,000 digits"),
         ("9" * 5_000_000, "4,000 digits"),
@@ -69,6 +69,11 @@ def test_nesting_and_digits_are_refused_by_name_in_every_form(capped):
         for arguments in (strict, json.dumps(strict), json.dumps(f"{{any:{value},}}")):
             result = answer(capped, arguments)["result"]
             assert first_problem(result) == "too-large" and limit in result["error"], arguments[:20]
+
+
+def test_a_message_full_of_tiny_objects_is_refused_by_name(capped):
+    result = answer(capped, '{"any":[' + "{}," * (21 * MIB) + "{}]}")["result"]
+    assert first_problem(result) == "too-large" and "1,000,000 values" in result["error"]
 
 
 def test_a_schema_past_a_limit_is_rejected_by_name(capped):
