@@ -32,6 +32,9 @@ def open_lsp(connection: Connection) -> Lsp:
 @contextlib.contextmanager
 def running(root: Root, *, shared: bool) -> Iterator[Workspace]:
     gc.freeze()
+    # Once it has freed a block this large, glibc reuses its heap for smaller ones instead of mapping new pages for
+    # each, and page faults are a third of a long call's time.
+    bytes(16 << 20)
     # Each of the 128 levels that a call may have takes several frames.
     sys.setrecursionlimit(4000)
     # A short call should not wait long for its turn beside another client's long one, and a search of the

@@ -78,7 +78,8 @@ class Framer:
             if self._length is not None:
                 if len(buffer) - at < self._length:
                     break
-                messages.append(bytes(buffer[at : at + self._length]))
+                with memoryview(buffer) as view:
+                    messages.append(bytes(view[at : at + self._length]))
                 at += self._length
                 self._length = None
             elif at == len(buffer):

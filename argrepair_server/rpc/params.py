@@ -88,4 +88,4 @@ class Params:
         raw = self.raw("arguments")
         if raw is None:
             return None
-        return text_of(raw) if memoryview(raw)[0] == ord('"') else Encoded(raw, "utf-8")
+        return text_of(raw) if memoryview(raw)[0] == ord('"') else Encoded(str(raw, "utf-8"))

@@ -57,7 +57,7 @@ def check_size(text: str) -> None:
 def read_strict(text: str) -> Json:
     """Raises NotStrict, or a Fault for text that is past a limit."""
     check_size(text)
-    value, end = scan_strict(text, len(text) - len(text.lstrip(_SPACE)))
+    value, end = scan_strict(text, len(text) - len(text.lstrip(_SPACE)) if text[:1] in _SPACE else 0)
     if end < len(text) and text[end:].strip(_SPACE):
         raise NotStrict
     if len(text) > 2 * MAX_DEPTH and is_deeper(value):

@@ -3,7 +3,7 @@
 Two real relays share a fresh daemon for each row. One makes small calls all the while, and the stall is the longest
 that any of them took. The huge answer is read but not parsed, so that this process is not what stalls.
 
-On Linux the daemon runs under a 2 GiB cap on its address space, which each of these legal calls must survive.
+On Linux the daemon runs under a 2 GiB cap on its address space, and must answer or refuse each call.
 Arguments choose the rows whose names hold them.
 """
 
