@@ -7,13 +7,13 @@ from lsprotocol import types
 
 from ..policy.posture import POSTURES
 from ..schema.dialects import BOUNDS, COUNTS
-from ..schema.formats import SCHEMA_KEYS, Where
+from ..schema.formats import SCHEMA_KEYS
 from ..schema.keywords import LISTS_OF_SCHEMAS, MAPS_OF_SCHEMAS, ONE_SCHEMA
 from ..schema.node import ALL_TYPES
 from ..schema.references import escape
 from ..syntax.cursor import Cursor, cursor_at
 from ..syntax.outline import Span
-from ..syntax.values import Json, dumps
+from ..syntax.values import Json, Where, dumps
 from ..workspace.view import Picture
 from .documents import Editor
 from .vocabulary import as_setting, setting_at

@@ -7,12 +7,12 @@ from lsprotocol import types
 from ..cascade import aliases
 from ..cascade.reference import articles
 from ..policy.policy import Configured, Profile
-from ..schema.formats import Where, where_is_name
+from ..schema.formats import where_is_name
 from ..schema.places import value_at
 from ..schema.tool import Tool
 from ..syntax.cursor import cursor_at
 from ..syntax.names import fold
-from ..syntax.values import dumps
+from ..syntax.values import Where, dumps
 from ..workspace.calls import read_call
 from ..workspace.remedies import undeclared_keys
 from ..workspace.tool_file import FileTool

@@ -1,7 +1,6 @@
 """What may stand at a place in the settings, from their own schema."""
 
-from ..schema.formats import Where
-from ..syntax.values import Json
+from ..syntax.values import Json, Where
 from ..workspace.settings import settings_schema
 
 ENTRY: Where = ("tools", "*")

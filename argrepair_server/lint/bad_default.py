@@ -1,10 +1,9 @@
 from collections.abc import Iterator
 
-from ..schema.formats import Where
 from ..schema.node import Node
 from ..syntax.faults import Fault
 from ..syntax.strict import NotStrict, read_strict
-from ..syntax.values import Json, dumps, type_name
+from ..syntax.values import Json, Where, dumps, type_name
 from .base import Lint, removing, setting_to, show
 from .finding import Finding, Fix
 from .misfit import misfit

@@ -4,10 +4,9 @@ from collections.abc import Collection, Iterator
 from ..cascade.steps import MAY_BE_DISABLED
 from ..policy.entry import ITEM, FieldPath, read_entry
 from ..schema.errors import ToolError
-from ..schema.formats import Where
 from ..schema.node import Node
 from ..syntax.names import fold
-from ..syntax.values import Json
+from ..syntax.values import Json, Where
 from .base import Lint, setting_to, show
 from .finding import Finding
 from .subject import Subject, items_of

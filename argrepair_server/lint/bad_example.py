@@ -1,8 +1,7 @@
 from collections.abc import Iterator
 
-from ..schema.formats import Where
 from ..schema.node import Node
-from ..syntax.values import Json
+from ..syntax.values import Json, Where
 from .base import Lint
 from .finding import Finding
 from .misfit import misfit

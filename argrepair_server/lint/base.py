@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import ClassVar
 
-from ..schema.formats import Where
-from ..syntax.values import Json, dumps
+from ..syntax.values import Json, Where, dumps
 from .finding import Edit, Finding, Fix, Severity
 
 _MAX_SHOWN = 60

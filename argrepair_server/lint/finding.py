@@ -2,8 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from ..schema.formats import Where
-from ..syntax.values import Json
+from ..syntax.values import Json, Where
 
 Severity = Literal["error", "warning", "hint"]
 

@@ -2,12 +2,12 @@ import difflib
 from collections.abc import Iterator
 
 from ..schema.errors import ToolError
-from ..schema.formats import Where, name_of
+from ..schema.formats import name_of
 from ..schema.node import ALL_TYPES
 from ..schema.normalise import normalise
 from ..syntax.faults import MAX_DEPTH, Fault
 from ..syntax.names import fold
-from ..syntax.values import Json, from_python, type_name
+from ..syntax.values import Json, Where, from_python, type_name
 from .base import Lint, sentence, setting_to, show
 from .finding import Finding
 from .parts import DEFINITIONS, Part, held_by

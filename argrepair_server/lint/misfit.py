@@ -1,9 +1,8 @@
 """Where, and why, a value that an author wrote fails its schema."""
 
 from ..schema.describe import expected
-from ..schema.formats import Where
 from ..schema.node import Node
-from ..syntax.values import Json
+from ..syntax.values import Json, Where
 from .base import show
 
 

@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 from ..schema.cached import cached
 from ..schema.dialects import portable_pattern
 from ..schema.errors import ToolError
-from ..schema.formats import Where
 from ..schema.keywords import DEFS, LISTS_OF_SCHEMAS, MAPS_OF_SCHEMAS, ONE_SCHEMA
 from ..schema.node import Graph
 from ..schema.references import ROOT_URI, References
-from ..syntax.values import Json
+from ..syntax.values import Json, Where
 
 DEFINITIONS = ("$defs", "definitions", "defs")
 

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..schema.formats import Where, name_of
+from ..schema.formats import name_of
+from ..syntax.values import Where
 from .base import removing, setting_to, show
 from .finding import Fix
 from .parts import Part

@@ -1,8 +1,7 @@
 from collections.abc import Iterator
 
 from ..schema.errors import ToolError
-from ..schema.formats import Where
-from ..syntax.values import Json
+from ..syntax.values import Json, Where
 from .base import Lint, show
 from .dangling_ref import is_dangling
 from .finding import Finding

@@ -8,16 +8,15 @@ from ..policy.entry import Entry, read_entry
 from ..policy.policy import Configured, Policy, Profile
 from ..schema.cached import cached
 from ..schema.errors import ToolError
-from ..schema.formats import Where, read_definition, where_is_name, where_is_schema
+from ..schema.formats import entry_of, read_definition, where_is_name, where_is_schema
+from ..schema.keywords import TESTS
 from ..schema.node import Node
 from ..schema.tool import Tool
-from ..syntax.values import Json
+from ..syntax.values import Json, Where
 from .parts import Part, Parts, reached_from
 
 MAX_NODES = 5000
 """Unions and `allOf` can combine in exponentially many ways."""
-
-_TESTS = ("not", "if", "contains")
 
 
 class Subject:
@@ -30,7 +29,7 @@ class Subject:
         self.body: dict[str, Json] = definition[str(self.where_body[0])] if self.where_body else definition
         has_own = "x-repair" in self.body
         self.where_entry: Where = (*self.where_body, "x-repair") if has_own else ("x-repair",)
-        self.written_entry: Json = (self.body if has_own else definition).get("x-repair")
+        self.written_entry: Json = entry_of(definition)
 
         self.tool: Tool | None = None
         self.rejection: str | None = None
@@ -80,7 +79,7 @@ class Subject:
     @cached
     def tests(self) -> set[Part]:
         """The parts that a value may fail and still be valid."""
-        return self.under(_TESTS)
+        return self.under(TESTS)
 
     @cached
     def _reached(self) -> list[Node]:

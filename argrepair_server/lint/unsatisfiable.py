@@ -1,8 +1,7 @@
 from collections.abc import Iterator
 
-from ..schema.formats import Where
 from ..schema.node import ALL_TYPES, Node
-from ..syntax.values import Json, type_name
+from ..syntax.values import Json, Where, type_name
 from .base import Lint, show
 from .finding import Finding
 from .parts import Part

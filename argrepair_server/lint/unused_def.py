@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from ..schema.formats import Where
+from ..syntax.values import Where
 from .base import Lint, listed, removing
 from .finding import Finding
 from .parts import DEFINITIONS

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..syntax.names import fold
-from ..syntax.values import Json, type_name
+from ..syntax.values import Json, Where, type_name
 from .errors import ToolError
 from .keywords import MAPS_OF_SCHEMAS, ONE_SCHEMA
 
@@ -13,9 +13,6 @@ _MISNAMED_KEYS = {"schema", "params", "arguments", "args", "argsschema", "input"
 _MISNAMED_KEYS |= {fold(key) for key in (*SCHEMA_KEYS, "json_schema", "params_json_schema", "parameter_definitions")}
 _SCHEMA_WRAPPERS = ({"json"}, {"jsonSchema"})
 _GROUP_KEYS = ("tools", "functionDeclarations", "function_declarations", "functions", "toolConfig", "result")
-
-Where = tuple[str | int, ...]
-"""The keys and indexes that lead to a value."""
 
 
 class Definition(NamedTuple):

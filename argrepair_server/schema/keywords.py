@@ -10,6 +10,8 @@ ONE_SCHEMA = (
     *("items", "additionalProperties", "unevaluatedItems", "unevaluatedProperties"),
     *("contains", "propertyNames", "not", "if", "then", "else"),
 )
+TESTS = ("not", "if", "contains")
+"""Those whose schema a value may fail and still be valid."""
 LISTS_OF_SCHEMAS = ("allOf", "anyOf", "oneOf", "prefixItems")
 MAPS_OF_SCHEMAS = ("properties", "patternProperties", "dependentSchemas")
 

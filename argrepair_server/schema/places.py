@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from urllib.parse import unquote
 
 from ..syntax.names import fold, one_edit_apart
-from ..syntax.values import Json
-from .formats import Where, where_is_schema
+from ..syntax.values import Json, Where
+from .formats import where_is_schema
 from .references import unescape
 
 Found = tuple[Where, Json]

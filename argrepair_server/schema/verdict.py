@@ -7,14 +7,12 @@ import jsonschema_rs
 
 from ..syntax.values import Json
 from .errors import ToolError
-from .keywords import DEFS, LISTS_OF_SCHEMAS, MAPS_OF_SCHEMAS, ONE_SCHEMA, subschemas
+from .keywords import DEFS, LISTS_OF_SCHEMAS, MAPS_OF_SCHEMAS, ONE_SCHEMA, TESTS, subschemas
 
 Verdict = Callable[[Json], bool]
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _OPENED = "open"
-# Opening what these hold would make them match more, and so reject values that were valid.
-_TESTS = ("not", "if", "contains")
 
 
 def _stand_ins(value: Json) -> Json:
@@ -84,7 +82,7 @@ def _open(schema: Json) -> Json:
             continue
         if keyword == "$ref":
             value = DEFS + _OPENED + value.removeprefix(DEFS)
-        elif keyword in ONE_SCHEMA and keyword not in _TESTS:
+        elif keyword in ONE_SCHEMA and keyword not in TESTS:  # opened, they would reject values that were valid
             value = _open(value)
         elif keyword in LISTS_OF_SCHEMAS:
             value = [_open(item) for item in value]

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from .edits import Where
 from .outline import Span
+from .values import Where
 
 _TOKEN = re.compile(
     r"""//[^\n\r]*+|/\*.*?(?:\*/|\Z)|"(?:[^"\\\n\r]++|\\.)*+"?|'(?:[^'\\\n\r]++|\\.)*+'?|[\[\]{},:]|[^\s\[\]{},:/"']++""",

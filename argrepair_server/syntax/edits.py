@@ -3,9 +3,7 @@
 import re
 
 from .outline import Span, Spot, outline
-from .values import Json, dumps
-
-Where = tuple[str | int, ...]
+from .values import Json, Where, dumps
 
 _COMMA = re.compile(r"(?:\s|//[^\r\n]*+|/\*.*?\*/)*+,", re.DOTALL)
 _REST_OF_LINE = re.compile(r"(?:[ \t]|//[^\r\n]*+|/\*.*?\*/)*+(?=[\r\n])", re.DOTALL)

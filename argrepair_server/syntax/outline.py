@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from .document import read_document
+from .values import Where
 
 _COMMENT = r"//[^\n\r\u2028\u2029]*+|/\*.*?\*/"
 _STRING = r'"(?:[^"\\]++|\\.)*+"' + r"|'(?:[^'\\]++|\\.)*+'"
@@ -49,7 +50,7 @@ class Spot:
             yield _name(key[1]) if key else index, spot
             at = spot.value.end
 
-    def find(self, path: tuple[str | int, ...]) -> "Spot":
+    def find(self, path: Where) -> "Spot":
         """The spot at `path`, or the nearest one above it."""
         spot = self
         for step in path:

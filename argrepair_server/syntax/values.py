@@ -12,6 +12,8 @@ from typing import Any, TypeAlias
 from .faults import MAX_DEPTH, MAX_DIGITS, Fault, too_deep, too_many_digits
 
 Json: TypeAlias = Any
+Where = tuple[str | int, ...]
+"""The keys and indexes that lead to a value."""
 
 _ENCODERS = (json.JSONEncoder(ensure_ascii=False).encode, json.JSONEncoder().encode)
 _INTEGER_LIMIT = 10**MAX_DIGITS

@@ -7,10 +7,10 @@ from weakref import WeakKeyDictionary
 
 from ..lint.finding import Finding, Fix
 from ..lint.run import duplicate_tool, lint_count, lint_entry, lint_tool
-from ..schema.formats import Where, name_of
+from ..schema.formats import name_of
 from ..syntax.faults import line_and_column
 from ..syntax.outline import Span, Spot
-from ..syntax.values import Json
+from ..syntax.values import Json, Where
 from .settings import Settings
 from .tool_file import BAD_TOOL, ToolFile
 from .view import Picture

@@ -7,8 +7,7 @@ from jsonschema import Draft202012Validator, ValidationError
 from referencing import Registry
 
 from ..schema.describe import clip, one_of
-from ..schema.formats import Where
-from ..syntax.values import Json, to_python
+from ..syntax.values import Json, Where, to_python
 
 _TYPES = {"object": "an object", "array": "a list", "string": "a string", "boolean": "true or false"}
 

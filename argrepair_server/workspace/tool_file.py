@@ -7,10 +7,10 @@ from typing import NamedTuple
 from ..cascade.aliases import group_of
 from ..policy.policy import Configured
 from ..schema.errors import ToolError
-from ..schema.formats import Where, name_of, where_is_name
+from ..schema.formats import name_of, where_is_name
 from ..schema.places import where_is_property
 from ..syntax.outline import Span
-from ..syntax.values import same
+from ..syntax.values import Where, same
 from .registry import compile_tool
 from .watched import BadFile, FileProblem, Source
 

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..schema.cached import cached
-from ..schema.formats import Where, locate_definitions
+from ..schema.formats import locate_definitions
 from ..syntax.document import DocumentError, read_document
 from ..syntax.faults import line_and_column
 from ..syntax.outline import Span, Spot, outline
-from ..syntax.values import Json
+from ..syntax.values import Json, Where
 from .text import TextError, decode
 
 MAX_FILE = 64 << 20
