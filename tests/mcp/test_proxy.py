@@ -26,6 +26,7 @@ def start(root, spawn):
 
     yield start
     for client in clients:
+        client.finish()  # a proxy that is killed may leave its daemon starting, too late to be stopped
         client.kill()
 
 
