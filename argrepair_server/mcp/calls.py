@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from msgspec import Raw
 
-from ..cascade.result import Call, Encoded
+from ..cascade.result import Call
 from ..cascade.run import repair
-from ..rpc.messages import encode, response, text_of
+from ..rpc.messages import encode, response
+from ..rpc.params import arguments_of
 from ..workspace.environment import is_disabled
 from ..workspace.workspace import Workspace
 from .catalogue import Catalogue
@@ -57,7 +58,7 @@ class Calls:
         if name in catalogue.rejected:
             return Forward(line)
         catalogue.registry.follow(settings.tools)
-        outcome = repair(Call(name, _arguments(arguments), None, profile), catalogue.registry.toolbox)
+        outcome = repair(Call(name, arguments_of(arguments), None, profile), catalogue.registry.toolbox)
         self._reporter.report(Report(catalogue.definitions or [], sent, outcome, model))
         result = outcome.result
         if only_looks:
@@ -76,11 +77,6 @@ class Calls:
         except OSError as error:
             print(f"argrepair: --record has stopped: {error.strerror}", file=sys.stderr)
             self._options = self._options._replace(record=None)
-
-
-def _arguments(raw: Raw) -> str | None:
-    text = bytes(raw)
-    return None if text == b"null" else text_of(raw) if text.startswith(b'"') else Encoded(text, "utf-8")
 
 
 def refusal(message: Members, text: str, is_new_era: bool) -> Answer:

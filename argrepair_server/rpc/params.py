@@ -80,12 +80,16 @@ class Params:
             raise RpcError(INVALID_PARAMS, f"{name} is past the limit on nesting or on a number's digits.") from None
 
     def arguments(self) -> str | None:
-        """A call's arguments. An object stays as its JSON, where a repeated key or a long number can still be seen."""
+        """A call's arguments. Raises RpcError if any param of the call is misnamed."""
         if not self._members.keys() <= _CALL_PARAMS:
             for key in sorted(self._members.keys() - _CALL_PARAMS):
                 if meant := _MISNAMED.get(fold(key)):
                     raise RpcError(INVALID_PARAMS, f"{key} is not a param. Send it as {meant}.")
-        raw = self.raw("arguments")
-        if raw is None:
-            return None
-        return text_of(raw) if memoryview(raw)[0] == ord('"') else Encoded(str(raw, "utf-8"))
+        return arguments_of(self._members.get("arguments", _NULL))
+
+
+def arguments_of(raw: Raw) -> str | None:
+    """An object stays as its JSON, where a repeated key or a long number can still be seen."""
+    if raw == _NULL:
+        return None
+    return text_of(raw) if memoryview(raw)[0] == ord('"') else Encoded(str(raw, "utf-8"))

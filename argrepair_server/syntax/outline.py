@@ -59,6 +59,10 @@ class Spot:
             spot = spot.children[step]
         return spot
 
+    def underline(self, *, on_key: bool) -> Span:
+        """The key or the value, though a whole object or array is too much."""
+        return self.head if on_key or self.children else self.value
+
     @property
     def head(self) -> Span:
         """What to underline: the key, else a scalar, else an opening bracket."""

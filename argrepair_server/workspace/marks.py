@@ -9,7 +9,7 @@ from ..lint.finding import Finding, Fix
 from ..lint.run import duplicate_tool, lint_count, lint_entry, lint_tool
 from ..schema.formats import name_of
 from ..syntax.faults import line_and_column
-from ..syntax.outline import Span, Spot
+from ..syntax.outline import Span
 from ..syntax.values import Json, Where
 from .settings import Settings
 from .tool_file import BAD_TOOL, ToolFile
@@ -49,16 +49,11 @@ def findings_of(definition: Json, spelling: str, settings: Settings) -> list[Fin
     return found
 
 
-def _span(spot: Spot, on_key: bool) -> Span:
-    """A whole object is too much to underline."""
-    return spot.head if on_key or spot.children else spot.value
-
-
 def _placed(source: Source, top: Where, finding: Finding) -> Mark:
     fix = finding.fix
     if fix:
         fix = fix._replace(edits=tuple(edit._replace(where=(*top, *edit.where)) for edit in fix.edits))
-    span = _span(source.spots.find((*top, *finding.where)), finding.on_key)
+    span = source.spots.find((*top, *finding.where)).underline(on_key=finding.on_key)
     return Mark(source.path, source.text, span, finding.code, finding.severity, finding.message, fix)
 
 

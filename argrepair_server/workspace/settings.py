@@ -15,7 +15,6 @@ from ..schema.errors import ToolError
 from ..schema.node import Node
 from ..schema.tool import Tool
 from ..syntax.document import is_blank
-from ..syntax.outline import outline
 from ..syntax.values import Json
 from .text import TextError, decode
 from .watched import BadFile, FileProblem, Source
@@ -54,13 +53,13 @@ def read_settings(path: Path, content: bytes | str | None) -> Settings:
     source = Source(path, content, BAD_SETTINGS)
     text, written = source.text, source.value
     if not _judge().accepts(written):
-        raise BadFile(*sorted(_problems(path, text, written), key=lambda problem: problem.span)[:_MAX_PROBLEMS])
+        raise BadFile(*sorted(_problems(source), key=lambda problem: problem.span)[:_MAX_PROBLEMS])
     tools = {}
     for name, entry in written.get("tools", {}).items():
         try:
             tools[name] = read_entry(entry, MAY_BE_DISABLED)
         except ToolError as error:
-            span = outline(text).find(("tools", name)).head
+            span = source.spots.find(("tools", name)).head
             raise BadFile(FileProblem(path, BAD_SETTINGS, str(error).replace("x-repair", name), text, span)) from None
     return Settings(
         tools,
@@ -88,11 +87,10 @@ def _profile(entry: dict[str, Json]) -> Profile:
     )
 
 
-def _problems(path: Path, text: str, written: Json) -> Iterator[FileProblem]:
+def _problems(source: Source) -> Iterator[FileProblem]:
     from .settings_errors import explain  # imports jsonschema, which would double the start-up
 
-    spots = outline(text)
-    found = list(explain(settings_schema(), written)) or [((), False, "the settings do not meet their schema")]
+    found = list(explain(settings_schema(), source.value)) or [((), False, "the settings do not meet their schema")]
     for where, is_key, message in found:
-        spot = spots.find(where)
-        yield FileProblem(path, BAD_SETTINGS, message, text, spot.head if is_key or spot.children else spot.value)
+        span = source.spots.find(where).underline(on_key=is_key)
+        yield FileProblem(source.path, BAD_SETTINGS, message, source.text, span)
