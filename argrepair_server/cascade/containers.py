@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 from ..policy.posture import Posture
 from ..schema.node import ALL_TYPES
+from ..syntax.patterns import regex
 from ..syntax.values import Json, dumps, type_name
 from . import aliases
 from .rules import Rule
 from .site import Site
 
-_SEVERAL_OR_NONE = re.compile(r"[,;，；、|\s\[{(<]|\A[\"'`]|\A(?:null|none|nil|undefined|n/a|)\Z", re.IGNORECASE)
+_SEVERAL_OR_NONE = regex(r"[,;，；、|\s\[{(<]|\A[\"'`]|\A(?:null|none|nil|undefined|n/a|)\Z", re.IGNORECASE)
 
 
 class JsonFromText(Rule, name="json-from-text"):

@@ -1,10 +1,10 @@
 """Step 4: the operations that a tool's own entry lists for its fields."""
 
 import json
-import re
 
 from ..policy.posture import Posture
 from ..syntax.faults import MAX_DEPTH, Fault
+from ..syntax.patterns import regex
 from ..syntax.strict import NotStrict, read_strict
 from ..syntax.values import Json, dumps, is_deeper
 from .rules import Rule
@@ -12,10 +12,10 @@ from .site import Site
 
 MAX_FIELD_UNITS = 1_048_576
 
-_BODY = re.compile(r'(?:[^"\\\x00-\x1f]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+')
-_ESCAPE = re.compile(r"\\(.)")
-_LINE_BREAK = re.compile(r"""(?<!\\[a-z])(?<=[^\s"'`“”‘’\\])(?:\\r)?\\n""")
-_WINDOWS_PATH = re.compile(
+_BODY = regex(r'(?:[^"\\\x00-\x1f]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+')
+_ESCAPE = regex(r"\\(.)")
+_LINE_BREAK = regex(r"""(?<!\\[a-z])(?<=[^\s"'`“”‘’\\])(?:\\r)?\\n""")
+_WINDOWS_PATH = regex(
     r"(?<![^\W_])(?<!\\)[A-Za-z]:\\(?!n(?:[\\\sA-Z*#\-]|\d++[.)]))"  # a drive, but not "Plan A:" and a line break
     r"|(?<!\S)(?:\.\.?\\|\\\\[\w.\-]++\\[a-z]|[\w\-]++(?:\\[bfnrt][a-z][\w\-]*+)++\.[a-z]{1,4}\b)|%\w++%\\"
 )

@@ -1,11 +1,10 @@
 """The end of step 3: unknown keys that the tool would ignore, though the model meant them."""
 
-import re
-
 from ..policy.posture import Posture
 from ..syntax import markup
 from ..syntax.faults import Fault
 from ..syntax.names import fold
+from ..syntax.patterns import regex
 from . import aliases
 from .envelopes import inner_object, is_envelope_key
 from .parse import explain, read_inner
@@ -16,8 +15,8 @@ from .shapes import flattened_head
 from .site import MAX_FINDINGS, Site
 
 _MIN_LETTERS = 5
-_STARTS_OBJECT = re.compile(r"""\s*+\{\s*+(?:["'\\]|\w++\s*+:|\Z)""")
-_TRIMMINGS = re.compile(r"\A\W+|\W+\Z")
+_STARTS_OBJECT = regex(r"""\s*+\{\s*+(?:["'\\]|\w++\s*+:|\Z)""")
+_TRIMMINGS = regex(r"\A\W+|\W+\Z")
 
 
 class NearMissKey(Code, name="near-miss-key", summary="The unknown key {place} is close to a property."):

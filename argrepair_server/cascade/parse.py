@@ -1,6 +1,5 @@
 """Step 1: from what was sent to one object."""
 
-import re
 from collections.abc import Iterable
 
 from ..schema.node import ALL_TYPES, Node
@@ -8,6 +7,7 @@ from ..syntax.blob import Blob, read_arguments, read_container
 from ..syntax.faults import Fault
 from ..syntax.mild import cannot_be_strict, read_mild
 from ..syntax.names import fold
+from ..syntax.patterns import regex
 from ..syntax.reader import Bare, Options
 from ..syntax.strict import NotStrict, read_strict
 from ..syntax.values import Json, from_python, type_name
@@ -19,7 +19,7 @@ from .result import Encoded
 from .site import Change, Refused, Run
 from .tool_name import names_tool
 
-_ARITHMETIC = re.compile(r"[\d.*/\-]+")
+_ARITHMETIC = regex(r"[\d.*/\-]+")
 _ADVICE = {
     "truncated": "Send the whole call again. If it is long, split the work into smaller calls.",
     "ambiguous-parse": r"Send one strict JSON object and nothing else. In strings, write \" for each quote and \\ "

@@ -4,10 +4,11 @@ import inspect
 import re
 from typing import NamedTuple
 
+from ..syntax.patterns import regex
 from .rules import CATALOGUE, Rule
 from .steps import STEP_OF
 
-_EXAMPLE_LINE = re.compile(r"^(Name|Finish reason|Before|After): (.*)\n?", re.MULTILINE)
+_EXAMPLE_LINE = regex(r"^(Name|Finish reason|Before|After): (.*)\n?", re.MULTILINE)
 
 
 class Article(NamedTuple):

@@ -1,15 +1,15 @@
 """Step 5, single values: the same number, boolean or name in the wrong type or spelling."""
 
-import re
 from collections.abc import Iterator
 from decimal import Decimal
 
 from ..schema.node import Node
 from ..syntax.faults import MAX_DIGITS, Fault
+from ..syntax.patterns import regex
 from ..syntax.values import Json, read_float, read_integer
 from .rules import Rule
 
-_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*+)(\.[0-9]++)?([eE][+-]?[0-9]++)?")
+_NUMBER = regex(r"-?(?:0|[1-9][0-9]*+)(\.[0-9]++)?([eE][+-]?[0-9]++)?")
 _BOOLEANS = {"true": True, "false": False}
 
 

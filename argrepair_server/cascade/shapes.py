@@ -5,15 +5,16 @@ import re
 from ..schema.node import ALL_TYPES, Node
 from ..syntax.faults import MAX_DEPTH
 from ..syntax.names import fold
+from ..syntax.patterns import regex
 from ..syntax.values import Json
 from . import aliases, envelopes
 from .place import spell
 from .rules import Rule
 from .site import Site
 
-_FLAT_KEY = re.compile(r"[^.\[\]]++(?:\.[^.\[\]]++|\[[^\[\]]*+\])++")
-_SEGMENT = re.compile(r"\[([^\[\]]++)\]|([^.\[\]]++)")
-_INDEX = re.compile(r"0|[1-9][0-9]{0,6}")
+_FLAT_KEY = regex(r"[^.\[\]]++(?:\.[^.\[\]]++|\[[^\[\]]*+\])++")
+_SEGMENT = regex(r"\[([^\[\]]++)\]|([^.\[\]]++)")
+_INDEX = regex(r"0|[1-9][0-9]{0,6}")
 
 Path = list[str | int]
 

@@ -7,18 +7,19 @@ from ..policy.policy import Configured
 from ..syntax import markup
 from ..syntax.faults import Fault
 from ..syntax.names import fold
+from ..syntax.patterns import regex
 from ..syntax.values import Json
 from .place import ROOT, spell
 from .rules import Code, Rule
 from .site import Change, Refused, Run
 
-_PREFIX = re.compile(r"""\A[\s"'`“‘]*+functions\.""", re.IGNORECASE)
-_MARKUP_START = re.compile(rf"[<>]|{markup.BRACKET_TOKEN}")
-_EMPTY_MARKUP = re.compile(
+_PREFIX = regex(r"""\A[\s"'`“‘]*+functions\.""", re.IGNORECASE)
+_MARKUP_START = regex(rf"[<>]|{markup.BRACKET_TOKEN}")
+_EMPTY_MARKUP = regex(
     rf"(?:[\s>]|{markup.SPECIAL_TOKEN.pattern}|assistant|commentary|analysis|final|json|code|to=[\w.\-]++"
     r"|</[\w:|｜▁\-]{1,64}+>?|<(?:arg_key|arg_value|tool_call|br/?)>)*+\Z"
 )
-_CALL_NUMBER = re.compile(r":\d{1,4}\s*\Z")
+_CALL_NUMBER = regex(r":\d{1,4}\s*\Z")
 _MAX_LISTED = 30
 
 

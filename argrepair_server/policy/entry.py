@@ -1,10 +1,10 @@
 """A tool's own entry: what its author says about repairing it, under `x-repair`."""
 
-import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields, replace
 
 from ..schema.errors import ToolError
+from ..syntax.patterns import regex
 from ..syntax.values import Json
 
 OPERATIONS = ("unescape", "parseJson", "stringify")
@@ -12,9 +12,9 @@ UNKNOWN_KEYS = ("pass", "refuse")
 ITEM = "[]"
 
 _KEYS = ("origin", "aliases", "fields", "disable", "unknownKeys", "location")
-_URI = re.compile(r"[A-Za-z][A-Za-z0-9+.\-]+:")
-_FIELD_PATH = re.compile(r"[^.\[\]]+(?:\[\])*(?:\.[^.\[\]]+(?:\[\])*)*")
-_FIELD_STEP = re.compile(r"[^.\[\]]+|\[\]")
+_URI = regex(r"[A-Za-z][A-Za-z0-9+.\-]+:")
+_FIELD_PATH = regex(r"[^.\[\]]+(?:\[\])*(?:\.[^.\[\]]+(?:\[\])*)*")
+_FIELD_STEP = regex(r"[^.\[\]]+|\[\]")
 
 FieldPath = tuple[str, ...]
 """Property names, and ITEM for any item of an array."""

@@ -4,6 +4,7 @@ import re
 from decimal import Decimal
 
 from ..syntax.faults import Fault
+from ..syntax.patterns import regex
 from ..syntax.strict import NotStrict, read_strict
 from ..syntax.values import Json
 from .errors import ToolError
@@ -115,8 +116,8 @@ def _numbers(schema: dict[str, Json]) -> None:
             schema[exclusive] = schema.pop(inclusive)
 
 
-_PATTERN_PIECE = re.compile(r"\[\^\]|\[(?:\\.|[^\]\\])*+\]|\\[pPu]\{[^}]*\}|\\.|\{\d*,?\d*\}|[{}]", re.DOTALL)
-_CLASS_PIECE = re.compile(r"\\[wds]-(?!\])|-\\[wds]|\\.", re.DOTALL | re.IGNORECASE)
+_PATTERN_PIECE = regex(r"\[\^\]|\[(?:\\.|[^\]\\])*+\]|\\[pPu]\{[^}]*\}|\\.|\{\d*,?\d*\}|[{}]", re.DOTALL)
+_CLASS_PIECE = regex(r"\\[wds]-(?!\])|-\\[wds]|\\.", re.DOTALL | re.IGNORECASE)
 
 
 def portable_pattern(pattern: str) -> str:

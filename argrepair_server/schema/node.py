@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator
 
 from ..syntax.names import enum_key, fold, halves, one_edit_apart
+from ..syntax.patterns import regex
 from ..syntax.values import Json, type_name
 from .cached import cached
 from .keywords import DEFS
@@ -15,7 +15,7 @@ from .verdict import Verdict, compile_verdict
 ALL_TYPES = frozenset(("object", "array", "string", "integer", "number", "boolean", "null"))
 NO_DEFAULT = object()
 
-_BACKTRACKING = re.compile(r"\(\?<?[=!]|\\[1-9k]")
+_BACKTRACKING = regex(r"\(\?<?[=!]|\\[1-9k]")
 _MAX_NODES = 50_000
 _MAX_ALTERNATIVES = 256
 _NOTHING: dict[str, Json] = {"not": {}}

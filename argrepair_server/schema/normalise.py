@@ -4,10 +4,10 @@ The normal form is 2020-12. It holds only the keywords that decide validity, `de
 `description`; `type` is a list; and every `$ref` is `#/$defs/<number>`, with no `$id` to shift it.
 """
 
-import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from ..syntax.patterns import regex
 from ..syntax.values import Json, type_name
 from . import verdict
 from .dialects import BOUNDS, COUNTS, COUNTS_OF_MATCHES, is_number, modernise, portable_pattern
@@ -17,7 +17,7 @@ from .references import ROOT_URI, References, Target, escape
 
 MAX_REFERENCED = 5000
 
-_OLD_DRAFT = re.compile(r"draft-0[3-7]")
+_OLD_DRAFT = regex(r"draft-0[3-7]")
 _BESIDE_OLD_REF = ("$ref", "default", "description", "nullable", "definitions", "$defs")
 
 Scope = tuple[tuple[str, str], ...]

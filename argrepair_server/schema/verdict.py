@@ -1,17 +1,17 @@
 """Every yes or no about a value comes from here, and so from jsonschema-rs."""
 
-import re
 from collections.abc import Callable
 
 import jsonschema_rs
 
+from ..syntax.patterns import regex
 from ..syntax.values import Json
 from .errors import ToolError
 from .keywords import DEFS, LISTS_OF_SCHEMAS, MAPS_OF_SCHEMAS, ONE_SCHEMA, TESTS, subschemas
 
 Verdict = Callable[[Json], bool]
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_SURROGATE = regex("[\ud800-\udfff]")
 _OPENED = "open"
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from . import markup, surroundings
 from .faults import MAX_DEPTH, MAX_RELAXED_TEXT, Fault, too_deep
+from .patterns import regex
 from .reader import Notes, Options, Reader, Reading, read_value
 from .strict import NotStrict, read_strict, scan_strict
 from .values import Json, is_deeper, same, type_name
@@ -13,12 +14,12 @@ from .values import Json, is_deeper, same, type_name
 _MAX_LAYERS = 16
 _MAX_REPEATS = 100
 _EMPTY = ("", "null", "None")
-_ESCAPED_START = re.compile(r'[{\[](?:\s|\\[nrt]|[{\[])*+\\+"')
-_FENCED = re.compile(r"```[\w]*+\s*+(.*)```", re.DOTALL)
-_FINAL_TOKENS = re.compile(rf"(?:\s*+(?:{markup.SPECIAL_TOKEN.pattern}))++\Z")
-_HARMLESS = re.compile(r"(?:[\s}\]`]|<\|\w{1,64}\|>)*+")
-_CUT_LAYER = re.compile(r"""\[|["']++(?:\\++")*+\s*+(?:\{|\\*+\Z)""")
-_LEFT_OVER = re.compile(r"(?:[\s}\])]|</[^<>]{1,64}>|<\|[^<>]{1,64}>)*+\Z")
+_ESCAPED_START = regex(r'[{\[](?:\s|\\[nrt]|[{\[])*+\\+"')
+_FENCED = regex(r"```[\w]*+\s*+(.*)```", re.DOTALL)
+_FINAL_TOKENS = regex(rf"(?:\s*+(?:{markup.SPECIAL_TOKEN.pattern}))++\Z")
+_HARMLESS = regex(r"(?:[\s}\]`]|<\|\w{1,64}\|>)*+")
+_CUT_LAYER = regex(r"""\[|["']++(?:\\++")*+\s*+(?:\{|\\*+\Z)""")
+_LEFT_OVER = regex(r"(?:[\s}\])]|</[^<>]{1,64}>|<\|[^<>]{1,64}>)*+\Z")
 
 
 class Blob(NamedTuple):

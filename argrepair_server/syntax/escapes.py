@@ -3,15 +3,16 @@
 import re
 
 from .faults import Fault
+from .patterns import regex
 
-_ESCAPE = re.compile(
+_ESCAPE = regex(
     r"\\(u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"
     r"|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|U[0-9a-fA-F]{8}|u\{[0-9a-fA-F]+\}|0[0-9]|.)",
     re.DOTALL,
 )
 _JSON = {"\\": "\\", "/": "/", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t"}
 _JSON5 = {"v": "\v", "0": "\0"}
-_DRIVE = re.compile(r"[A-Za-z]:\\")
+_DRIVE = regex(r"[A-Za-z]:\\")
 
 
 def _is_escape(escape: str, single: bool) -> bool:

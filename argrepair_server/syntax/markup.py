@@ -4,39 +4,38 @@ import re
 from typing import NamedTuple
 
 from .faults import Fault
+from .patterns import regex
 from .strict import NotStrict, read_strict
 from .values import Json
 
 _PREFIX = r"(?:[｜|]DSML[｜|]|[A-Za-z]{1,16}:)?"
 _NAME = r"""[^"'<>\n]{1,128}+"""
-_OPENER = re.compile(
+_OPENER = regex(
     rf"""<{_PREFIX}parameter\s++name\s*+=\s*+["'](?P<attribute>{_NAME})["']"""
     r"""(?:\s++string="(?P<string>true|false)")?\s*+>"""
     rf"|<parameter=(?P<padded>{_NAME})>"
     rf"|<arg_key>(?P<element>{_NAME})</arg_key>\s*+<arg_value>"
 )
-_CLOSER = re.compile(rf"</(?:{_PREFIX}parameter|arg_value)>\Z")
+_CLOSER = regex(rf"</(?:{_PREFIX}parameter|arg_value)>\Z")
 _WRAPPER = rf"{_PREFIX}(?:tool_call|tool_calls|function_calls|function|invoke)"
-_WRAPPER_OPENER = re.compile(
-    rf"""<(?P<tag>{_WRAPPER})(?:=(?P<bare>{_NAME})|\s++name=["'](?P<quoted>{_NAME})["'])?\s*+>"""
-)
-_WRAPPER_CLOSER = re.compile(rf"</({_WRAPPER})>\Z")
-_PADDING = re.compile(r"\A\r?\n|\r?\n\Z")
-_SPACE = re.compile(r"\s*+")
-_BARE_TOOL_NAME = re.compile(r"\s*+([\w.\-]++)\s*+(?=<arg_key>)")
-_STUCK = re.compile(
+_WRAPPER_OPENER = regex(rf"""<(?P<tag>{_WRAPPER})(?:=(?P<bare>{_NAME})|\s++name=["'](?P<quoted>{_NAME})["'])?\s*+>""")
+_WRAPPER_CLOSER = regex(rf"</({_WRAPPER})>\Z")
+_PADDING = regex(r"\A\r?\n|\r?\n\Z")
+_SPACE = regex(r"\s*+")
+_BARE_TOOL_NAME = regex(r"\s*+([\w.\-]++)\s*+(?=<arg_key>)")
+_STUCK = regex(
     rf"""\s*+(?:<?/?(?:arg_key|arg_value|tool_call|{_PREFIX}parameter)>\s*+)*+"""
     rf"""(?:<?{_PREFIX}parameter(?:\s++name)?\s*+=\s*+["']?)?(?P<key>{_NAME})["']?(?:\s++string="true")?>?"""
     r"""(?:\s*+</?(?:arg_key|arg_value)>?)*+\s*+"""
 )
-TAG = re.compile(rf"</?{_PREFIX}(?:parameter|invoke|arg_key|arg_value)\b|[｜|]DSML[｜|]")
+TAG = regex(rf"</?{_PREFIX}(?:parameter|invoke|arg_key|arg_value)\b|[｜|]DSML[｜|]")
 """Any piece of parameter markup."""
-OPENING_TAG = re.compile(rf"<{_PREFIX}(?:parameter|arg_key|arg_value)\b")
+OPENING_TAG = regex(rf"<{_PREFIX}(?:parameter|arg_key|arg_value)\b")
 BRACKET_TOKEN = r"\[/?(?:TOOL_CALLS?|TOOL_REQUEST|END_TOOL_REQUEST|ARGS|CALL_ID|INST|END|EOS)\]"
-SPECIAL_TOKEN = re.compile(rf"<[|｜][^<>\"]{{1,64}}[|｜]>|{BRACKET_TOKEN}")
-_CALL_MARKUP = re.compile(rf"</?{_WRAPPER}>|<function=|<[|｜][^<>]{{1,64}}[|｜]>|</(?:pa|par|para|param|paramet?e?)\Z")
-_ANY_CLOSER = re.compile(rf"</({_NAME})>")
-_CALLED = re.compile(r"\bfunctions\.([\w\-]++(?:\.[\w\-]++)*+)|\[TOOL_CALLS\]\s*+([\w.\-]++)|\A\s*+([\w.\-]++)\(\s*+\Z")
+SPECIAL_TOKEN = regex(rf"<[|｜][^<>\"]{{1,64}}[|｜]>|{BRACKET_TOKEN}")
+_CALL_MARKUP = regex(rf"</?{_WRAPPER}>|<function=|<[|｜][^<>]{{1,64}}[|｜]>|</(?:pa|par|para|param|paramet?e?)\Z")
+_ANY_CLOSER = regex(rf"</({_NAME})>")
+_CALLED = regex(r"\bfunctions\.([\w\-]++(?:\.[\w\-]++)*+)|\[TOOL_CALLS\]\s*+([\w.\-]++)|\A\s*+([\w.\-]++)\(\s*+\Z")
 
 
 class Split(NamedTuple):

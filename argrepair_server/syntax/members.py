@@ -3,9 +3,11 @@
 import json
 import re
 
+from .patterns import regex
+
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
-_KEY = re.compile(rf"\s*+({_STRING})\s*+:\s*+", re.DOTALL)
-_TOKEN = re.compile(rf"{_STRING}|[\[{{]++|[\]}},]", re.DOTALL)
+_KEY = regex(rf"\s*+({_STRING})\s*+:\s*+", re.DOTALL)
+_TOKEN = regex(rf"{_STRING}|[\[{{]++|[\]}},]", re.DOTALL)
 
 
 class NotAnObject(ValueError):

@@ -3,20 +3,19 @@
 It gives exactly what the reader would, or nothing.
 """
 
-import re
-
 from .faults import MAX_DEPTH, MAX_RELAXED_TEXT, Fault
+from .patterns import regex
 from .reader import Notes
 from .strict import NotStrict, check_size, scan_strict
 from .values import Json, is_deeper
 
 _SPACE = r"[ \t\n\r]*+"
-_MEMBER = re.compile(
+_MEMBER = regex(
     rf"""{_SPACE}(?:"([^"\\\x00-\x1f]*+)"|('[^'\\\x00-\x1f]*+'|[A-Za-z_][A-Za-z0-9_]*+)){_SPACE}:{_SPACE}"""
     r"""(?:('(?:[^'\\\x00-\x1f]++|\\[\\bfnrt])*+')|(True|False|None))?"""
 )
-_NEXT = re.compile(rf"{_SPACE}(?:(,){_SPACE})?(\}}{_SPACE}\Z)?")
-_NOT_STRICT_START = re.compile(rf"\{{{_SPACE}['A-Za-z_]")
+_NEXT = regex(rf"{_SPACE}(?:(,){_SPACE})?(\}}{_SPACE}\Z)?")
+_NOT_STRICT_START = regex(rf"\{{{_SPACE}['A-Za-z_]")
 _LITERALS = {"True": True, "False": False, "None": None}
 
 

@@ -1,12 +1,13 @@
 """Comparing names the way that models misspell them."""
 
 import functools
-import re
 import unicodedata
 
-_NOISE = re.compile(r"""[\s_\-.‐-―"'`“”‘’]+""")
-_BETWEEN_DIGITS = re.compile(r"(?<=\d)[ _\-]++(?=\d)")
-_BETWEEN_LETTERS = re.compile(r"(?<=[^\W_])[ _\-]++(?=[^\W_])")
+from .patterns import regex
+
+_NOISE = regex(r"""[\s_\-.‐-―"'`“”‘’]+""")
+_BETWEEN_DIGITS = regex(r"(?<=\d)[ _\-]++(?=\d)")
+_BETWEEN_LETTERS = regex(r"(?<=[^\W_])[ _\-]++(?=[^\W_])")
 
 
 def enum_key(member: str) -> str:

@@ -6,14 +6,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from .document import read_document
+from .patterns import regex
 from .values import Where
 
 _COMMENT = r"//[^\n\r\u2028\u2029]*+|/\*.*?\*/"
 _STRING = r'"(?:[^"\\]++|\\.)*+"' + r"|'(?:[^'\\]++|\\.)*+'"
-_UP_TO_BRACKET = re.compile(rf"""(?:[^"'/\[\]{{}}]++|{_STRING}|{_COMMENT})*+([\[\]{{}}]|\Z)""", re.DOTALL)
-_UP_TO_TOKEN = re.compile(
-    rf"""(?:[\s\ufeff,:]++|{_COMMENT})*+({_STRING}|[\[{{]|[^\s\ufeff\[\]{{}},:/"']++)""", re.DOTALL
-)
+_UP_TO_BRACKET = regex(rf"""(?:[^"'/\[\]{{}}]++|{_STRING}|{_COMMENT})*+([\[\]{{}}]|\Z)""", re.DOTALL)
+_UP_TO_TOKEN = regex(rf"""(?:[\s\ufeff,:]++|{_COMMENT})*+({_STRING}|[\[{{]|[^\s\ufeff\[\]{{}},:/"']++)""", re.DOTALL)
 
 
 class Span(NamedTuple):

@@ -3,20 +3,21 @@
 import re
 
 from .faults import Fault
+from .patterns import regex
 
 _CLOSERS = {'"': '"', "'": "'", "“": "”“", "”": "”", "„": "“”", "‘": "’", "’": "’"}
 OPENERS = frozenset(_CLOSERS)
-TOKEN = re.compile(r'<\|"\|?>')
+TOKEN = regex(r'<\|"\|?>')
 
 _BODY = {
-    opener: re.compile(rf"[^{closers}\\]*+(?:\\.[^{closers}\\]*+)*+[{closers}]", re.DOTALL)
+    opener: regex(rf"[^{closers}\\]*+(?:\\.[^{closers}\\]*+)*+[{closers}]", re.DOTALL)
     for opener, closers in _CLOSERS.items()
 }
-_COULD_END = re.compile(r"[\s\ufeff]*+(?:[,:}\]]|\Z)|[\s\ufeff]++/[/*]")
-_COULD_END_IN_TUPLE = re.compile(r"[\s\ufeff]*+(?:[,:}\])]|\Z)|[\s\ufeff]++/[/*]")
-_LOOSE_EDGE = re.compile(r"\A(?:[\s+]|\\[nrt])|(?:[\s+]|\\[nrt])\Z")
-_COLON = re.compile(r"\s*+:")
-_WORD = re.compile(r"\w")
+_COULD_END = regex(r"[\s\ufeff]*+(?:[,:}\]]|\Z)|[\s\ufeff]++/[/*]")
+_COULD_END_IN_TUPLE = regex(r"[\s\ufeff]*+(?:[,:}\])]|\Z)|[\s\ufeff]++/[/*]")
+_LOOSE_EDGE = regex(r"\A(?:[\s+]|\\[nrt])|(?:[\s+]|\\[nrt])\Z")
+_COLON = regex(r"\s*+:")
+_WORD = regex(r"\w")
 
 
 def next_quote(text: str, opener: str, start: int) -> int:

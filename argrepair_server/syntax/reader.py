@@ -13,6 +13,7 @@ from unicodedata import category
 from . import quotes
 from .escapes import Escapes
 from .faults import MAX_DEPTH, MAX_DIGITS, Fault, too_deep, too_many_digits
+from .patterns import regex
 from .values import Json, read_float, read_integer, same
 
 Notes = dict[str, int]
@@ -20,30 +21,30 @@ Notes = dict[str, int]
 
 _scan_json_string: Callable[[str, int], tuple[str, int]] = vars(json.decoder)["scanstring"]
 
-_SPACE = re.compile(r"[ \t\n\r]*+")
-_ODD_SPACE = re.compile(r"[\s\ufeff]++")
-_COMMENT = re.compile(r"//[^\n\r\u2028\u2029]*+|/\*.*?\*/", re.DOTALL)
-_DIVISION = re.compile(r"[ \t]*//\s*[\d.]+\s*(?:[,}\]]|$)", re.MULTILINE)
-_CONTROL = re.compile(r"[\x00-\x1f]")
-_BARE_CONTROL = re.compile(r"(?<!\\)(?<!\\\r)[\r\n]")
-_PLAIN_KEY = re.compile(r'"([^"\\\x00-\x1f]*+)"')
-_BARE_KEY = re.compile(r"[\w$][\w$\-]*+")
+_SPACE = regex(r"[ \t\n\r]*+")
+_ODD_SPACE = regex(r"[\s\ufeff]++")
+_COMMENT = regex(r"//[^\n\r\u2028\u2029]*+|/\*.*?\*/", re.DOTALL)
+_DIVISION = regex(r"[ \t]*//\s*[\d.]+\s*(?:[,}\]]|$)", re.MULTILINE)
+_CONTROL = regex(r"[\x00-\x1f]")
+_BARE_CONTROL = regex(r"(?<!\\)(?<!\\\r)[\r\n]")
+_PLAIN_KEY = regex(r'"([^"\\\x00-\x1f]*+)"')
+_BARE_KEY = regex(r"[\w$][\w$\-]*+")
 _KEY_JOINERS = ("Mn", "Mc", "Pc")
 _TOKEN_END = r"(?=[\s\ufeff,}\])\"'“”‘’]|/[/*]|\Z)"
-_NUMBER = re.compile(
+_NUMBER = regex(
     r"([+-]?)(?:(0[xX][0-9a-fA-F]++)|((?:0|[1-9][0-9]*+)(?:\.[0-9]*+)?|\.[0-9]++)([eE][+-]?[0-9]++)?)" + _TOKEN_END
 )
-_LITERAL = re.compile(r"(true|false|null|True|False|None)" + _TOKEN_END)
+_LITERAL = regex(r"(true|false|null|True|False|None)" + _TOKEN_END)
 _LITERALS = {"true": True, "false": False, "null": None, "True": True, "False": False, "None": None}
-_BARE_VALUE = re.compile(r"(?:[A-Za-z][\w+.\-]*+://)?(?:[\w.~@%#?&=*:\-]|\+\+|/(?!/))++(?=\s*+[,}\])]|[ \t]*+[\r\n])")
-_NOT_A_VALUE = re.compile(r"[+-]?(?:NaN|nan|Infinity|inf|undefined)\Z|.*\.\.\.")
-_LAST_TOKEN = re.compile(r"[^\s,}\])]*+\s*+\Z")
-_NEXT_MEMBER = re.compile(
+_BARE_VALUE = regex(r"(?:[A-Za-z][\w+.\-]*+://)?(?:[\w.~@%#?&=*:\-]|\+\+|/(?!/))++(?=\s*+[,}\])]|[ \t]*+[\r\n])")
+_NOT_A_VALUE = regex(r"[+-]?(?:NaN|nan|Infinity|inf|undefined)\Z|.*\.\.\.")
+_LAST_TOKEN = regex(r"[^\s,}\])]*+\s*+\Z")
+_NEXT_MEMBER = regex(
     r"""\s*+(?:["'“‘][^"'“”‘’\n]{0,256}+["'”’]|([\w$][\w$\-]*+))\s*+[:=]\s*+"""
     r"""(?:["'“‘{\[(]|<\|"|[\w.~\-]*+/[\w.]|(?:[+\-.\d][\w.+\-]*+|true|false|null|True|False|None)(?:[\s,}]|\Z)|\Z)"""
 )
-_STRAIGHT_END = re.compile(r"""["']\s*+(?:,\s*+["'“‘]|:\s*+["'“‘\d])""")
-_VALID_ESCAPE = re.compile(r'\\["\\/bfnrtu]')
+_STRAIGHT_END = regex(r"""["']\s*+(?:,\s*+["'“‘]|:\s*+["'“‘\d])""")
+_VALID_ESCAPE = regex(r'\\["\\/bfnrtu]')
 
 
 class Bare(str):

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from .faults import MAX_DEPTH, MAX_VALUES, Fault, too_deep
+from .patterns import regex
 from .values import Json, is_deeper, read_float, read_integer
 
 
@@ -29,7 +30,7 @@ _scan: Callable[[str, int], tuple[Json, int]] = vars(
         object_pairs_hook=_object, parse_float=read_float, parse_int=read_integer, parse_constant=_constant
     )
 )["scan_once"]
-_BETWEEN_STRINGS = re.compile(r'([^"]*+)(?:"(?:[^"\\]++|\\.)*+"?)?', re.DOTALL)
+_BETWEEN_STRINGS = regex(r'([^"]*+)(?:"(?:[^"\\]++|\\.)*+"?)?', re.DOTALL)
 _SPACE = " \t\n\r"
 
 

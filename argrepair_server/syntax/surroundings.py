@@ -1,23 +1,23 @@
 """Whether the text round an object may be ignored. It may not if any of it could be an argument."""
 
-import re
 from collections.abc import Callable
 
 from . import markup
 from .faults import Fault
+from .patterns import regex
 from .reader import Options
 
-_QUOTED_KEY = re.compile(r"""\S["'”’]\s*+[:=]""")
-_SIGN = re.compile(r"[:=：]")
-_WORDS = re.compile(r"[\w$]++")
-_FLAG_OR_TAG = re.compile(r"(?:--|<|\[|\A[\s}\]]*+,\s*+)([\w\-]++)")
-_MORE_ITEMS = re.compile(r"""[\s}\])]*+,\s*+(?:[\d"'“\[{\-]|(?:true|false|null)\b|[\w$]++\s*+[:=]|\.\.\.|…)""")
-_QUOTED_TEXT = re.compile(r'"[^"]')
-_ELISION = re.compile(r"\A[\s}\]),]*+(?:\.\.\.|…)[\s}\])]*+\Z|\A\s*+/[/*].*?(?:\.\.\.|…)")
-_LAST_COLON = re.compile(r":\s*+(?:```\w*+\s*+)?\Z")
-_EARLIER_ITEM = re.compile(r"""["'\]]\s*+,\s*+\Z""")
-_FIRST_WORD = re.compile(r"[\w\[]")
-_BRACKET = re.compile(r"[\[\]}]")
+_QUOTED_KEY = regex(r"""\S["'”’]\s*+[:=]""")
+_SIGN = regex(r"[:=：]")
+_WORDS = regex(r"[\w$]++")
+_FLAG_OR_TAG = regex(r"(?:--|<|\[|\A[\s}\]]*+,\s*+)([\w\-]++)")
+_MORE_ITEMS = regex(r"""[\s}\])]*+,\s*+(?:[\d"'“\[{\-]|(?:true|false|null)\b|[\w$]++\s*+[:=]|\.\.\.|…)""")
+_QUOTED_TEXT = regex(r'"[^"]')
+_ELISION = regex(r"\A[\s}\]),]*+(?:\.\.\.|…)[\s}\])]*+\Z|\A\s*+/[/*].*?(?:\.\.\.|…)")
+_LAST_COLON = regex(r":\s*+(?:```\w*+\s*+)?\Z")
+_EARLIER_ITEM = regex(r"""["'\]]\s*+,\s*+\Z""")
+_FIRST_WORD = regex(r"[\w\[]")
+_BRACKET = regex(r"[\[\]}]")
 
 
 def _plain(text: str) -> str:
