@@ -1,5 +1,6 @@
 """The in-process API: the server's cascade, with no server."""
 
+from functools import partial
 from typing import Literal
 
 from msgspec.structs import replace
@@ -15,8 +16,6 @@ from .workspace.registry import Registry
 
 __all__ = ["Problem", "Repair", "Repairer", "Result", "ToolError"]
 
-_NO_MODELS = Models({})
-
 
 class Repairer:
     """Compiles `tools` once, and repairs calls to them. It reads and writes no file, and threads may share it.
@@ -26,7 +25,8 @@ class Repairer:
     """
 
     def __init__(self, tools: object) -> None:
-        self._is_disabled = is_disabled()
+        self._profile = partial(Models({}).profile, None, disabled=is_disabled())
+        self._usual = self._profile(None)
         self._registry = Registry()
         if rejected := self._registry.register(tools).rejected:
             raise ToolError("; ".join(f"{tool.name}: {tool.message}" for tool in rejected))
@@ -44,11 +44,11 @@ class Repairer:
             raise TypeError(f"name must be a string, not {type(name).__name__}")
         if not (finish_reason is None or isinstance(finish_reason, str)):
             raise TypeError(f"finish_reason must be a string, not {type(finish_reason).__name__}")
-        profile = _NO_MODELS.profile(
-            None, None if posture is None else read_posture(posture), disabled=self._is_disabled
-        )
+        profile = self._usual if posture is None else self._profile(read_posture(posture))
         outcome = repair(Call(name, arguments, finish_reason, profile), self._registry.toolbox)
         if outcome.bug:
             raise outcome.bug
         result = outcome.result
-        return replace(result, arguments=to_python(result.arguments)) if result.arguments else result
+        if result.arguments and (plain := to_python(result.arguments)) is not result.arguments:
+            return replace(result, arguments=plain)
+        return result

@@ -8,14 +8,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from argrepair_server import Repairer
-from argrepair_server.cascade import parse, run, shortcut
+from argrepair_server.cascade import shortcut
 from argrepair_server.rpc.messages import read_message
 from argrepair_server.rpc.params import Params, read_text_call
-from argrepair_server.syntax import blob
 from argrepair_server.syntax.blob import read_arguments
-from argrepair_server.syntax.mild import read_mild
-from argrepair_server.syntax.reader import Options, read_value
+from argrepair_server.syntax.faults import Fault
+from argrepair_server.syntax.reader import Options
+from argrepair_server.syntax.strict import scan_long_string
 from tests.support import generate
+from tests.support.slow import without_fast_paths
 from tests.support.tools import tool
 
 entries = st.sampled_from(
@@ -41,58 +42,64 @@ def test_the_cascade_answers_the_same_without_them():
         repairer, take = Repairer(tool(schema, **entry)), shortcut.take
         with mock.patch.object(shortcut, "take", lambda *given: taken.append(take(*given)) or taken[-1]):
             fast, remembered = (repairer.repair("t", sent, posture=posture) for _ in range(2))
-        with (
-            mock.patch.object(shortcut, "take", lambda *_: None),
-            mock.patch.object(run, "is_plain", lambda *_: False),
-            mock.patch.object(blob, "_read_object", read_value),
-            mock.patch.object(parse, "read_mild", lambda _: None),
-            mock.patch.object(parse, "cannot_be_strict", lambda _: False),
-        ):
+        with without_fast_paths():
             assert repr(fast) == repr(remembered) == repr(repairer.repair("t", sent, posture=posture))
 
     agree()
     assert sum(found is not None for found in taken) > 20
 
 
+PADDING = "x" * 300
 keys = st.sampled_from(['"a"', "'b'", "c", "a", "''", '"x y"', "True", "'\"'"])
 values = st.sampled_from(
     [
-        "1",
-        "-0",
-        "1.50",
-        "0x1",
-        "True",
-        "Trueish",
-        "null",
-        "[1, {}]",
-        "[1,]",
-        "NaN",
-        "a/b",
-        "''",
-        '"\\d"',
-        '"\\n"',
-        "'a\"b'",
-        "'\\n\\\\'",
-        "'\\\"'",
-        "'C:\\temp'",
-        "'it\\'s'",
-        "'a' 'b'",
-        '"a"b"c"',
-        '{"k": 1, "k": 1}',
+        *("1", "-0", "01", "1.50", "0x1", "9" * 19, "True", "Trueish", "null", "NaN", "a/b", "[1, {}]", "[1,]"),
+        *("''", '"\\d"', '"\\n"', "'a\"b'", "'\\n\\\\'", "'\\\"'", "'C:\\temp'", '"C:\\new"', "'it\\'s'", "'a' 'b'"),
+        *('"a"b"c"', '{"k": 1, "k": 1}', f'["\\n", "{PADDING}"]', f"[1{' ' * 300}]", "[" * 128 + "]" * 128),
     ]
 )
-spaces = st.sampled_from(["", "", " ", "\n"])
+spaces = st.sampled_from(["", "", "", " ", "\n", " /* c */ "])
 
 
-@settings(max_examples=1000)
+def reading_of(text, options):
+    try:
+        return repr(read_arguments(text, options))
+    except Fault as fault:
+        return fault.code, fault.reason, fault.offset
+
+
+@settings(max_examples=1500)
 @given(
+    st.sampled_from(["{", "{", "```json\n{"]),
     st.lists(st.tuples(spaces, keys, spaces, st.just(":"), spaces, values, spaces), min_size=1, max_size=3),
-    st.sampled_from(["}", ",}", ", }\n", "", "}}"]),
+    st.sampled_from([",", ", ", " "]),
+    st.sampled_from(["}", ",}", ", }\n", "", "}}", "} it's", '} "', "}```", f"}} {PADDING}'"]),
+    st.booleans(),
 )
-def test_mild_text_is_read_as_the_reader_reads_it(members, end):
-    text = "{" + ",".join(map("".join, members)) + end
-    if mild := read_mild(text):
-        assert repr(mild) == repr(tuple(read_arguments(text, Options(), lambda _: True)))
+def test_text_is_read_the_same_without_them(start, members, comma, end, guesses):
+    text = start + comma.join(map("".join, members)) + end
+    options = Options(add_final_brace=guesses, keep_mixed_escapes=guesses)
+    fast = reading_of(text, options)
+    with without_fast_paths():
+        assert fast == reading_of(text, options)
+
+
+def test_a_long_string_is_read_the_same_without_them():
+    pieces = st.sampled_from(
+        ["", "é", "😀", "\ud800", "\\ud800", "\\ud83d\\ude00", '\\"', "\\\\", "\\d", '"', "\n", "\x7f"]
+    )
+    code, guessed = 'print(\\"a\\")\\n' * 1500, []
+
+    @given(pieces, pieces, st.sampled_from([",}", ', b: "c"}', f', "b": "{code}",}}', ""]))
+    def agree(middle, last, end):
+        text = f'{{a: "{code}{middle}{code}{last}"{end}'
+        guessed.append(scan_long_string(text, 4) is not None)
+        fast = reading_of(text, Options())
+        with without_fast_paths():
+            assert fast == reading_of(text, Options())
+
+    agree()
+    assert any(guessed) and not all(guessed)
 
 
 @given(

@@ -84,7 +84,7 @@ def _is_trimming(site: Site, envelope: str, key: str) -> bool:
     if site.parent is not None or fold(envelope) not in ENVELOPE_KEYS | _CALL_KEYS:
         return False
     if fold(key) in _NAME_KEYS:
-        return (key == "name" or not declared) and type(value) is str and names_tool(value, site.run.tool)
+        return (key == "name" or not declared) and type(value) is str and names_tool(value, site.run.tool.name)
     if key == "type":
         return not declared and value in _CALL_TYPES
     return (
@@ -94,7 +94,8 @@ def _is_trimming(site: Site, envelope: str, key: str) -> bool:
 
 def _is_call(site: Site, value: dict[str, Json]) -> bool:
     names = [item for key, item in value.items() if fold(key) in _NAME_KEYS and type(item) is str]
-    return any(names_tool(name, site.run.tool) for name in names) and any(fold(key) in ENVELOPE_KEYS for key in value)
+    is_named = any(names_tool(name, site.run.tool.name) for name in names)
+    return is_named and any(fold(key) in ENVELOPE_KEYS for key in value)
 
 
 def _holds_arguments(site: Site, key: str, inner: dict[str, Json], *, named: bool) -> bool:
@@ -119,11 +120,11 @@ def _may_be_a_label(site: Site, key: str) -> bool:
         return fold(key) in (fold(name), fold(name).removesuffix("s"), "item", "value", "data")
     is_other_tool = bool(site.run.toolbox.spelt_like(key))
     is_word = key.replace("-", "_").isidentifier() and fold(key) not in _OPERATORS
-    return names_tool(key, site.run.tool) or (is_word and not is_other_tool)
+    return names_tool(key, site.run.tool.name) or (is_word and not is_other_tool)
 
 
 def is_envelope_key(site: Site, key: str) -> bool:
-    return fold(key) in ENVELOPE_KEYS or (site.parent is None and names_tool(key, site.run.tool))
+    return fold(key) in ENVELOPE_KEYS or (site.parent is None and names_tool(key, site.run.tool.name))
 
 
 def _is_schema(value: Json) -> bool:

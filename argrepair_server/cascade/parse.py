@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from ..schema.node import ALL_TYPES, Node
 from ..syntax.blob import Blob, read_arguments, read_container
 from ..syntax.faults import Fault
-from ..syntax.mild import cannot_be_strict, read_mild
 from ..syntax.names import fold
 from ..syntax.patterns import regex
 from ..syntax.reader import Bare, Options
-from ..syntax.strict import NotStrict, read_strict
 from ..syntax.values import Json, from_python, type_name
 from . import aliases
 from .finish import is_complete, is_cut_off
@@ -31,21 +31,21 @@ _ADVICE = {
 
 
 def parse(run: Run) -> None:
-    arguments = run.call.arguments
-    is_text = isinstance(arguments, str) and type(arguments) is not Encoded
-    cut_off = run.call.finish_reason is not None and is_cut_off(run.call.finish_reason)
+    arguments, reason = run.call.arguments, run.call.finish_reason
+    cut_off = reason is not None and is_cut_off(reason)
     try:
         blob = _read(arguments, run)
-        if cut_off and (not is_text or run.leaked or blob.notes.keys() - {RepeatedKey.name}):
+        if cut_off and (not isinstance(arguments, str) or run.leaked or blob.notes.keys() - {RepeatedKey.name}):
             raise _stopped_early()
+        run.value = blob.value
         if blob.notes:
             run.found.changes += changes_for(blob, run, ROOT)
-        run.value = settle_bare(blob, run.policy.root, run) if blob.notes else blob.value
+            run.value = settle_bare(blob, run.policy.root, run)
     except Fault as fault:
         if cut_off and fault.code in ("unparseable", "ambiguous-parse"):
             fault = _stopped_early()
-        message = explain(fault, "The arguments", arguments if isinstance(arguments, str) else "")
-        raise Refused(FAULT_CODES[fault.code], message, _ADVICE[fault.code]) from None
+        text = arguments.text if type(arguments) is Encoded else arguments if isinstance(arguments, str) else ""
+        raise Refused(FAULT_CODES[fault.code], explain(fault, "The arguments", text), _ADVICE[fault.code]) from None
 
 
 def _stopped_early() -> Fault:
@@ -53,35 +53,35 @@ def _stopped_early() -> Fault:
 
 
 def _read(arguments: object, run: Run) -> Blob:
-    if arguments is None:
-        return Blob({}, {"empty-arguments": 0} if run.policy.posture and not run.leaked else {})
-    if not isinstance(arguments, str):
-        value = from_python(arguments)
-        if type(value) is not dict:
-            raise Fault("not-an-object", f"it is of type {type_name(value)}")
-        return Blob(value, {})
-    try:
-        if (len(arguments) < 1024 and arguments[1:2] == '"') or not cannot_be_strict(arguments):
-            value = read_strict(arguments)
-            if type(value) is dict:
-                return Blob(value, {})
-    except NotStrict:
-        pass
-    if mild := read_mild(arguments):
-        return Blob(*mild)
-    add_final_brace = run.allows(FinalBrace) and is_complete(run.call.finish_reason)
-    return read_arguments(
-        str.__str__(arguments), _options(run, add_final_brace), lambda name: names_tool(name, run.tool)
-    )
+    if type(arguments) is not str:
+        if arguments is None:
+            return Blob({}, {"empty-arguments": 0} if run.policy.posture and not run.leaked else {})
+        if not isinstance(arguments, (str, Encoded)):
+            value = from_python(arguments)
+            if type(value) is not dict:
+                raise Fault("not-an-object", f"it is of type {type_name(value)}")
+            return Blob(value, {})
+        arguments = arguments.text if isinstance(arguments, Encoded) else str.__str__(arguments)
+    options = run.policy.memory.get(Options) or _options(run)
+    if options.add_final_brace and not is_complete(run.call.finish_reason):
+        options = replace(options, add_final_brace=False)
+    return read_arguments(arguments, options)
 
 
-def _options(run: Run, add_final_brace: bool = False) -> Options:
-    declared = run.tool.tool.spellings
+def _options(run: Run) -> Options:
+    tool, policy = run.tool.tool, run.policy
+    own_aliases = policy.aliases
 
     def is_alias(name: str) -> bool:
-        return fold(name) in run.policy.aliases or not declared.isdisjoint(aliases.group_of(fold(name)))
+        return fold(name) in own_aliases or not tool.spellings.isdisjoint(aliases.group_of(fold(name)))
 
-    return Options(lambda name: fold(name) in declared, is_alias, add_final_brace, run.allows(MixedEscapes))
+    options = policy.memory[Options] = Options(
+        lambda name: fold(name) in tool.spellings,
+        is_alias,
+        lambda name: names_tool(name, tool.name),
+        *(rule.posture <= policy.posture and rule.name not in policy.disabled for rule in (FinalBrace, MixedEscapes)),
+    )
+    return options
 
 
 def changes_for(blob: Blob, run: Run, place: Place) -> list[Change]:
@@ -98,7 +98,8 @@ def changes_for(blob: Blob, run: Run, place: Place) -> list[Change]:
 
 def read_inner(text: str, node: Node, run: Run, place: Place) -> tuple[Json, list[Change]] | None:
     """The array or object that a string value spells out, for later steps. Raises a Fault."""
-    blob = read_container(text, _options(run))
+    options = run.policy.memory.get(Options) or _options(run)
+    blob = read_container(text, replace(options, add_final_brace=False))
     return None if blob is None else (settle_bare(blob, node, run), changes_for(blob, run, place))
 
 
@@ -115,7 +116,7 @@ def explain(fault: Fault, subject: str, text: str) -> str:
 
 def _of_text(reason: str) -> str:
     subject, _, rest = reason.partition(" ")
-    return {"it": f"the text {rest}", "its": f"the text's {rest}"}.get(subject, reason)
+    return f"the text {rest}" if subject == "it" else f"the text's {rest}" if subject == "its" else reason
 
 
 def settle_bare(blob: Blob, node: Node, run: Run) -> Json:

@@ -50,13 +50,12 @@ class Place:
     @property
     def schema_path(self) -> str:
         """The pointer with `*` for whatever the model chose freely: indexes, a map's keys, odd unknown keys."""
-
-        def public(step: Place) -> str:
-            if step.kind == "data":
-                return "*"
-            return escape(step.key) if step.kind == "declared" else public_name(str(step.key))
-
-        return "".join([f"/{public(step)}" for step in self._steps()])
+        if self.parent is None:
+            return ""
+        if self.kind == "data":
+            return f"{self.parent.schema_path}/*"
+        step = escape(self.key) if self.kind == "declared" else public_name(str(self.key))
+        return f"{self.parent.schema_path}/{step}"
 
     @property
     def label(self) -> str:

@@ -8,7 +8,7 @@ from ..schema.describe import clip, parameters
 from ..syntax.values import Json
 from .parse_rules import TooLarge, Truncated
 from .place import public_name, spell
-from .result import Notice, Outcome, Problem, Repair, Result
+from .result import Notice, Outcome, Problem, Repair, Result, Status
 from .site import Findings, Flaw, Run
 from .steps import STEP_OF
 
@@ -21,11 +21,12 @@ _POSTURE = attrgetter("rule.posture")
 
 
 def _notices(flaws: list[Flaw]) -> tuple[Notice, ...]:
-    near = {(flaw.code.name, flaw.place.schema_path): flaw.near for flaw in flaws}
-    return tuple(
-        Notice(*key, tuple(name for name in names if public_name(name) == name != "*"))
-        for key, names in list(near.items())[:_MAX_NOTICES]
-    )
+    notices = {}
+    for flaw in flaws:
+        code, path = flaw.code.name, flaw.place.schema_path
+        near = flaw.near and tuple([name for name in flaw.near if public_name(name) == name != "*"])
+        notices[code, path] = Notice(code, path, near)
+    return tuple(notices.values())[:_MAX_NOTICES]
 
 
 def _hints(hints: list[str]) -> tuple[str, ...]:
@@ -33,40 +34,45 @@ def _hints(hints: list[str]) -> tuple[str, ...]:
 
 
 def accepted(tool: Configured, value: dict[str, Json], found: Findings) -> Outcome:
-    if not found.changes and not found.passed:
-        return Outcome(Result(status="clean", name=tool.name, arguments=value, repairs=(), problems=(), hints=()), tool)
-    changes, passed = found.changes, found.passed[:MAX_PROBLEMS]
-    # What a model most needs to hear must not be the part that is cut.
-    hints = _hints([change.hint for change in sorted(changes, key=_POSTURE, reverse=True)])
-    result = Result(
-        status="repaired" if changes else "clean",
-        name=tool.name,
-        arguments=value,
-        repairs=tuple([Repair(change.rule.name, change.place.pointer, change.message) for change in changes]),
-        problems=(),
-        hints=hints + _hints([flaw.hint for flaw in passed]) if passed else hints,
-    )
+    changes, passed = found.changes, found.passed
+    repairs: tuple[Repair, ...] = ()
+    hints: tuple[str, ...] = ()
+    if len(changes) == 1:
+        (change,) = changes
+        repairs, hints = (Repair(change.rule.name, change.place.pointer, change.message),), (change.hint,)
+    elif changes:
+        repairs = tuple([Repair(change.rule.name, change.place.pointer, change.message) for change in changes])
+        # What a model most needs to hear must not be the part that is cut.
+        hints = _hints([change.hint for change in sorted(changes, key=_POSTURE, reverse=True)])
+    if passed:
+        passed = passed[:MAX_PROBLEMS]
+        hints += _hints([flaw.hint for flaw in passed])
+    status: Status = "repaired" if changes else "clean"
+    result = Result(status=status, name=tool.name, arguments=value, repairs=repairs, problems=(), hints=hints)
     return Outcome(result, tool, _notices(passed) if passed else ())
 
 
-def refused(run: Run, found: Findings) -> Outcome:
+def refused(run: Run, found: Findings, bug: Exception | None = None) -> Outcome:
     tool: Configured | None = getattr(run, "tool", None)
-    flaws = sorted(found.flaws, key=lambda flaw: STEP_OF[flaw.code.name])
-    flaws = list({(flaw.code, flaw.place.pointer, flaw.message): flaw for flaw in flaws[: 4 * MAX_PROBLEMS]}.values())
-    flaws = flaws[:MAX_PROBLEMS]
-    hints = [flaw.hint for flaw in (*flaws, *found.passed[:5])]
-    if tool and STEP_OF[flaws[0].code.name] and flaws[0].code not in (Truncated, TooLarge):
+    flaws = found.flaws if len(found.flaws) == 1 else _in_order(found.flaws)
+    problems, hints, first = [], [], flaws[0].code
+    for flaw in flaws:
+        problems.append(Problem(flaw.code.name, flaw.place.pointer, flaw.message))
+        hints.append(flaw.hint)
+    for flaw in found.passed[:5]:
+        hints.append(flaw.hint)
+    if tool and first not in (Truncated, TooLarge) and STEP_OF[first.name]:
         hints += _parameters(run, flaws)
-    name = tool.name if tool else clip(run.call.name, 256)
-    result = Result(
-        status="unrepairable",
-        name=name,
-        repairs=(),
-        problems=tuple(Problem(flaw.code.name, flaw.place.pointer, flaw.message) for flaw in flaws),
-        hints=(advice := _hints(hints)),
-        error=_error(clip(name, 128) if tool else spell(name), flaws, advice),
-    )
-    return Outcome(result, tool, _notices(flaws))
+    name, advice = tool.name if tool else clip(run.call.name, 256), _hints(hints)
+    error = _error(clip(name, 128) if tool else spell(name), flaws, advice)
+    result = Result(status="unrepairable", name=name, repairs=(), problems=tuple(problems), hints=advice, error=error)
+    return Outcome(result, tool, _notices(flaws), bug)
+
+
+def _in_order(flaws: list[Flaw]) -> list[Flaw]:
+    """By step, and each once."""
+    flaws = sorted(flaws, key=lambda flaw: STEP_OF[flaw.code.name])[: 4 * MAX_PROBLEMS]
+    return list({(flaw.code, flaw.place.pointer, flaw.message): flaw for flaw in flaws}.values())[:MAX_PROBLEMS]
 
 
 def _parameters(run: Run, flaws: list[Flaw]) -> list[str]:
@@ -95,8 +101,8 @@ def _error(name: str, flaws: list[Flaw], hints: tuple[str, ...]) -> str:
     room = MAX_ERROR - len(head) - len(tail) - 1
     advice = "\n".join(hints)
     problems = _problem_lines(flaws, room - min(len(advice) + 1, _ROOM_FOR_HINTS))
-    room -= sum(len(line) + 1 for line in problems)
-    return "\n".join(filter(None, [head, *problems, clip(advice, room - 1) if room > 20 else "", tail]))
+    room -= len(listed := "\n".join(problems)) + 1
+    return "\n".join(filter(None, (head, listed, clip(advice, room - 1) if room > 20 else "", tail)))
 
 
 def _problem_lines(flaws: list[Flaw], room: int) -> list[str]:

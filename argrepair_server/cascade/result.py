@@ -1,20 +1,22 @@
 """What a call comes in as, and what it leaves as."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from msgspec import Struct
 
 from ..policy.policy import Configured, Profile
 from ..syntax.values import Json
 
+Status = Literal["clean", "repaired", "unrepairable"]
 
-class Encoded(str):
+
+class Encoded(Struct, frozen=True):
     """Arguments that were sent as a JSON value, not as text, and are still in the JSON that carried them."""
 
-    __slots__ = ()
+    text: str
 
 
-class Call(NamedTuple):
+class Call(Struct, frozen=True):
     name: str
     arguments: object
     """Text, an Encoded value, a Python value, or None."""
@@ -41,7 +43,7 @@ class Problem(Struct, frozen=True):
 class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The one set of `arguments` to validate, approve and run, or else the `error` to hand to the model."""
 
-    status: Literal["clean", "repaired", "unrepairable"]
+    status: Status
     name: str
     arguments: dict[str, Json] | None = None
     repairs: tuple[Repair, ...]
@@ -62,7 +64,7 @@ class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
         }
 
 
-class Notice(NamedTuple):
+class Notice(Struct, frozen=True, order=True):
     """A problem or a warning as the tool's author may see it: a code and a schema path, and none of the call."""
 
     code: str
@@ -71,7 +73,7 @@ class Notice(NamedTuple):
     """Identifiers: the unknown keys beside a missing property, or the missing properties beside an unknown key."""
 
 
-class Outcome(NamedTuple):
+class Outcome(Struct, frozen=True):
     result: Result
     tool: Configured | None
     notices: tuple[Notice, ...] = ()

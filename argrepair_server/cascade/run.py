@@ -34,9 +34,7 @@ def repair(call: Call, toolbox: Toolbox) -> Outcome:
         flaw = Flaw(TooLarge, ROOT, "The arguments need more memory than there is.", "Send a smaller call.")
     except Exception as error:
         bug, flaw = error, Flaw(InternalError, ROOT, "The call could not be checked, through no fault of yours.")
-    found = Findings()
-    found.flaws.append(flaw)
-    return report.refused(run, found)._replace(bug=bug)
+    return report.refused(run, Findings(flaws=[flaw]), bug)
 
 
 def _settle(run: Run) -> dict[str, Json]:
@@ -50,7 +48,7 @@ def _settle(run: Run) -> dict[str, Json]:
         if value is run.value and (mended := shortcut.take(run, value)) is not None:
             return mended
         site = _pass(run, value, valid)
-        run.leaked = []
+        run.leaked = ()
         run.found.passed.clear()
         run.found.add(site.found)
         if site.found.flaws:

@@ -30,7 +30,7 @@ def take(run: Run, value: dict[str, Json]) -> dict[str, Json] | None:
     changes = []
     for key, item in value.items():
         if key not in root.properties:
-            rename = policy.renames.get(key) or _rename(run, key)
+            rename = policy.memory.get(key) or _rename(run, key)
             # An object under an unknown key may be an envelope.
             if rename is None or rename.name in value or rename.name in mended or type(item) is dict:
                 return None
@@ -70,6 +70,6 @@ def _rename(run: Run, key: str) -> _Rename | None:
         return None
     ((name, rule),) = targets.items()
     rename = _Rename(name, keys.change_for(rule, site, key, name))
-    if len(run.policy.renames) < _MAX_REMEMBERED:
-        run.policy.renames[key] = rename
+    if len(run.policy.memory) < _MAX_REMEMBERED:
+        run.policy.memory[key] = rename
     return rename

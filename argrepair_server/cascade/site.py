@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from ..policy.policy import Configured, Policy
 from ..schema.node import Node
@@ -18,14 +19,14 @@ MAX_FINDINGS = 200
 """Problems past this many add nothing to a refusal, and neither do hints."""
 
 
-class Change(NamedTuple):
+class Change(Struct, frozen=True):
     rule: type[Rule]
     place: Place
     message: str
     hint: str
 
 
-class Flaw(NamedTuple):
+class Flaw(Struct, frozen=True):
     code: type[Code]
     place: Place
     message: str
@@ -36,14 +37,11 @@ class Flaw(NamedTuple):
     """For a missing property, the unknown keys beside it; for an unknown key, the missing properties."""
 
 
-class Findings:
-    __slots__ = ("changes", "flaws", "passed")
-
-    def __init__(self) -> None:
-        self.changes: list[Change] = []
-        self.flaws: list[Flaw] = []
-        self.passed: list[Flaw] = []
-        """Unknown keys that go through to the tool."""
+class Findings(Struct):
+    changes: list[Change] = field(default_factory=list)
+    flaws: list[Flaw] = field(default_factory=list)
+    passed: list[Flaw] = field(default_factory=list)
+    """Unknown keys that go through to the tool."""
 
     def add(self, other: Findings) -> None:
         self.changes += other.changes
@@ -55,30 +53,28 @@ class Refused(Exception):
     """The call cannot go on to the next step."""
 
     def __init__(self, code: type[Code], message: str, hint: str = "", place: Place = ROOT) -> None:
-        super().__init__(code.name)
         self.flaw = Flaw(code, place, message, hint)
 
 
 class Run:
     """One call on its way through the cascade. Step 0 sets `tool` and `policy`, and step 1 `value`."""
 
-    __slots__ = ("call", "found", "leaked", "memo", "mend", "policy", "tool", "toolbox", "trials", "value", "without")
-
     tool: Configured
     policy: Policy
     value: dict[str, Json]
+    leaked: Sequence[tuple[str, Json]] = ()
+    """Arguments that came in the tool's name."""
+    # Each walk sets these three anew.
+    without: frozenset[str] = frozenset()
+    """Rules that this pass leaves out."""
+    memo: dict[object, tuple[Json, Site]]
+    trials: dict[str, int]
 
     def __init__(self, call: Call, toolbox: Toolbox, mend: Callable[[Site], None]) -> None:
         self.call = call
         self.toolbox = toolbox
         self.mend = mend
         self.found = Findings()
-        self.leaked: list[tuple[str, Json]] = []
-        """Arguments that came in the tool's name."""
-        self.without: frozenset[str] = frozenset()
-        """Rules that this pass leaves out."""
-        self.memo: dict[object, tuple[Json, Site]] = {}
-        self.trials: dict[str, int] = {}
 
     def allows(self, rule: type[Rule]) -> bool:
         name = rule.name

@@ -47,9 +47,9 @@ class ToolNotAllowed(Code, name="tool-not-allowed", summary="The tool is outside
     """The tool exists, but the settings leave it out of this model's `tools`."""
 
 
-def names_tool(name: str, tool: Configured) -> bool:
+def names_tool(name: str, tool: str) -> bool:
     """Whether a name found inside the arguments is that of the tool being called."""
-    return fold(tool.name) in (fold(name), fold(_PREFIX.sub("", name)))
+    return fold(tool) in (fold(name), fold(_PREFIX.sub("", name)))
 
 
 def resolve(run: Run) -> None:
@@ -67,13 +67,14 @@ def _by_spelling(run: Run) -> Configured:
     name, toolbox, profile = run.call.name, run.toolbox, run.call.profile
     cut = None if name.isidentifier() else _MARKUP_START.search(name)
     head, tail = (name[: cut.start()], name[cut.start() :]) if cut else (name, "")
-    # Kimi numbers its calls: functions.read:0.
-    inner = _CALL_NUMBER.sub("", _PREFIX.sub("", head)) if _PREFIX.match(head) else head
-    matches = list(dict.fromkeys([*toolbox.spelt_like(head), *toolbox.spelt_like(inner)]))
+    matches = toolbox.spelt_like(head)
+    if prefix := _PREFIX.match(head):
+        # Kimi numbers its calls: functions.read:0.
+        matches = list(dict.fromkeys(matches + toolbox.spelt_like(_CALL_NUMBER.sub("", head[prefix.end() :]))))
     if len(matches) == 1 and profile.posture >= ToolName.posture:
         tool = toolbox.by_name[matches[0]]
         if ToolName.name not in tool.policy(profile).disabled:
-            run.leaked = _arguments_in(tail, tool)
+            run.leaked = _arguments_in(tail, tool) if tail else ()
             return tool
     offered = _offered(run)
     spellings = {fold(other): other for other in offered}
@@ -85,9 +86,7 @@ def _by_spelling(run: Run) -> Configured:
 
 
 def _arguments_in(tail: str, tool: Configured) -> list[tuple[str, Json]]:
-    if not tail:
-        return []
-    if _EMPTY_MARKUP.match(tail) and all(names_tool(name, tool) for name in markup.called_tools(tail)):
+    if _EMPTY_MARKUP.match(tail) and all(names_tool(name, tool.name) for name in markup.called_tools(tail)):
         return []
     try:
         block = markup.read_block(tail.lstrip("> \n"))

@@ -26,4 +26,4 @@ class Toolbox:
                 del self._by_spelling[fold(name)]
 
     def spelt_like(self, name: str) -> list[str]:
-        return self._by_spelling.get(fold(name), []) if fold(name) else []
+        return self._by_spelling.get(folded, []) if (folded := fold(name)) else []

@@ -29,8 +29,8 @@ class Policy:
         self.refuse_unknown_keys = profile.refuse_unknown_keys or entry.unknown_keys == "refuse"
         self.root: Node = tool.opened if (entry.origin or "").lower() in _GENERATORS else tool.as_written
         self.aliases = {fold(alias): name for alias, name in entry.aliases.items()}
-        self.renames: dict[str, Any] = {}
-        """The cascade's memory of the misspellings that it has met."""
+        self.memory: dict[object, Any] = {}
+        """What the cascade has worked out that holds for every call: its reader's options, and misspelt keys."""
         self.fields = entry.fields if self.posture else {}
         self.field_routes = frozenset(path[:length] for path in self.fields for length in range(len(path) + 1))
         """The paths at or above a listed field."""

@@ -99,7 +99,7 @@ class Methods:
         self,
         registry: Registry | None,
         name: str,
-        arguments: str | None,
+        arguments: object,
         model: str | None,
         reason: str | None,
         posture: str | None,

@@ -79,7 +79,7 @@ class Params:
         except (RecursionError, ValueError):
             raise RpcError(INVALID_PARAMS, f"{name} is past the limit on nesting or on a number's digits.") from None
 
-    def arguments(self) -> str | None:
+    def arguments(self) -> str | Encoded | None:
         """A call's arguments. Raises RpcError if any param of the call is misnamed."""
         if not self._members.keys() <= _CALL_PARAMS:
             for key in sorted(self._members.keys() - _CALL_PARAMS):
@@ -88,7 +88,7 @@ class Params:
         return arguments_of(self._members.get("arguments", _NULL))
 
 
-def arguments_of(raw: Raw) -> str | None:
+def arguments_of(raw: Raw) -> str | Encoded | None:
     """An object stays as its JSON, where a repeated key or a long number can still be seen."""
     if raw == _NULL:
         return None

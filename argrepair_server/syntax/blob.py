@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from . import markup, surroundings
-from .faults import MAX_DEPTH, MAX_RELAXED_TEXT, Fault, too_deep
+from .faults import MAX_RELAXED_TEXT, Fault
 from .patterns import regex
-from .reader import Notes, Options, Reader, Reading, read_value
-from .strict import NotStrict, read_strict, scan_strict
-from .values import Json, is_deeper, same, type_name
+from .reader import Notes, Options, Reader, read_value
+from .strict import NotStrict, check_size, read_strict
+from .values import Json, same, type_name
 
 _MAX_LAYERS = 16
 _MAX_REPEATS = 100
@@ -17,25 +18,33 @@ _EMPTY = ("", "null", "None")
 _ESCAPED_START = regex(r'[{\[](?:\s|\\[nrt]|[{\[])*+\\+"')
 _FENCED = regex(r"```[\w]*+\s*+(.*)```", re.DOTALL)
 _FINAL_TOKENS = regex(rf"(?:\s*+(?:{markup.SPECIAL_TOKEN.pattern}))++\Z")
+_OPENING_FENCE = regex(r"\s*+```\w*+\s*+")
 _HARMLESS = regex(r"(?:[\s}\]`]|<\|\w{1,64}\|>)*+")
 _CUT_LAYER = regex(r"""\[|["']++(?:\\++")*+\s*+(?:\{|\\*+\Z)""")
 _LEFT_OVER = regex(r"(?:[\s}\])]|</[^<>]{1,64}>|<\|[^<>]{1,64}>)*+\Z")
 
 
-class Blob(NamedTuple):
+class Blob(Struct, frozen=True):
     value: Json
     notes: Notes
 
 
-class _Layer(NamedTuple):
+class _Layer(Struct, frozen=True):
     """A string that holds the real text."""
 
     text: str
 
 
-def read_arguments(text: str, options: Options, is_tool: Callable[[str], bool]) -> Blob:
+_NOT_STRICT = object()
+_ReadRelaxed = Callable[[str, Options, Notes], Json]
+
+
+def read_arguments(text: str, options: Options) -> Blob:
     """The one object that `text` holds. Raises a Fault."""
-    blob = _peel(text, lambda text, notes: _arguments(text, options, is_tool, notes))
+    strict = _read_strictly(text)
+    if type(strict) is dict:
+        return Blob(strict, {})
+    blob = _peel(text, strict, options, _arguments)
     if not isinstance(blob.value, dict):
         kind = type_name(blob.value)
         raise Fault("not-an-object", f"it is {'an' if kind[0] in 'ai' else 'a'} {kind}")
@@ -49,39 +58,58 @@ def read_container(text: str, options: Options) -> Blob | None:
     """
     if text.lstrip()[:1] not in ("[", "{", "(", '"', "`"):
         return None
-    blob = _peel(text, lambda text, notes: _container(text, options, notes))
+    blob = _peel(text, _read_strictly(text), options, _container)
     return blob if isinstance(blob.value, (dict, list)) else None
 
 
-def _peel(text: str, read_relaxed: Callable[[str, Notes], Json]) -> Blob:
+def _may_be_strict(text: str) -> bool:
+    """A hint from the two ends alone, which spares the text a pass that must fail."""
+    if text[:1] != "{":
+        return text[:1] not in ("`", "<", "")
+    end = text[-16:].rstrip()
+    return text[1:2] in '"} \t\r\n' and end[-1:] in "}" and end[:-1].rstrip()[-1:] != ","
+
+
+def _read_strictly(text: str) -> Json:
+    if not _may_be_strict(text):
+        check_size(text)
+        return _NOT_STRICT
+    try:
+        return read_strict(text)
+    except NotStrict:
+        return _NOT_STRICT
+
+
+def _peel(text: str, value: Json, options: Options, read_relaxed: _ReadRelaxed) -> Blob:
+    """`value` is what `_read_strictly` made of `text`."""
     notes: Notes = {}
     for layer in range(_MAX_LAYERS):
-        try:
-            value = read_strict(text)
-        except NotStrict:
-            value = _read_layer(text, notes, read_relaxed, layer)
-        else:
-            value = _Layer(value) if isinstance(value, str) else value
-            if value is None:
-                value = read_relaxed("", notes)
-        if not isinstance(value, _Layer):
+        if layer:
+            value = _read_strictly(text)
+        if value is _NOT_STRICT:
+            value = _read_layer(text, options, notes, read_relaxed, layer)
+        elif value is None:
+            value = read_relaxed("", options, notes)
+        elif type(value) is str:
+            value = _Layer(value)
+        if type(value) is not _Layer:
             return Blob(value, notes)
         notes.setdefault("double-encoded", 0)
         text = value.text
     raise Fault("too-large", f"it is encoded more than the limit of {_MAX_LAYERS} times")
 
 
-def _read_layer(text: str, notes: Notes, read_relaxed: Callable[[str, Notes], Json], layer: int) -> Json:
+def _read_layer(text: str, options: Options, notes: Notes, read_relaxed: _ReadRelaxed, layer: int) -> Json:
     if len(text) > MAX_RELAXED_TEXT:
         raise Fault("too-large", f"it is not strict JSON and is over the limit of {MAX_RELAXED_TEXT >> 20} MiB")
-    if _ESCAPED_START.match(text):
+    if "\\" in text and _ESCAPED_START.match(text):
         try:
             return _Layer(read_strict(f'"{text}"'))
         except NotStrict:
             if text.endswith("\\"):
                 raise Fault("truncated", "it ends inside a string") from None
     try:
-        return read_relaxed(text, notes)
+        return read_relaxed(text, options, notes)
     except Fault as fault:
         if not layer:
             raise
@@ -107,14 +135,17 @@ def _container(text: str, options: Options, notes: Notes) -> Json:
     return reading.value
 
 
-def _arguments(text: str, options: Options, is_tool: Callable[[str], bool], notes: Notes) -> Json:
+def _arguments(text: str, options: Options, notes: Notes) -> Json:
     if text.startswith("{"):
-        return _objects(text, 0, options, is_tool, notes)
-    core = _core(text)
+        return _objects(text, 0, options, notes)
     if text.lstrip("\ufeff").strip() in _EMPTY:
         notes.setdefault("empty-arguments", 0)
         return {}
-    whole = _without_braces(core, options, is_tool, notes)
+    if (fence := _OPENING_FENCE.match(text)) and text.startswith("{", fence.end()):
+        notes.setdefault("surrounding-text", 0)
+        return _objects(text, fence.end(), options, notes)
+    core = _core(text)
+    whole = _without_braces(core, options, notes)
     if whole is not None:
         if core != text.strip():
             notes.setdefault("surrounding-text", 0)
@@ -123,10 +154,10 @@ def _arguments(text: str, options: Options, is_tool: Callable[[str], bool], note
     if start < 0:
         raise Fault("unparseable", "it holds no JSON object, which starts with {")
     if text[:start].strip(" \t\r\n"):
-        _check_tools(markup.called_tools(text[:start]), is_tool)
+        _check_tools(markup.called_tools(text[:start]), options)
         surroundings.check_before(text[:start], options)
         notes.setdefault("surrounding-text", 0)
-    return _objects(text, start, options, is_tool, notes)
+    return _objects(text, start, options, notes)
 
 
 def _core(text: str) -> str:
@@ -137,10 +168,10 @@ def _core(text: str) -> str:
     return fenced[1].rstrip() if (fenced := _FENCED.fullmatch(text)) else text
 
 
-def _without_braces(text: str, options: Options, is_tool: Callable[[str], bool], notes: Notes) -> Json:
+def _without_braces(text: str, options: Options, notes: Notes) -> Json:
     """The value of a text that is markup, or one string, array or scalar. None for an object, and for prose."""
     if block := markup.read_block(text):
-        _check_tools({block.tool} if block.tool else set(), is_tool)
+        _check_tools({block.tool} if block.tool else set(), options)
         notes.setdefault("parameter-markup", 0)
         return _members(block.pairs)
     start = Reader(text, options).skip(0)
@@ -158,8 +189,8 @@ def _without_braces(text: str, options: Options, is_tool: Callable[[str], bool],
     return _Layer(reading.value) if isinstance(reading.value, str) else reading.value
 
 
-def _check_tools(names: set[str], is_tool: Callable[[str], bool]) -> None:
-    if not all(map(is_tool, names)):
+def _check_tools(names: set[str], options: Options) -> None:
+    if not all(map(options.is_tool, names)):
         raise Fault("ambiguous-parse", "it also names a different tool")
 
 
@@ -171,33 +202,24 @@ def _members(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
     return members
 
 
-def _read_object(text: str, start: int, options: Options) -> Reading:
-    """What has a fence or a token round it is most often strict in itself, and then C can read it."""
-    try:
-        value, end = scan_strict(text, start)
-    except (NotStrict, Fault):
-        return read_value(text, start, options)
-    if end - start > 2 * MAX_DEPTH and is_deeper(value):
-        raise too_deep()
-    return Reading(value, end, {}, '"' if value else "")
-
-
-def _objects(text: str, start: int, options: Options, is_tool: Callable[[str], bool], notes: Notes) -> Json:
+def _objects(text: str, start: int, options: Options, notes: Notes) -> Json:
     """The object at `start`, provided that any others in the text say the same."""
-    reading = first = _read_object(text, start, options)
+    reading = first = read_value(text, start, options)
     for _ in range(_MAX_REPEATS):
         notes.update(reading.notes)
+        if reading.end == len(text):
+            return first.value
         start = text.find("{", reading.end)
         gap = text[reading.end : start if start >= 0 else None]
         if gap.strip(" \t\r\n"):
             if not _HARMLESS.fullmatch(gap):
-                _check_tools(markup.called_tools(gap), is_tool)
+                _check_tools(markup.called_tools(gap), options)
                 surroundings.check_after(gap, reading.end, reading.last_quote, options)
             notes.setdefault("surrounding-text", reading.end)
         if start < 0:
             return first.value
         try:
-            reading = _read_object(text, start, options)
+            reading = read_value(text, start, options)
         except Fault as fault:
             if fault.code == "unparseable":
                 raise Fault("ambiguous-parse", "a second object may follow the first", start) from None

@@ -39,8 +39,6 @@ class Escapes:
 
     def decode(self, body: str, quote: str, offset: int) -> str:
         """`body` is the text between the quotes, and starts at `offset`."""
-        if "\\" not in body:
-            return body
         single = quote in "'‘’"
         delimiter = "'" if single else '"'
         is_path = _DRIVE.match(body) and "\\\\" not in body and "\\" + delimiter not in body

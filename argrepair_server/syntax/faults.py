@@ -14,7 +14,6 @@ class Fault(Exception):
     """`reason` is a clause that completes "The text cannot be read: "."""
 
     def __init__(self, code: FaultCode, reason: str, offset: int | None = None) -> None:
-        super().__init__(reason)
         self.code = code
         self.reason = reason
         self.offset = offset

@@ -7,14 +7,16 @@ import json
 import re
 from collections.abc import Callable
 from decimal import Decimal
-from typing import NamedTuple
 from unicodedata import category
+
+from msgspec import Struct
 
 from . import quotes
 from .escapes import Escapes
 from .faults import MAX_DEPTH, MAX_DIGITS, Fault, too_deep, too_many_digits
 from .patterns import regex
-from .values import Json, read_float, read_integer, same
+from .strict import NotStrict, scan_long_string, scan_strict, starts_long_string
+from .values import Json, is_deeper, read_float, read_integer, same
 
 Notes = dict[str, int]
 """For each liberty taken, the offset where it first stood."""
@@ -45,6 +47,14 @@ _NEXT_MEMBER = regex(
 )
 _STRAIGHT_END = regex(r"""["']\s*+(?:,\s*+["'“‘]|:\s*+["'“‘\d])""")
 _VALID_ESCAPE = regex(r'\\["\\/bfnrtu]')
+# The usual member, whose key and value can be read in only one way whatever stands round them.
+_EASY_MEMBER = regex(
+    r"""(?:"([^"\\\x00-\x1f]{0,256}+)"|('[^'\\\x00-\x1f]{0,256}+')|([A-Za-z_][A-Za-z0-9_]*+)):[ ]?+"""
+    r"""(?:"([^"\\\x00-\x1f]{0,256}+)"|'([^'\\\x00-\x1f]{0,256}+)'|(0|-?[1-9][0-9]{0,17}+)|(true|false|null))"""
+    r"(?:(,)[ \t\n\r]*+|(?=[ \t\n\r]*+\}))"
+)
+_NEVER_SKIPPED = frozenset(map(chr, range(33, 127))) - {"/"} | {""}
+_WORTH_SCANNING = 256
 
 
 class Bare(str):
@@ -53,20 +63,22 @@ class Bare(str):
     __slots__ = ()
 
 
-def _no_property(_name: str) -> bool:
+def _never(_name: str) -> bool:
     return False
 
 
-class Options(NamedTuple):
-    is_property: Callable[[str], bool] = _no_property
-    is_alias: Callable[[str], bool] = _no_property
+class Options(Struct, frozen=True):
+    is_property: Callable[[str], bool] = _never
+    is_alias: Callable[[str], bool] = _never
+    is_tool: Callable[[str], bool] = _never
+    """Whether a name is that of the tool being called."""
     add_final_brace: bool = False
     keep_mixed_escapes: bool = False
     document: bool = False
     """A person's file, not a model's call: comments may say anything."""
 
 
-class Reading(NamedTuple):
+class Reading(Struct, frozen=True):
     value: Json
     end: int
     notes: Notes
@@ -76,13 +88,16 @@ class Reading(NamedTuple):
 
 def read_value(text: str, start: int, options: Options) -> Reading:
     """Read the value at `start`, and leave what follows it. Raises a Fault."""
-    reader = Reader(text, options, literal_drives=False)
+    reader = Reader(text, options)
     value, end = reader.value(reader.skip(start), 0, "")
-    if reader.escapes.invalid is not None:
-        # One invalid escape changes what the others mean, those already read included.
-        reader = Reader(text, options, literal_drives=True)
-        value, end = reader.value(reader.skip(start), 0, "")
-    reader.judge_escapes()
+    if reader.escapes is not None:
+        if reader.escapes.invalid is not None:
+            # One invalid escape changes what the others mean, those already read included.
+            reader = Reader(text, options)
+            reader.escapes = Escapes(literal_drives=True)
+            reader.scans_strings = reader.scans_containers = False
+            value, end = reader.value(reader.skip(start), 0, "")
+        reader.judge_escapes()
     return Reading(value, end, reader.notes, reader.last_quote)
 
 
@@ -98,15 +113,17 @@ def _json5(token: str, offset: int) -> str:
 
 
 class Reader:
-    def __init__(self, text: str, options: Options, *, literal_drives: bool = False) -> None:
+    escapes: Escapes | None = None
+    """From the first backslash that is decoded here."""
+    last_quote = ""
+    _bare_keys = False
+    # What is strict is left to C. A failure there costs a pass over the text, so each kind may fail only once.
+    scans_strings = scans_containers = _guesses_end = True
+
+    def __init__(self, text: str, options: Options) -> None:
         self.text = text
         self.options = options
         self.notes: Notes = {}
-        self.escapes = Escapes(literal_drives=literal_drives)
-        self.last_quote = ""
-        self._bare_keys = False
-        # A failure of the C scanner costs a pass over the text, so it may fail only once.
-        self._scan_in_c = not literal_drives
 
     def _note(self, name: str, offset: int | None) -> None:
         if offset is not None:
@@ -114,7 +131,7 @@ class Reader:
 
     def judge_escapes(self) -> None:
         escapes = self.escapes
-        if escapes.invalid is None and escapes.apostrophe is None:
+        if escapes is None:
             return
         mixed = escapes.mixed_at()
         if mixed is not None and not (self.options.keep_mixed_escapes or self.options.document):
@@ -127,11 +144,13 @@ class Reader:
     def skip(self, at: int) -> int:
         """Past white space and comments."""
         text = self.text
-        if "/" < text[at : at + 1] < "\x7f":
+        if text[at : at + 1] in _NEVER_SKIPPED:
             return at
         while True:
             at = _SPACE.match(text, at).end()  # type: ignore[union-attr]
             char = text[at : at + 1]
+            if char in _NEVER_SKIPPED:
+                return at
             if char == "/":
                 match = _COMMENT.match(text, at)
                 if match is None:
@@ -140,7 +159,7 @@ class Reader:
                     return at
                 if not self.options.document and ("..." in match[0] or "…" in match[0]):
                     raise Fault("unparseable", "a comment stands in for something that was left out", at)
-            elif " " < char < "\x7f" or not (match := _ODD_SPACE.match(text, at)):
+            elif not (match := _ODD_SPACE.match(text, at)):
                 return at
             self._note("relaxed-json", at)
             at = match.end()
@@ -158,10 +177,27 @@ class Reader:
         if char in ("{", "[", "("):
             if depth >= MAX_DEPTH:
                 raise too_deep()
+            if depth and self.scans_containers and (scanned := self._scan_container(at, depth)):
+                return scanned
             return self._object(at, depth) if char == "{" else self._array(at, depth)
         if token := quotes.TOKEN.match(self.text, at):
             return self._token_string(token)
         return self._scalar(at)
+
+    def _scan_container(self, at: int, depth: int) -> tuple[Json, int] | None:
+        text = self.text
+        if len(text) - at < _WORTH_SCANNING:
+            return None
+        try:
+            value, end = scan_strict(text, at)
+            self.scans_containers = not is_deeper(value, MAX_DEPTH - depth)
+        except (NotStrict, Fault):
+            self.scans_containers = False
+        if not self.scans_containers:
+            return None
+        if text.find('"', at, end) >= 0:
+            self.last_quote = '"'
+        return value, end
 
     def _scalar(self, at: int) -> tuple[Json, int]:
         text = self.text
@@ -222,17 +258,20 @@ class Reader:
             self._note("doubled-braces", at)
             at = self.skip(at + 1)
         members: dict[str, Json] = {}
-        comma = False
+        comma, may_close = False, self.options.add_final_brace and depth == 0 and not doubled
         while not text.startswith("}", at):
             if members and not comma:
                 if not _NEXT_MEMBER.match(text, at):
                     raise self._unexpected(at, "a comma or }")
                 self._note("missing-comma", at)
+            if (easy := _EASY_MEMBER.match(text, at)) and self._take_easy(easy, members):
+                comma, at = easy.lastindex == 8, self.skip(easy.end())
+                continue
             end = self._member(at, depth, members)
             at = self.skip(end)
             if comma := text.startswith(",", at):
                 at = self.skip(at + 1)
-            elif at == len(text) and depth == 0 and not doubled and self._may_close(end, members):
+            elif may_close and at == len(text) and self._may_close(end, members):
                 self._note("final-brace", at)
                 return members, at
         if comma:
@@ -241,11 +280,31 @@ class Reader:
             raise self._unexpected(at, "a second }")
         return members, at + 1
 
+    def _take_easy(self, easy: re.Match[str], members: dict[str, Json]) -> bool:
+        key, single_key, bare_key, double, single, integer, literal, _ = easy.groups()
+        if key is None:
+            key = bare_key or single_key[1:-1]
+        if key in members:
+            return False
+        if bare_key:
+            self._bare_keys = True
+        else:
+            self.last_quote = "'" if single_key else '"'
+        if bare_key or single_key:
+            self.notes.setdefault("relaxed-json", easy.start())
+        if double is not None:
+            members[key], self.last_quote = double, '"'
+        elif single is not None:
+            members[key], self.last_quote = single, "'"
+            self.notes.setdefault("relaxed-json", easy.start(5) - 1)
+        else:
+            members[key] = int(integer) if integer else _LITERALS[literal]
+        return True
+
     def _may_close(self, end: int, members: dict[str, Json]) -> bool:
         # A number may have lost digits; a string, bracket or literal shows its own end.
         whole = self.text.endswith((*"\"'”’>]})", *_LITERALS), 0, end)
-        is_bare = any(isinstance(item, Bare) for item in members.values())
-        return self.options.add_final_brace and whole and not is_bare and not self.text[end:].strip()
+        return whole and not any(isinstance(item, Bare) for item in members.values()) and not self.text[end:].strip()
 
     def _member(self, start: int, depth: int, members: dict[str, Json]) -> int:
         key, at = self._key(start)
@@ -295,19 +354,26 @@ class Reader:
 
     def _string_value(self, at: int, closer: str) -> tuple[str, int]:
         text = self.text
-        if self._scan_in_c and text[at] == '"':
-            try:
-                value, after = _scan_json_string(text, at + 1)
-            except ValueError:
-                self._scan_in_c = False
-            else:
-                if text[after : after + 1] in (",", "}", "]"):
-                    self.last_quote = '"'
-                    return value, after
+        if self.scans_strings and text[at] == '"' and text.find('"', at + 1) >= 0:
+            scanned = self._scan_string(at)
+            if scanned and text[scanned[1] : scanned[1] + 1] in (",", "}", "]", ""):
+                self.last_quote = '"'
+                return scanned
         end = self._closing_quote(at)
         if not self.options.document:
             end = self._settle_end(at, end, closer)
         return self._decode(at, end), end + 1
+
+    def _scan_string(self, at: int) -> tuple[str, int] | None:
+        if self._guesses_end and starts_long_string(self.text, at):
+            self._guesses_end = False
+            if scanned := scan_long_string(self.text, at):
+                return scanned
+        try:
+            return _scan_json_string(self.text, at + 1)
+        except ValueError:
+            self.scans_strings = False
+            return None
 
     def _settle_end(self, at: int, first: int, closer: str) -> int:
         """Whether the string at `at` ends at its `first` unescaped quote or holds it."""
@@ -339,6 +405,9 @@ class Reader:
         if control := (_BARE_CONTROL if self.options.document else _CONTROL).search(body):
             self._note("control-character", start + 1 + control.start())
         self.last_quote = self.text[end]
+        if "\\" not in body:
+            return body
+        self.escapes = self.escapes or Escapes(literal_drives=False)
         try:
             return self.escapes.decode(body, opener, start + 1)
         except Fault:

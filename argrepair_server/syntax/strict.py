@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable
 from typing import NoReturn
 
+import msgspec
+
 from .faults import MAX_DEPTH, MAX_VALUES, Fault, too_deep
 from .patterns import regex
 from .values import Json, is_deeper, read_float, read_integer
@@ -30,8 +32,11 @@ _scan: Callable[[str, int], tuple[Json, int]] = vars(
         object_pairs_hook=_object, parse_float=read_float, parse_int=read_integer, parse_constant=_constant
     )
 )["scan_once"]
+_decode_string: Callable[[str], str] = msgspec.json.Decoder(str).decode
 _BETWEEN_STRINGS = regex(r'([^"]*+)(?:"(?:[^"\\]++|\\.)*+"?)?', re.DOTALL)
+_BARE_QUOTE = regex(r'"(?<!\\")')
 _SPACE = " \t\n\r"
+_SHORT = 4096
 
 
 def scan_strict(text: str, start: int) -> tuple[Json, int]:
@@ -42,6 +47,22 @@ def scan_strict(text: str, start: int) -> tuple[Json, int]:
         raise NotStrict from None
     except RecursionError:
         raise too_deep() from None
+
+
+def starts_long_string(text: str, start: int) -> bool:
+    return len(text) - start > 4 * _SHORT and not _BARE_QUOTE.search(text, start + 1, start + _SHORT)
+
+
+def scan_long_string(text: str, start: int) -> tuple[str, int] | None:
+    """The string at `start` and its end, if it is strict and only a little text follows it.
+
+    msgspec decodes twice as fast as `json`, but must be told where the string ends. A wrong guess is no JSON string.
+    """
+    closer = _BARE_QUOTE.search(text, max(len(text) - _SHORT, start + 1))
+    try:
+        return (_decode_string(text[start : closer.end()]), closer.end()) if closer else None
+    except (msgspec.DecodeError, UnicodeError):
+        return None
 
 
 def check_size(text: str) -> None:

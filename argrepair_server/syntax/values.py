@@ -17,6 +17,7 @@ Where = tuple[str | int, ...]
 
 _ENCODERS = (json.JSONEncoder(ensure_ascii=False).encode, json.JSONEncoder().encode)
 _INTEGER_LIMIT = 10**MAX_DIGITS
+_SCALARS = frozenset((str, bool, int, float, type(None)))
 _TYPE_NAMES: dict[type, str] = {
     dict: "object",
     list: "array",
@@ -110,8 +111,10 @@ def from_python(value: object, depth: int = 0) -> Json:
 
 
 def to_python(value: Json) -> Json:
-    """A copy with the types that `json.loads` would give: no Decimal."""
+    """`value` with the types that `json.loads` would give: no Decimal."""
     if isinstance(value, dict):
+        if _SCALARS.issuperset(map(type, value.values())):
+            return value
         return {key: item if type(item) is str else to_python(item) for key, item in value.items()}
     if isinstance(value, list):
         return [to_python(item) for item in value]

@@ -78,14 +78,14 @@ class Feed:
         tool, name, model = outcome.tool, public_tool(outcome), public_model(model)
         location, fingerprint = (tool.entry.location, tool.fingerprint) if tool else (None, None)
         with self._lock:
-            for code, path, near in outcome.notices:
-                notice = Notice(code, path)
+            for reported in outcome.notices:
+                notice = Notice(reported.code, reported.path)
                 key = (name, _uri(location), fingerprint, notice)
                 # Taken out and put back, so that the one seen longest ago is the first to go.
                 old = self._standing.pop(key, None)
                 times, models = (old.times + 1, old.models) if old else (1, ())
                 models = (*(other for other in models if other != model), model)[-MAX_MODELS:] if model else models
-                near = tuple(dict.fromkeys((*near, *(old.near if old else ()))))[:MAX_NEAR]
+                near = tuple(dict.fromkeys((*reported.near, *(old.near if old else ()))))[:MAX_NEAR]
                 self._standing[key] = Standing(name, notice, location, fingerprint, owner, times, models, tool, near)
             while len(self._standing) > MAX_STANDING:
                 # Made-up keys and names are the ones that flood, so they go before a real tool's refusals.

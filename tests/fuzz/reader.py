@@ -5,13 +5,14 @@ import math
 import re
 
 import json5
+from msgspec.structs import replace
 
 from argrepair_server import Repairer
 from argrepair_server.syntax.blob import read_arguments, read_container
 from argrepair_server.syntax.faults import Fault
-from argrepair_server.syntax.mild import read_mild
 from argrepair_server.syntax.reader import Options, Reader, read_value
 from tests.fuzz.harness import fuzz, require
+from tests.support.slow import without_fast_paths
 
 # Each byte from 128 up stands for a piece that mutation would seldom find by itself.
 PIECES = [
@@ -37,8 +38,8 @@ SEEDS = [
     b'<invoke name="t"><parameter name="a">1</parameter></invoke>',
 ]
 
-STRICT = Options(lambda name: name in ("a", "b"))
-GUESSING = Options(lambda name: name in ("a", "b"), add_final_brace=True, keep_mixed_escapes=True)
+STRICT = Options(("a", "b").__contains__, is_tool="t".__eq__)
+GUESSING = replace(STRICT, add_final_brace=True, keep_mixed_escapes=True)
 REPAIRER = Repairer({"name": "t", "inputSchema": {"properties": {"a": {}, "b": {}}}})
 
 # The differences that docs/architecture.md states, by the reason that the reader gives.
@@ -101,7 +102,7 @@ def compare(name, text, reading, theirs):
 
 def check_prefixes(text):
     for end in range(text.index("{") + 1, text.rindex("}") + 1):
-        require(isinstance(attempt(read_arguments, text[:end], STRICT, "t".__eq__), Fault), "a prefix is read")
+        require(isinstance(attempt(read_arguments, text[:end], STRICT), Fault), "a prefix is read")
     # The whole cascade is slower, so it gets only the cuts that look most like an end.
     for closer in re.finditer(r'[}\]"]', text[: text.rindex("}")]):
         result = REPAIRER.repair("t", text[: closer.end()], finish_reason="stop")
@@ -109,12 +110,12 @@ def check_prefixes(text):
 
 
 def check(text):
-    attempt(read_arguments, text, GUESSING, "t".__eq__)
+    attempt(read_arguments, text, GUESSING)
     attempt(read_container, text, STRICT)
-    blob = attempt(read_arguments, text, STRICT, "t".__eq__)
+    blob = attempt(read_arguments, text, STRICT)
     reading = attempt(read_value, text, 0, STRICT)
-    if mild := read_mild(text):
-        require(not isinstance(blob, Fault) and repr(mild) == repr(tuple(blob)), "the fast path reads otherwise")
+    with without_fast_paths():
+        require(repr(attempt(read_arguments, text, STRICT)) == repr(blob), "a fast path reads otherwise")
     if found := reference(json.loads, text):
         compare("json", text, reading, found[0])
         if isinstance(found[0], dict) and not isinstance(reading, Fault):

@@ -1,0 +1,31 @@
+"""The general paths alone, to compare the fast ones with."""
+
+import contextlib
+import re
+
+from argrepair_server.cascade import run, shortcut
+from argrepair_server.syntax import blob, reader
+
+NEVER = re.compile("(?!)")
+SLOW = [
+    (blob, "_may_be_strict", lambda _: True),
+    (blob, "_OPENING_FENCE", NEVER),
+    (reader, "_EASY_MEMBER", NEVER),
+    (reader.Reader, "scans_strings", False),
+    (reader.Reader, "scans_containers", False),
+    (shortcut, "take", lambda *_: None),
+    (run, "is_plain", lambda *_: False),
+]
+
+
+@contextlib.contextmanager
+def without_fast_paths():
+    # mock.patch is too slow for the fuzzer.
+    fast = [(owner, name, getattr(owner, name)) for owner, name, _ in SLOW]
+    try:
+        for change in SLOW:
+            setattr(*change)
+        yield
+    finally:
+        for change in fast:
+            setattr(*change)
