@@ -1,8 +1,9 @@
 """One client, from its first byte to its last."""
 
 import json
+import time
 from collections.abc import Callable
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from ..syntax.values import Json
 from ..workspace.log import log_bug
@@ -23,9 +24,20 @@ from .messages import (
 )
 from .methods import Methods
 from .outbox import MAX_BACKLOG, MAX_BACKLOG_FOR_NEWS, Outbox, read
-from .params import Params, read_text_call
+from .params import Params, TextCall, read_text_call
 
 _MAX_JOINED = 64
+_HUGE = 8 << 20
+
+_Params = TypeVar("_Params", Params, TextCall)
+
+
+def _give_way() -> None:
+    """Decoding, repairing and encoding a huge call each hold the GIL throughout.
+
+    Between two of them it may go to a thread that drops it at once, so other clients would wait for all three.
+    """
+    time.sleep(0.02)
 
 
 class Lsp(Protocol):
@@ -92,7 +104,7 @@ class Connection:
 
     def _flush(self) -> None:
         if self._answers:
-            self._outbox.send(b"".join(self._answers))
+            self._outbox.send(b"".join(self._answers), patient=True)
             self._answers.clear()
         if self._outbox.backlog > MAX_BACKLOG:
             self._outbox.wait_for_room()
@@ -100,28 +112,34 @@ class Connection:
     def _answer(self, body: bytes | BadFrame) -> bytes | None:
         if isinstance(body, BadFrame):
             return error_response(early_id(body.head), INVALID_REQUEST if body.too_large else PARSE_ERROR, body.reason)
-        usual = read_text_call(body)
+        id = None
         try:
-            message = None if usual else read_message(body)
+            if usual := read_text_call(body):
+                id, call = usual
+                return self._respond(id, self.methods.text_call, call, len(body))
+            message = read_message(body)
+            id = message.id if message.method else None
+            return self._dispatch(message, body)
         except RpcError as error:
-            return error_response(error.id, error.code, error.message)
-        try:
-            if usual:
-                return response(usual[0], self.methods.text_call(usual[1]))
-            return message and self._dispatch(message, body)
-        except RpcError as error:
-            code, text = error.code, error.message
+            id, code, text = error.id or id, error.code, error.message
         except Exception as error:
             log_bug(error)
             code, text = INTERNAL_ERROR, f"argrepair failed on this request ({type(error).__name__}). See its log."
-        id = usual[0] if usual else message.id if message and message.method else None
         return error_response(id, code, text) if id else None
+
+    @staticmethod
+    def _respond(id: bytes | None, method: Callable[[_Params], Json], params: _Params, size: int) -> bytes | None:
+        if size > _HUGE:
+            _give_way()
+        result = method(params)
+        if size > _HUGE:
+            _give_way()
+        return None if id is None else response(id, result)
 
     def _dispatch(self, message: Message, body: bytes) -> bytes | None:
         method = message.method
         if method is not None and (handler := self.methods.table.get(method)):
-            result = handler(Params(message.params))
-            return None if message.id is None else response(message.id, result)
+            return self._respond(message.id, handler, Params(message.params), len(body))
         if method is None and self._lsp is None:
             return None
         if method is not None and method.startswith(("repair/", "$/argrepair/")):

@@ -29,7 +29,8 @@ _decode_text = msgspec.json.Decoder(str).decode
 
 
 class RpcError(Exception):
-    def __init__(self, code: int, message: str, id: bytes = NULL) -> None:
+    def __init__(self, code: int, message: str, id: bytes | None = None) -> None:
+        """`id` is for a message that cannot be read, which is answered even if it has none."""
         super().__init__(message)
         self.code, self.message, self.id = code, message, id
 
@@ -68,14 +69,14 @@ def read_message(body: bytes) -> Message:
             body.decode()
         found = split(body)
     except NotAnObject:
-        raise RpcError(INVALID_REQUEST, "A message must be one JSON object. Batches are not supported.") from None
+        raise RpcError(INVALID_REQUEST, "A message must be one JSON object. Batches are not supported.", NULL) from None
     except UnicodeError:
         raise RpcError(PARSE_ERROR, "The message is not valid UTF-8.", early_id(body)) from None
     except ValueError as error:
         raise RpcError(PARSE_ERROR, f"The message is not valid JSON: {error}.", early_id(body)) from None
     id = bytes(found["id"]) if "id" in found else None
     if id is not None and (id[0] not in _ID_STARTS or id.endswith(b"y")):
-        raise RpcError(INVALID_REQUEST, "id must be a string or a number.")
+        raise RpcError(INVALID_REQUEST, "id must be a string or a number.", NULL)
     if "jsonrpc" not in found or text_of(found["jsonrpc"]) != "2.0":
         raise RpcError(INVALID_REQUEST, 'jsonrpc must be "2.0".', id or NULL)
     method = text_of(found["method"]) if "method" in found else None

@@ -1,4 +1,4 @@
-"""Writing to a client without ever waiting for it."""
+"""Writing to a client without ever waiting for one that does not read."""
 
 import os
 import select
@@ -11,12 +11,13 @@ MAX_BACKLOG = 64 << 20
 MAX_BACKLOG_FOR_NEWS = 4 << 20
 """Past this, a client misses notifications."""
 _CHUNK = 1 << 16
+_PATIENCE_MS = 5
 
 
-def wait_until_ready(fd: int, *, writing: bool) -> None:
+def wait_until_ready(fd: int, *, writing: bool, milliseconds: int | None = None) -> bool:
     poll = select.poll()
     poll.register(fd, select.POLLOUT if writing else select.POLLIN)
-    poll.poll()
+    return bool(poll.poll(milliseconds))
 
 
 def read(fd: int) -> bytes:
@@ -46,17 +47,21 @@ class Outbox:
         if self._direct:
             os.set_blocking(fd, False)
 
-    def send(self, data: bytes) -> None:
+    def send(self, data: bytes, *, patient: bool = False) -> None:
+        """A `patient` sender goes on writing for as long as the client keeps up, which spares starting a thread."""
         with self._changed:
             if self.broken:
                 return
             sent = self._write(data) if self._direct and not self._writing else 0
-            if sent < len(data) and not self.broken:
-                self._queue.append(memoryview(data)[sent:])
-                self.backlog += len(data) - sent
-                if not self._writing:
-                    self._writing = True
-                    threading.Thread(target=self._drain, name="outbox", daemon=True).start()
+            if sent == len(data) or self.broken:
+                return
+            self._queue.append(memoryview(data)[sent:])
+            self.backlog += len(data) - sent
+            if self._writing:
+                return
+            self._writing = True
+        if not (patient and self._direct and self._drain(_PATIENCE_MS)):
+            threading.Thread(target=self._drain, name="outbox", daemon=True).start()
 
     def _write(self, data: bytes | memoryview) -> int:
         try:
@@ -67,10 +72,11 @@ class Outbox:
             self.broken = True
             return 0
 
-    def _drain(self) -> None:
+    def _drain(self, milliseconds: int | None = None) -> bool:
+        """False if the client took nothing for that long."""
         while True:
-            if self._direct:
-                wait_until_ready(self._fd, writing=True)
+            if self._direct and not wait_until_ready(self._fd, writing=True, milliseconds=milliseconds):
+                return False
             sent = 0 if self.broken else self._write(self._queue[0][: 16 * _CHUNK])
             with self._changed:
                 self.backlog -= sent
@@ -82,7 +88,7 @@ class Outbox:
                 self._writing = bool(self._queue)
                 self._changed.notify_all()
                 if not self._writing:
-                    return
+                    return True
 
     def wait_for_room(self) -> None:
         with self._changed:
