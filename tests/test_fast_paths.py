@@ -63,9 +63,11 @@ spaces = st.sampled_from(["", "", "", " ", "\n", " /* c */ "])
 
 def reading_of(text, options):
     try:
-        return repr(read_arguments(text, options))
+        blob = read_arguments(text, options)
     except Fault as fault:
         return fault.code, fault.reason, fault.offset
+    assert blob.long_string is None or json.loads(blob.long_string.json) == blob.long_string.value
+    return repr((blob.value, blob.notes))
 
 
 @settings(max_examples=1500)

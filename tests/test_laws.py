@@ -170,7 +170,7 @@ def trim_strings(patch):
     patch.setattr(
         report,
         "accepted",
-        lambda tool, value, found: accepted(tool, {k: v[:3] if type(v) is str else v for k, v in value.items()}, found),
+        lambda call, value: accepted(call, {k: v[:3] if type(v) is str else v for k, v in value.items()}),
     )
 
 

@@ -40,7 +40,7 @@ def parse(run: Run) -> None:
         run.value = blob.value
         if blob.notes:
             run.found.changes += changes_for(blob, run, ROOT)
-            run.value = settle_bare(blob, run.policy.root, run)
+            run.value, run.long_string = settle_bare(blob, run.policy.root, run), blob.long_string
     except Fault as fault:
         if cut_off and fault.code in ("unparseable", "ambiguous-parse"):
             fault = _stopped_early()

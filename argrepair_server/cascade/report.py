@@ -33,8 +33,8 @@ def _hints(hints: list[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, hints)))[:_MAX_HINTS]
 
 
-def accepted(tool: Configured, value: dict[str, Json], found: Findings) -> Outcome:
-    changes, passed = found.changes, found.passed
+def accepted(run: Run, value: dict[str, Json]) -> Outcome:
+    tool, changes, passed = run.tool, run.found.changes, run.found.passed
     repairs: tuple[Repair, ...] = ()
     hints: tuple[str, ...] = ()
     if len(changes) == 1:
@@ -49,7 +49,7 @@ def accepted(tool: Configured, value: dict[str, Json], found: Findings) -> Outco
         hints += _hints([flaw.hint for flaw in passed])
     status: Status = "repaired" if changes else "clean"
     result = Result(status=status, name=tool.name, arguments=value, repairs=repairs, problems=(), hints=hints)
-    return Outcome(result, tool, _notices(passed) if passed else ())
+    return Outcome(result, tool, _notices(passed) if passed else (), None, run.long_string)
 
 
 def refused(run: Run, found: Findings, bug: Exception | None = None) -> Outcome:

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from ..policy.policy import Configured, Profile
+from ..syntax.strict import LongString
 from ..syntax.values import Json
 
 Status = Literal["clean", "repaired", "unrepairable"]
@@ -79,3 +80,5 @@ class Outcome(Struct, frozen=True):
     notices: tuple[Notice, ...] = ()
     """The problems of a refusal, or the warnings on a call that runs."""
     bug: Exception | None = None
+    long_string: LongString | None = None
+    """One that was in the call's text, and may be in its arguments."""

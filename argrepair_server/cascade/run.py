@@ -25,7 +25,7 @@ def repair(call: Call, toolbox: Toolbox) -> Outcome:
         for opening in _OPENINGS:
             opening(run)
         value = _settle(run)
-        return report.refused(run, run.found) if run.found.flaws else report.accepted(run.tool, value, run.found)
+        return report.refused(run, run.found) if run.found.flaws else report.accepted(run, value)
     except Refused as refusal:
         flaw = refusal.flaw
     except RecursionError:

@@ -9,6 +9,7 @@ from msgspec import Struct, field
 from ..policy.policy import Configured, Policy
 from ..schema.node import Node
 from ..syntax.names import fold
+from ..syntax.strict import LongString
 from ..syntax.values import Json
 from .place import ROOT, Place
 from .result import Call
@@ -64,6 +65,7 @@ class Run:
     value: dict[str, Json]
     leaked: Sequence[tuple[str, Json]] = ()
     """Arguments that came in the tool's name."""
+    long_string: LongString | None = None
     # Each walk sets these three anew.
     without: frozenset[str] = frozenset()
     """Rules that this pass leaves out."""

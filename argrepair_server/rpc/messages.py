@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import msgspec
 from msgspec import Raw
+from msgspec.structs import replace
 
-from ..cascade.result import Result
+from ..cascade.result import Outcome, Result
 from ..syntax.members import NotAnObject, members
 from ..syntax.values import Json, dumps
 
@@ -92,10 +93,21 @@ def early_id(head: bytes) -> bytes:
 
 
 def encode(value: Json) -> bytes:
+    """An Outcome stands for its result."""
+    is_outcome = type(value) is Outcome
     try:
-        return _encode(value)
+        return _encode(_spliced(value) if is_outcome else value)
     except UnicodeEncodeError:
-        return dumps(value.to_dict() if isinstance(value, Result) else value, ensure_ascii=True).encode()
+        return dumps(value.result.to_dict() if is_outcome else value, ensure_ascii=True).encode()
+
+
+def _spliced(outcome: Outcome) -> Result:
+    """A long string that no step has touched goes out as the JSON that it came in."""
+    result, long = outcome.result, outcome.long_string
+    if long is None or result.arguments is None:
+        return result
+    arguments = {key: Raw(long.json) if item is long.value else item for key, item in result.arguments.items()}
+    return replace(result, arguments=arguments)
 
 
 def response(id: bytes, result: Json) -> bytes:

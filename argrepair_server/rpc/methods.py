@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from ..cascade.result import Call, Result
+from ..cascade.result import Call, Outcome
 from ..cascade.run import repair
 from ..cascade.toolbox import Toolbox
 from ..policy.posture import read_posture
@@ -92,7 +92,7 @@ class Methods:
         registry = self._inline_tool(params) or self._registry
         return self._repair(registry, name, params.arguments(), model, params.text("finishReason"), posture)
 
-    def text_call(self, call: TextCall) -> Result:
+    def text_call(self, call: TextCall) -> Outcome:
         return self._repair(self._registry, call.name, call.arguments, call.model, call.finish_reason, call.posture)
 
     def _repair(
@@ -103,7 +103,7 @@ class Methods:
         model: str | None,
         reason: str | None,
         posture: str | None,
-    ) -> Result:
+    ) -> Outcome:
         try:
             chosen = None if posture is None else read_posture(posture)
         except ValueError as error:
@@ -112,7 +112,7 @@ class Methods:
         outcome = repair(Call(name, arguments, reason, profile), self._toolbox(registry))
         if not self.scope.has_unsaved:
             self._workspace.record(outcome, model, self if registry else self._workspace)
-        return outcome.result
+        return outcome
 
     def _inline_tool(self, params: Params) -> Registry | None:
         raw = params.raw("tool")

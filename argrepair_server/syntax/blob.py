@@ -8,8 +8,8 @@ from msgspec import Struct
 from . import markup, surroundings
 from .faults import MAX_RELAXED_TEXT, Fault
 from .patterns import regex
-from .reader import Notes, Options, Reader, read_value
-from .strict import NotStrict, check_size, read_strict
+from .reader import Notes, Options, Reader, Reading, read_value
+from .strict import LongString, NotStrict, check_size, read_strict
 from .values import Json, same, type_name
 
 _MAX_LAYERS = 16
@@ -27,6 +27,7 @@ _LEFT_OVER = regex(r"(?:[\s}\])]|</[^<>]{1,64}>|<\|[^<>]{1,64}>)*+\Z")
 class Blob(Struct, frozen=True):
     value: Json
     notes: Notes
+    long_string: LongString | None = None
 
 
 class _Layer(Struct, frozen=True):
@@ -37,6 +38,7 @@ class _Layer(Struct, frozen=True):
 
 _NOT_STRICT = object()
 _ReadRelaxed = Callable[[str, Options, Notes], Json]
+"""Gives a value, a Reading of one, or a _Layer."""
 
 
 def read_arguments(text: str, options: Options) -> Blob:
@@ -92,6 +94,8 @@ def _peel(text: str, value: Json, options: Options, read_relaxed: _ReadRelaxed) 
             value = read_relaxed("", options, notes)
         elif type(value) is str:
             value = _Layer(value)
+        if type(value) is Reading:
+            return Blob(value.value, notes, value.long_string)
         if type(value) is not _Layer:
             return Blob(value, notes)
         notes.setdefault("double-encoded", 0)
@@ -202,13 +206,13 @@ def _members(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
     return members
 
 
-def _objects(text: str, start: int, options: Options, notes: Notes) -> Json:
+def _objects(text: str, start: int, options: Options, notes: Notes) -> Reading:
     """The object at `start`, provided that any others in the text say the same."""
     reading = first = read_value(text, start, options)
     for _ in range(_MAX_REPEATS):
         notes.update(reading.notes)
         if reading.end == len(text):
-            return first.value
+            return first
         start = text.find("{", reading.end)
         gap = text[reading.end : start if start >= 0 else None]
         if gap.strip(" \t\r\n"):
@@ -217,7 +221,7 @@ def _objects(text: str, start: int, options: Options, notes: Notes) -> Json:
                 surroundings.check_after(gap, reading.end, reading.last_quote, options)
             notes.setdefault("surrounding-text", reading.end)
         if start < 0:
-            return first.value
+            return first
         try:
             reading = read_value(text, start, options)
         except Fault as fault:

@@ -15,7 +15,7 @@ from . import quotes
 from .escapes import Escapes
 from .faults import MAX_DEPTH, MAX_DIGITS, Fault, too_deep, too_many_digits
 from .patterns import regex
-from .strict import NotStrict, scan_long_string, scan_strict, starts_long_string
+from .strict import LongString, NotStrict, scan_long_string, scan_strict, starts_long_string
 from .values import Json, is_deeper, read_float, read_integer, same
 
 Notes = dict[str, int]
@@ -84,6 +84,7 @@ class Reading(Struct, frozen=True):
     notes: Notes
     last_quote: str
     """The character that closed the last string, or nothing."""
+    long_string: LongString | None
 
 
 def read_value(text: str, start: int, options: Options) -> Reading:
@@ -98,7 +99,7 @@ def read_value(text: str, start: int, options: Options) -> Reading:
             reader.scans_strings = reader.scans_containers = False
             value, end = reader.value(reader.skip(start), 0, "")
         reader.judge_escapes()
-    return Reading(value, end, reader.notes, reader.last_quote)
+    return Reading(value, end, reader.notes, reader.last_quote, reader.long_string)
 
 
 def _json5(token: str, offset: int) -> str:
@@ -116,6 +117,7 @@ class Reader:
     escapes: Escapes | None = None
     """From the first backslash that is decoded here."""
     last_quote = ""
+    long_string: LongString | None = None
     _bare_keys = False
     # What is strict is left to C. A failure there costs a pass over the text, so each kind may fail only once.
     scans_strings = scans_containers = _guesses_end = True
@@ -367,8 +369,9 @@ class Reader:
     def _scan_string(self, at: int) -> tuple[str, int] | None:
         if self._guesses_end and starts_long_string(self.text, at):
             self._guesses_end = False
-            if scanned := scan_long_string(self.text, at):
-                return scanned
+            if found := scan_long_string(self.text, at):
+                self.long_string = found
+                return found.value, at + len(found.json)
         try:
             return _scan_json_string(self.text, at + 1)
         except ValueError:

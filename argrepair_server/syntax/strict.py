@@ -16,6 +16,13 @@ class NotStrict(Exception):
     """The text is not JSON, or repeats a key. The tolerant reader says which."""
 
 
+class LongString(msgspec.Struct, frozen=True):
+    """A decoded string and its strict JSON, which an answer may hold in place of encoding it again."""
+
+    value: str
+    json: str
+
+
 def _object(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
     members = dict(pairs)
     if len(members) != len(pairs):
@@ -53,14 +60,15 @@ def starts_long_string(text: str, start: int) -> bool:
     return len(text) - start > 4 * _SHORT and not _BARE_QUOTE.search(text, start + 1, start + _SHORT)
 
 
-def scan_long_string(text: str, start: int) -> tuple[str, int] | None:
-    """The string at `start` and its end, if it is strict and only a little text follows it.
+def scan_long_string(text: str, start: int) -> LongString | None:
+    """The string at `start`, if it is strict and only a little text follows it.
 
     msgspec decodes twice as fast as `json`, but must be told where the string ends. A wrong guess is no JSON string.
     """
     closer = _BARE_QUOTE.search(text, max(len(text) - _SHORT, start + 1))
+    token = text[start : closer.end()] if closer else ""
     try:
-        return (_decode_string(text[start : closer.end()]), closer.end()) if closer else None
+        return LongString(_decode_string(token), token)
     except (msgspec.DecodeError, UnicodeError):
         return None
 

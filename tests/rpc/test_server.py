@@ -192,3 +192,18 @@ def test_an_agent_never_loads_the_slow_libraries(spawn, root):
     client.request("repair/subscribe")
     assert client.call("write", "{mode: 'a',}", tool=WRITE)["status"] == "unrepairable"
     assert (client.finish(), client.process.stderr.read()) == (0, b"set()")
+
+
+@pytest.mark.parametrize("lines", [False, True], ids=["headers", "lines"])
+def test_a_long_string_comes_back_whole_and_changed_only_by_a_repair(spawn, lines):
+    server, code = spawn(lines=lines), 'print("é😀", end="\\n")\n' * 2000
+    server.register(tool(obj(content=STRING, path=STRING)))
+    leaked = f'{code}</parameter><parameter name="path">a'
+    for sent, meant in [
+        ({"content": code}, {"content": code}),
+        ({"text": code, "path": "\ud800"}, {"content": code, "path": "\ud800"}),
+        ({"content": leaked}, {"content": code, "path": "a"}),
+    ]:
+        for ascii_only in (True, False):
+            text = json.dumps(sent, ensure_ascii=ascii_only)[:-1] + ",}"
+            assert server.call("t", text)["arguments"] == meant
