@@ -47,4 +47,4 @@ def properties_for(key: str, node: Node, policy: Policy) -> list[str]:
         return spelt
     if policy.aliases.get(folded) in node.properties:
         return [policy.aliases[folded]]
-    return [*spelt, *aliased(folded, node)]
+    return [*aliased(folded, node), *spelt]

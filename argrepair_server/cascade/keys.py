@@ -66,15 +66,12 @@ def rewrite(site: Site) -> bool:
 
 
 def matches_for(site: Site, key: str) -> dict[str, type[Rule]]:
-    run, node, folded = site.run, site.node, fold(key)
-    found: dict[str, type[Rule]] = {}
-    if run.allows(KeyAlias):
-        if (own := run.policy.aliases.get(folded)) is not None and own in node.properties:
-            return {own: KeyAlias}
-        found |= dict.fromkeys(aliases.aliased(folded, node), KeyAlias)
-    if run.allows(KeySpelling):
-        found |= dict.fromkeys(node.spellings.get(folded, ()), KeySpelling)
-    return found
+    """The properties that an unknown key may be renamed to, and by which rule."""
+    run, folded = site.run, fold(key)
+    own = run.policy.aliases.get(folded) if run.allows(KeyAlias) else None
+    names = aliases.properties_for(key, site.node, run.policy)
+    rules = {name: KeySpelling if fold(name) == folded and name != own else KeyAlias for name in names}
+    return {name: rule for name, rule in rules.items() if run.allows(rule)}
 
 
 def _rename(site: Site, matches: dict[str, dict[str, type[Rule]]]) -> bool:

@@ -3,10 +3,11 @@
 import difflib
 from collections.abc import Iterator
 
-from ..schema.describe import clip, expected, limit, one_of, show
+from ..schema.describe import expected, limit, one_of, show
 from ..schema.dialects import BOUNDS, COUNTS
 from ..schema.node import NO_DEFAULT
 from ..syntax.values import Json, dumps, type_name
+from ..syntax.words import clip
 from .donors import donors_and_gaps
 from .place import spell
 from .rules import Code

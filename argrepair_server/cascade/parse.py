@@ -4,7 +4,9 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
+from ..policy.policy import Policy
 from ..schema.node import ALL_TYPES, Node
+from ..schema.tool import Tool
 from ..syntax.blob import Blob, read_arguments, read_container
 from ..syntax.faults import Fault
 from ..syntax.names import fold
@@ -16,6 +18,7 @@ from .finish import is_complete, is_cut_off
 from .parse_rules import FAULT_CODES, SYNTAX_RULES, FinalBrace, MixedEscapes, RepeatedKey
 from .place import ROOT, Place
 from .result import Encoded
+from .rules import Rule
 from .site import Change, Refused, Run
 from .tool_name import names_tool
 
@@ -62,26 +65,32 @@ def _read(arguments: object, run: Run) -> Blob:
                 raise Fault("not-an-object", f"it is of type {type_name(value)}")
             return Blob(value, {})
         arguments = arguments.text if isinstance(arguments, Encoded) else str.__str__(arguments)
-    options = run.policy.memory.get(Options) or _options(run)
+    options = _options(run)
     if options.add_final_brace and not is_complete(run.call.finish_reason):
         options = replace(options, add_final_brace=False)
     return read_arguments(arguments, options)
 
 
 def _options(run: Run) -> Options:
-    tool, policy = run.tool.tool, run.policy
-    own_aliases = policy.aliases
+    memory = run.policy.memory
+    options: Options = memory.get(Options) or memory.setdefault(Options, _new_options(run.tool.tool, run.policy))
+    return options
+
+
+def _new_options(tool: Tool, policy: Policy) -> Options:
+    def allows(rule: type[Rule]) -> bool:
+        return rule.posture <= policy.posture and rule.name not in policy.disabled
 
     def is_alias(name: str) -> bool:
-        return fold(name) in own_aliases or not tool.spellings.isdisjoint(aliases.group_of(fold(name)))
+        return fold(name) in policy.aliases or not tool.spellings.isdisjoint(aliases.group_of(fold(name)))
 
-    options = policy.memory[Options] = Options(
+    return Options(
         lambda name: fold(name) in tool.spellings,
         is_alias,
         lambda name: names_tool(name, tool.name),
-        *(rule.posture <= policy.posture and rule.name not in policy.disabled for rule in (FinalBrace, MixedEscapes)),
+        add_final_brace=allows(FinalBrace),
+        keep_mixed_escapes=allows(MixedEscapes),
     )
-    return options
 
 
 def changes_for(blob: Blob, run: Run, place: Place) -> list[Change]:
@@ -98,8 +107,7 @@ def changes_for(blob: Blob, run: Run, place: Place) -> list[Change]:
 
 def read_inner(text: str, node: Node, run: Run, place: Place) -> tuple[Json, list[Change]] | None:
     """The array or object that a string value spells out, for later steps. Raises a Fault."""
-    options = run.policy.memory.get(Options) or _options(run)
-    blob = read_container(text, replace(options, add_final_brace=False))
+    blob = read_container(text, replace(_options(run), add_final_brace=False))
     return None if blob is None else (settle_bare(blob, node, run), changes_for(blob, run, place))
 
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import Literal
 
 from ..policy.entry import ITEM, FieldPath
-from ..schema.describe import clip
 from ..schema.references import escape
 from ..syntax.values import dumps
+from ..syntax.words import clip
 
 Kind = Literal["declared", "unknown", "data"]
 

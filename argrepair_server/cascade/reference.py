@@ -4,11 +4,10 @@ import inspect
 import re
 from typing import NamedTuple
 
-from ..syntax.patterns import regex
 from .rules import CATALOGUE, Rule
 from .steps import STEP_OF
 
-_EXAMPLE_LINE = regex(r"^(Name|Finish reason|Before|After): (.*)\n?", re.MULTILINE)
+_EXAMPLE_LINE = re.compile(r"^(Name|Finish reason|Providers|Before|After): (.*(?:\n +.*)*)\n?", re.MULTILINE)
 
 
 class Article(NamedTuple):
@@ -22,12 +21,16 @@ class Article(NamedTuple):
     """`Before`, `After`, and perhaps the `Name` called and a `Finish reason`."""
 
 
+def read_docstring(item: type) -> tuple[str, str, dict[str, str]]:
+    """The first paragraph, the others, and the example's lines by their labels. Each is put on one line."""
+    text = inspect.cleandoc(item.__doc__ or "")
+    summary, *details = (" ".join(part.split()) for part in _EXAMPLE_LINE.sub("", text).strip().split("\n\n"))
+    return summary, "\n\n".join(details), {label: " ".join(line.split()) for label, line in _EXAMPLE_LINE.findall(text)}
+
+
 def articles() -> dict[str, Article]:
     found = {}
     for name, step in STEP_OF.items():
         item = CATALOGUE[name]
-        text = inspect.cleandoc(item.__doc__ or "")
-        summary, *details = (" ".join(part.split()) for part in _EXAMPLE_LINE.sub("", text).strip().split("\n\n"))
-        posture = str(item.posture) if issubclass(item, Rule) else None
-        found[name] = Article(name, step, posture, summary, "\n\n".join(details), dict(_EXAMPLE_LINE.findall(text)))
+        found[name] = Article(name, step, str(item.posture) if issubclass(item, Rule) else None, *read_docstring(item))
     return found

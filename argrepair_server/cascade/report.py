@@ -4,8 +4,9 @@ from collections import Counter
 from operator import attrgetter
 
 from ..policy.policy import Configured
-from ..schema.describe import clip, parameters
+from ..schema.describe import parameters
 from ..syntax.values import Json
+from ..syntax.words import clip
 from .parse_rules import TooLarge, Truncated
 from .place import public_name, spell
 from .result import Notice, Outcome, Problem, Repair, Result, Status

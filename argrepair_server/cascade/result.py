@@ -1,6 +1,6 @@
 """What a call comes in as, and what it leaves as."""
 
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from msgspec import Struct
 
@@ -9,6 +9,7 @@ from ..syntax.strict import LongString
 from ..syntax.values import Json
 
 Status = Literal["clean", "repaired", "unrepairable"]
+STATUSES: tuple[Status, ...] = get_args(Status)
 
 
 class Encoded(Struct, frozen=True):

@@ -1,9 +1,10 @@
 """Step 5: values that fail their schema, but can be read in one way that does not."""
 
-from ..schema.describe import clip, expected, show
+from ..schema.describe import expected, show
 from ..schema.node import NO_DEFAULT, Node
 from ..syntax.faults import Fault
 from ..syntax.values import Json, dumps, from_python, same
+from ..syntax.words import clip
 from . import aliases, containers, scalars
 from .containers import JsonFromText, JsonToText
 from .leaks import may_leak

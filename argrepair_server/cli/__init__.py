@@ -6,7 +6,9 @@ import os
 import sys
 from collections.abc import Sequence
 
+from ..policy.posture import POSTURES
 from ..version import __version__
+from ..workspace.log import warn
 
 
 class UsageError(Exception):
@@ -27,7 +29,6 @@ def _parser() -> argparse.ArgumentParser:
             sub.add_argument("--json", action="store_true", help="print JSON")
         return sub
 
-    postures = ("off", "minimal", "standard", "lenient")
     serve = command("serve", "Serve JSON-RPC on standard input and output.", reports=False)
     serve.add_argument("--shared", action="store_true", help="relay to the workspace's daemon, starting it if need be")
     # Editors' LSP clients add this by themselves.
@@ -36,14 +37,14 @@ def _parser() -> argparse.ArgumentParser:
     repair = command("repair", "Repair one call. Exits 0, or 1 on a refusal.")
     repair.add_argument("--tools", metavar="FILE", help="a tool file (default: the workspace's tool files)")
     repair.add_argument("--model", metavar="ID", help="the model, for its entry in the settings")
-    repair.add_argument("--posture", choices=postures, help="how much to repair (default: the model's, or standard)")
+    repair.add_argument("--posture", choices=POSTURES, help="how much to repair (default: the model's, or standard)")
     repair.add_argument("--finish-reason", metavar="REASON", help="the provider's stop reason")
     repair.add_argument("name", metavar="NAME", help="the tool name that the model sent")
     repair.add_argument("arguments", metavar="ARGUMENTS", nargs="?", help="the model's text (default: standard input)")
 
     replay = command("replay", "Run a JSON Lines log of calls, and count what comes of them.")
     replay.add_argument("--tools", metavar="FILE", help="a tool file (default: the workspace's tool files)")
-    replay.add_argument("--posture", choices=postures, help="the posture for calls that name none")
+    replay.add_argument("--posture", choices=POSTURES, help="the posture for calls that name none")
     replay.add_argument("log", metavar="LOG", help="the log, or - for standard input")
 
     explain = command("explain", "Show the reference for a rule or a code, or list them all.")
@@ -89,7 +90,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         status: int = importlib.import_module(f"{__name__}.{options.command}").run(options)
         sys.stdout.flush()
     except UsageError as error:
-        print(f"argrepair: {error}", file=sys.stderr)
+        warn(error)
         return 2
     except KeyboardInterrupt:
         return 130

@@ -10,11 +10,13 @@ from pathlib import Path
 
 from ..syntax.faults import line_and_column
 from ..syntax.values import Json
+from ..syntax.words import counted
 from ..workspace import marks
 from ..workspace.environment import SETTINGS_FILE, find_root
 from ..workspace.finder import CALLS_SUFFIX, Finder
 from ..workspace.marks import Mark
-from ..workspace.trials import of_calls
+from ..workspace.tool_file import BAD_FILE
+from ..workspace.trials import BAD_CALL, of_calls
 from ..workspace.view import View
 from ..workspace.watched import BadFile, read_text
 from ..workspace.workspace import Workspace
@@ -51,7 +53,7 @@ def _marks(paths: list[Path], workspace: Workspace) -> Iterator[Mark]:
         if path == view.settings_path or path in workspace.files().files:
             continue
         try:
-            text = read_text(path, "bad-call" if path.name.endswith(".jsonl") else "bad-tool-file")
+            text = read_text(path, BAD_CALL if path.name.endswith(".jsonl") else BAD_FILE)
         except BadFile as error:
             yield from map(marks.of_problem, error.problems)
             continue
@@ -124,6 +126,6 @@ def run(options: argparse.Namespace) -> int:
             head = "{file}:{line}:{column}: {severity}[{code}]: {message}".format_map(row)
             print(_annotation(row) if options.format == "github" else f"{_printable(head)}\n{_excerpt(mark, row)}")
         totals = [(counts[name], name) for name in ("error", "warning", "hint")] + [(len(paths), "file")]
-        errors, warnings, hints, files = (f"{count:,} {name}{'s' * (count != 1)}" for count, name in totals)
+        errors, warnings, hints, files = (counted(*total) for total in totals)
         print(f"{errors}, {warnings} and {hints} in {files}")
     return 1 if counts["error"] else 0

@@ -1,12 +1,12 @@
 """The settings and the tools that a command works with."""
 
 import argparse
-import sys
 from pathlib import Path
 from typing import NamedTuple
 
 from ..cascade.toolbox import Toolbox
 from ..workspace.environment import find_root
+from ..workspace.log import warn
 from ..workspace.settings import Settings
 from ..workspace.tool_file import BAD_FILE, read_tool_file
 from ..workspace.workspace import Workspace
@@ -31,7 +31,7 @@ def load_tools(workspace: Workspace, path: str | None) -> Tools:
     if path is not None:
         return _from_file(Path(path), workspace.settings)
     for problem in workspace.files().problems:
-        print(f"argrepair: {problem}", file=sys.stderr)
+        warn(problem)
     return Tools(workspace.files().toolbox)
 
 
@@ -43,7 +43,7 @@ def _from_file(path: Path, settings: Settings) -> Tools:
     for problem in file.problems:
         if problem.code == BAD_FILE:
             raise UsageError(str(problem))
-        print(f"argrepair: {problem}", file=sys.stderr)
+        warn(problem)
     if not file.tools:
         raise UsageError(f"{path}: it holds no usable tool")
     tools = (tool.configured.under(settings.tools.get(name)) for name, tool in file.tools.items())

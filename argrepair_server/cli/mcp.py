@@ -10,6 +10,7 @@ from ..mcp.calls import Options
 from ..mcp.proxy import Proxy
 from ..rpc import stdio
 from ..workspace.environment import find_root
+from ..workspace.log import warn_of_first
 from . import UsageError
 from .server import running
 
@@ -26,8 +27,7 @@ def run(options: argparse.Namespace) -> int:
     record = functools.partial(os.write, _open_record(options.record)) if options.record else None
     output = os.fdopen(stdio.take_output(), "wb")
     with running(find_root(options.root), shared=False) as workspace:
-        for problem in workspace.settings_problems[:5]:
-            print(f"argrepair: {problem}", file=sys.stderr)
+        warn_of_first(workspace.settings_problems)
         try:
             proxy = Proxy(options.server, workspace, Options(options.model, options.observe, record), output)
         except OSError as error:

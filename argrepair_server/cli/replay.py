@@ -10,13 +10,14 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 
-from ..cascade.result import Outcome
+from ..cascade.result import STATUSES, Outcome
 from ..cascade.toolbox import Toolbox
 from ..policy.posture import POSTURES
 from ..syntax.values import Json
 from ..workspace import calls
 from ..workspace.environment import is_disabled
 from ..workspace.feed import public_tool
+from ..workspace.log import warn
 from ..workspace.trials import try_call, unmet
 from ..workspace.workspace import Workspace
 from . import UsageError, tables
@@ -45,7 +46,7 @@ class Tally:
 
     def to_dict(self) -> dict[str, Json]:
         def row(counts: Counter[str]) -> dict[str, int]:
-            return {"calls": counts.total(), **{status: counts[status] for status in tables.STATUSES}}
+            return {"calls": counts.total(), **{status: counts[status] for status in STATUSES}}
 
         return {
             **row(self.total),
@@ -76,7 +77,7 @@ def _progress(file: io.BufferedReader) -> Iterator[Callable[[int], None]]:
         nonlocal due
         if time.monotonic() > due:
             due = time.monotonic() + _QUIET_SECONDS
-            print(f"argrepair: line {line:,}" + (f" ({file.tell() / size:.0%})" if size else ""), file=sys.stderr)
+            warn(f"line {line:,}" + (f" ({file.tell() / size:.0%})" if size else ""))
 
     yield report
 
@@ -131,7 +132,7 @@ def run(options: argparse.Namespace) -> int:
         _print(tally)
     for lines, kind in ((tally.unmet, "unmet expectations"), (tally.unreadable, "unreadable lines")):
         for number, message in lines[:_MAX_SHOWN]:
-            print(f"argrepair: {options.log}: line {number}: {message}", file=sys.stderr)
+            warn(f"{options.log}: line {number}: {message}")
         if len(lines) > _MAX_SHOWN:
-            print(f"argrepair: and {len(lines) - _MAX_SHOWN:,} more {kind}", file=sys.stderr)
+            warn(f"and {len(lines) - _MAX_SHOWN:,} more {kind}")
     return 2 if tally.unreadable else 1 if tally.unmet else 0

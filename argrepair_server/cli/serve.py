@@ -1,10 +1,10 @@
 """`argrepair serve`. A relay imports none of the server, so that it starts fast and stays small."""
 
 import argparse
-import sys
 
 from ..rpc import stdio
 from ..workspace.environment import find_root
+from ..workspace.log import warn
 
 
 def run(options: argparse.Namespace) -> int:
@@ -18,15 +18,12 @@ def run(options: argparse.Namespace) -> int:
             daemon = relay.connect(root)
         except OSError as error:
             reason = f"{error.filename}: {error.strerror}" if error.filename else error
-            print(f"argrepair: {reason}; serving in this process, so refusals reach no other client", file=sys.stderr)
+            warn(f"{reason}; serving in this process, so refusals reach no other client")
         else:
             try:
                 return relay.relay(daemon, output, head)
             except relay.DaemonGone:
-                print(
-                    f"argrepair: the daemon for {root.path} has stopped; run this again to start a new one",
-                    file=sys.stderr,
-                )
+                warn(f"the daemon for {root.path} has stopped; run this again to start a new one")
                 return 1
     from .server import serve_stdio
 

@@ -11,6 +11,7 @@ from ..rpc import stdio
 from ..rpc.connection import Connection, Lsp
 from ..rpc.outbox import Outbox
 from ..workspace.environment import Root, is_disabled
+from ..workspace.log import warn, warn_of_first
 from ..workspace.workspace import Workspace
 
 # lsprotocol sets up its types on first use, and not safely for two threads.
@@ -52,10 +53,9 @@ def running(root: Root, *, shared: bool) -> Iterator[Workspace]:
 def serve_stdio(root: Root, output: int, already_read: bytes) -> int:
     outbox = Outbox(output)
     with running(root, shared=False) as workspace:
-        for problem in workspace.settings_problems[:5]:
-            print(f"argrepair: {str(problem)[:500]}", file=sys.stderr)
+        warn_of_first(workspace.settings_problems)
         status = Connection(workspace, outbox, open_lsp, disabled=is_disabled()).serve(stdio.INPUT, already_read)
     if workspace.counters.warning:
-        print(f"argrepair: {workspace.counters.warning}", file=sys.stderr)
+        warn(workspace.counters.warning)
     outbox.close()
     return status

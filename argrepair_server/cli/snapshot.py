@@ -6,6 +6,7 @@ import sys
 
 from ..mcp.snapshot import take_snapshot
 from ..mcp.upstream import UpstreamError
+from ..workspace.log import warn
 from . import UsageError
 
 
@@ -15,7 +16,7 @@ def run(options: argparse.Namespace) -> int:
     except OSError as error:
         raise UsageError(f"{options.server[0]} cannot be started: {error.strerror}") from None
     except UpstreamError as error:
-        print(f"argrepair: {error}", file=sys.stderr)
+        warn(error)
         return 1
     # A tool file is UTF-8 whatever the terminal is.
     text = json.dumps({"tools": tools}, indent=2, ensure_ascii=False)

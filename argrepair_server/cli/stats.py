@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import sys
 from collections import Counter, defaultdict
 
 from rich.text import Text
@@ -10,6 +9,7 @@ from rich.text import Text
 from ..rpc import address
 from ..syntax.values import Json
 from ..workspace.environment import Root, find_root
+from ..workspace.log import warn
 from ..workspace.workspace import Workspace
 from . import tables
 from .status import ANSWER_SECONDS
@@ -71,7 +71,7 @@ def run(options: argparse.Namespace) -> int:
     root = find_root(options.root)
     report = _report(root)
     if "warning" in report:
-        print(f"argrepair: {report['warning']}", file=sys.stderr)
+        warn(report["warning"])
     if options.json:
         print(json.dumps(report))
     elif report["counters"]:

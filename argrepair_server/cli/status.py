@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..rpc import address
+from ..syntax.words import counted
 
 ANSWER_SECONDS = 5.0
 
@@ -15,17 +16,12 @@ def describe(path: Path) -> dict[str, Any] | None:
     try:
         peer, answer = address.ask(path, "status", {}, ANSWER_SECONDS)
     except TimeoutError:
-        pid = path.with_suffix(".lock").read_text()
-        warning = f"It does not answer, so its process, {pid}, must be killed."
+        warning = f"It {address.not_answering(path)}."
         return {"socket": str(path), "version": address.version_of(path), "warnings": [warning]}
     except OSError:
         return None
     peer.close()
     return dict(answer)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def run(options: argparse.Namespace) -> int:
@@ -40,7 +36,7 @@ def run(options: argparse.Namespace) -> int:
         if "pid" in daemon:
             hours, minutes = divmod(daemon["uptime"] // 60, 60)
             agents = daemon["connections"] - daemon["editors"]
-            clients = f"{_count(daemon['editors'], 'editor')}, {_count(agents, 'agent')}"
+            clients = f"{counted(daemon['editors'], 'editor')}, {counted(agents, 'agent')}"
             print(f"  version {daemon['version']}, pid {daemon['pid']}, up {hours} h {minutes} min, {clients}")
         for warning in daemon["warnings"]:
             print(f"  warning: {warning}")

@@ -3,10 +3,10 @@
 import argparse
 import contextlib
 import json
-import sys
 
 from ..rpc import address
 from ..workspace.environment import find_root
+from ..workspace.log import warn
 from .status import ANSWER_SECONDS, describe
 
 _EXIT_SECONDS = 20.0
@@ -26,8 +26,7 @@ def run(options: argparse.Namespace) -> int:
                     peer.recv(1)
             stopped.append({key: daemon.get(key) for key in ("root", "version", "pid")})
         except OSError:
-            pid = path.with_suffix(".lock").read_text()
-            print(f"argrepair: a daemon does not answer, so its process, {pid}, must be killed", file=sys.stderr)
+            warn(f"a daemon {address.not_answering(path)}")
             status = 1
     if options.json:
         print(json.dumps({"stopped": stopped}))

@@ -8,7 +8,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-STATUSES = ("clean", "repaired", "unrepairable")
+from ..cascade.result import STATUSES
+from ..syntax.words import counted
+
 MAX_ROWS = 25
 
 
@@ -48,7 +50,7 @@ def share(part: int, whole: int) -> str:
 def summary(counts: Counter[str]) -> str:
     total = counts.total()
     clean, repaired, refused = (share(counts[status], total) for status in STATUSES)
-    return f"{total:,} call{'' if total == 1 else 's'}: {clean} clean, {repaired} repaired, {refused} refused"
+    return f"{counted(total, 'call')}: {clean} clean, {repaired} repaired, {refused} refused"
 
 
 def status_table(heading: str, groups: Mapping[str, Counter[str]]) -> Table:

@@ -47,10 +47,7 @@ def code_actions(editor: Editor, params: types.CodeActionParams) -> list[types.C
 
 def apply_fix(text: str, fix: Fix) -> str:
     for action, where, value in fix.edits:
-        if action == "set":
-            text = edits.set_member(text, where, value)
-        else:
-            text = edits.remove_member(text, where) if action == "remove" else edits.rename_key(text, where, value)
+        text = edits.set_member(text, where, value) if action == "set" else edits.remove_member(text, where)
     return text
 
 
@@ -80,7 +77,7 @@ def _of_refusal(editor: Editor, item: Standing) -> Iterator[tuple[str, types.Wor
     # The last good text of a file that is now broken is not what the editor holds.
     if tool is None or picture.files.files[tool.source.path].source is not tool.source:
         return
-    where = where_is_object(tool.configured.tool.definition, item.notice.path)
+    where = where_is_object(tool.configured.tool, item.notice.path)
     for key in remedies.undeclared_keys(item) if where else ():
         old = tool.source.text
         new = edits.set_member(old, (*tool.where, *where, "properties", key), {})

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from lsprotocol import types
 
+from ..cascade.result import STATUSES
 from ..policy.posture import POSTURES
 from ..schema.dialects import BOUNDS, COUNTS
 from ..schema.formats import SCHEMA_KEYS
@@ -25,7 +26,6 @@ _KEYWORDS = (
 _NAMED_SCHEMAS = (*MAPS_OF_SCHEMAS, "$defs", "definitions")
 _DEFINITION_KEYS = ("name", "description", "inputSchema", "x-repair")
 _CALL_KEYS = ("name", "arguments", "model", "finishReason", "posture", "expect")
-_STATUSES = ("clean", "repaired", "unrepairable")
 _NAME = re.compile(r"""\bname["']?\s*:\s*["']([^"']*)""")
 _IDENTIFIER = re.compile(r"[A-Za-z_$][\w$]*", re.ASCII)
 
@@ -108,7 +108,7 @@ def _in_tool_file(cursor: Cursor, picture: Picture) -> Iterable[Json]:
 def _in_call(cursor: Cursor, line: str, picture: Picture) -> Iterable[Json]:
     tools, where = picture.files.toolbox.by_name, cursor.where
     if not cursor.in_key:
-        values: dict[Where, Iterable[str]] = {("name",): tools, ("posture",): POSTURES, ("expect", "status"): _STATUSES}
+        values: dict[Where, Iterable[str]] = {("name",): tools, ("posture",): POSTURES, ("expect", "status"): STATUSES}
         return values.get(where, ())
     if where[-1:] == ("arguments",):
         tool = tools.get(match[1]) if (match := _NAME.search(line)) else None

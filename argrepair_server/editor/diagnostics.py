@@ -8,6 +8,7 @@ from lsprotocol import types
 from ..cascade.strict_keys import PassedKey
 from ..policy.entry import Location
 from ..schema.formats import where_is_schema
+from ..syntax.words import counted
 from ..workspace import marks
 from ..workspace.feed import Standing, describe
 from ..workspace.marks import Mark
@@ -81,7 +82,7 @@ def _refusal(editor: Editor, picture: Picture, item: Standing) -> Shown:
     is_warning = item.notice.code == PassedKey.name
     is_about_missing = item.notice.code in ("invalid", "ambiguous-donor")
     sent = f" Models sent {', '.join(undeclared_keys(item))} instead." if is_about_missing and item.near else ""
-    calls = f"{item.times:,} call{'' if item.times == 1 else 's'}{'' if is_warning else ' refused'}"
+    calls = counted(item.times, "call") + ("" if is_warning else " refused")
     models = f", from {', '.join(item.models)}" if item.models else ""
     message = f"{item.tool}: {describe(item.notice)}{sent} ({calls}{models})"
     diagnostic = _diagnostic(where, message, "warning" if is_warning else "error", item.notice.code)

@@ -8,11 +8,10 @@ from ..cascade import aliases
 from ..cascade.reference import articles
 from ..policy.policy import Configured, Profile
 from ..schema.formats import where_is_name
-from ..schema.places import value_at
 from ..schema.tool import Tool
 from ..syntax.cursor import cursor_at
 from ..syntax.names import fold
-from ..syntax.values import Where, dumps
+from ..syntax.values import Where, dumps, value_at
 from ..workspace.calls import read_call
 from ..workspace.remedies import undeclared_keys
 from ..workspace.tool_file import FileTool

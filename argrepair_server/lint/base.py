@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import ClassVar
 
 from ..syntax.values import Json, Where, dumps
+from ..syntax.words import clip
 from .finding import Edit, Finding, Fix, Severity
 
 _MAX_SHOWN = 60
@@ -35,8 +36,7 @@ def removing(title: str, places: Iterable[Where]) -> Fix:
 
 
 def show(value: Json) -> str:
-    text = dumps(value)
-    return text if len(text) <= _MAX_SHOWN else text[: _MAX_SHOWN - 1] + "…"
+    return clip(dumps(value), _MAX_SHOWN)
 
 
 def listed(values: Sequence[Json], word: str = "and", most: int = 5) -> str:

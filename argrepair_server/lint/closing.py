@@ -1,8 +1,8 @@
 """Where `additionalProperties: false` can be added without forbidding a key that the schema declares."""
 
+from ..schema.parts import Part
 from .base import setting_to
 from .finding import Fix
-from .parts import Part
 from .subject import Subject
 
 _ADMITTING = ("additionalProperties", "unevaluatedProperties", "patternProperties")

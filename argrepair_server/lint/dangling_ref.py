@@ -1,11 +1,11 @@
 from collections.abc import Iterator
 from urllib.parse import quote
 
+from ..schema.parts import DEFINITIONS, Part
 from ..schema.references import ROOT_URI, escape
 from ..syntax.names import fold, one_edit_apart
 from .base import Lint, setting_to, show
 from .finding import Finding
-from .parts import DEFINITIONS, Part
 from .subject import Subject
 
 

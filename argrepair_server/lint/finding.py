@@ -8,9 +8,9 @@ Severity = Literal["error", "warning", "hint"]
 
 
 class Edit(NamedTuple):
-    """`set` gives the member at `where` a value, adding it if need be; `rename` gives it the key `value`."""
+    """`set` gives the member at `where` a value, adding it if need be."""
 
-    action: Literal["set", "remove", "rename"]
+    action: Literal["set", "remove"]
     where: Where
     value: Json = None
 

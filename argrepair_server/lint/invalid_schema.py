@@ -5,12 +5,12 @@ from ..schema.errors import ToolError
 from ..schema.formats import name_of
 from ..schema.node import ALL_TYPES
 from ..schema.normalise import normalise
+from ..schema.parts import DEFINITIONS, Part, held_by
 from ..syntax.faults import MAX_DEPTH, Fault
 from ..syntax.names import fold
 from ..syntax.values import Json, Where, from_python, type_name
 from .base import Lint, sentence, setting_to, show
 from .finding import Finding
-from .parts import DEFINITIONS, Part, held_by
 from .subject import Subject
 
 

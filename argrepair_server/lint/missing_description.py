@@ -2,13 +2,12 @@ import re
 from collections.abc import Iterator
 
 from ..schema.node import Node
+from ..schema.parts import IN_PLACE, Part, reached_from
 from ..syntax.values import Json
 from .base import Lint, listed
 from .finding import Finding
-from .parts import Part, reached_from
 from .subject import Subject
 
-_IN_PLACE = ("$ref", "allOf", "anyOf", "oneOf")
 # These tell a model what to send, as a description would.
 _TELLING = ("enum", "const", "format", "properties", "examples")
 
@@ -34,7 +33,7 @@ def check(subject: Subject) -> Iterator[Finding]:
         description = ""
         message = "The tool has no description. Say what it does and when to use it, since models choose by that."
         yield MissingDescription.at_value(subject.where_name, message)
-    top = reached_from(subject.parts[:1], _IN_PLACE)
+    top = set(reached_from(subject.parts[:1], IN_PLACE))
     parameters = [held for part in subject.parts if part in top for key, held in part.links if key == "properties"]
     known = {held.where[-1] for held in parameters if _is_described(held)}
     known |= set(re.findall(r"[\w-]+", description.casefold()))
@@ -62,5 +61,5 @@ def _is_plain_text(node: Node | None) -> bool:
 def _is_described(parameter: Part) -> bool:
     return parameter.written is False or any(
         _is_text(part.keywords.get("description")) or any(part.keywords.get(keyword) for keyword in _TELLING)
-        for part in reached_from([parameter], (*_IN_PLACE, "items"))
+        for part in reached_from([parameter], (*IN_PLACE, "items"))
     )

@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
 from ..schema.node import Node
+from ..schema.parts import Part
 from .base import Lint, listed
 from .closing import closing_fixes
 from .finding import Finding, Fix
-from .parts import Part
 from .subject import Subject
 
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..schema.formats import name_of
+from ..schema.parts import Part
 from ..syntax.values import Where
 from .base import removing, setting_to, show
 from .finding import Fix
-from .parts import Part
 from .subject import Subject
 
 
@@ -98,6 +98,7 @@ def _gemini(subject: Subject, root: Part) -> Iterator[Breach]:
 
 
 def too_many(count: int, names: tuple[str, ...]) -> Iterator[str]:
+    """A message for each of the named providers that takes fewer than `count` tools in a request."""
     for provider in (PROVIDERS[name] for name in dict.fromkeys(names) if name in PROVIDERS):
         if provider.max_tools and count > provider.max_tools:
             limit = f"{provider.title} takes at most {provider.max_tools} tools in a request"

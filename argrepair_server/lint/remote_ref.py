@@ -1,11 +1,11 @@
 from collections.abc import Iterator
 
 from ..schema.errors import ToolError
+from ..schema.parts import Parts, held_by
 from ..syntax.values import Json, Where
 from .base import Lint, show
 from .dangling_ref import is_dangling
 from .finding import Finding
-from .parts import Parts, held_by
 from .subject import Subject
 
 

@@ -21,12 +21,9 @@ from . import (
     unused_def,
 )
 from .base import Lint
-from .duplicate_tool import DuplicateTool, duplicate_tool
+from .duplicate_tool import DuplicateTool
 from .finding import Finding
-from .providers import too_many
 from .subject import Subject
-
-__all__ = ["LINTS", "duplicate_tool", "lint_count", "lint_entry", "lint_tool"]
 
 Check = Callable[[Subject], Iterator[Finding]]
 
@@ -77,11 +74,6 @@ def lint_entry(definition: Json, entry: Json) -> list[Finding]:
         with suppress(RecursionError):
             found += bad_entry.naming_nothing(Subject(definition, (), None), entry, ())
     return found
-
-
-def lint_count(count: int, providers: tuple[str, ...]) -> list[str]:
-    """A `provider-rule` message for each provider that takes fewer than `count` tools in a request."""
-    return list(too_many(count, providers))
 
 
 def _distinct(findings: list[Finding]) -> list[Finding]:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from ..schema.parts import Part
 from .base import show
 from .closing import closing_fixes
-from .parts import Part
 from .providers import Breach, object_root
 from .subject import Subject
 

@@ -11,9 +11,9 @@ from ..schema.errors import ToolError
 from ..schema.formats import entry_of, read_definition, where_is_name, where_is_schema
 from ..schema.keywords import TESTS
 from ..schema.node import Node
+from ..schema.parts import Part, Parts, reached_from
 from ..schema.tool import Tool
 from ..syntax.values import Json, Where
-from .parts import Part, Parts, reached_from
 
 MAX_NODES = 5000
 """Unions and `allOf` can combine in exponentially many ways."""
@@ -74,7 +74,7 @@ class Subject:
         return {id(part.core): part for part in self.parts if isinstance(part.core, dict)}
 
     def under(self, keywords: tuple[str, ...]) -> set[Part]:
-        return reached_from([held for part in self.parts for keyword, held in part.links if keyword in keywords])
+        return set(reached_from([held for part in self.parts for keyword, held in part.links if keyword in keywords]))
 
     @cached
     def tests(self) -> set[Part]:

@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
 from ..schema.node import ALL_TYPES, Node
+from ..schema.parts import Part
 from ..syntax.values import Json, Where, type_name
 from .base import Lint, show
 from .finding import Finding
-from .parts import Part
 from .subject import Subject
 
 _NUMBERS = frozenset(("integer", "number"))

@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
+from ..schema.parts import DEFINITIONS
 from ..syntax.values import Where
 from .base import Lint, listed, removing
 from .finding import Finding
-from .parts import DEFINITIONS
 from .subject import Subject
 
 

@@ -1,6 +1,5 @@
 """What becomes of one `tools/call`."""
 
-import sys
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ from ..cascade.run import repair
 from ..rpc.messages import encode, response
 from ..rpc.params import arguments_of
 from ..workspace.environment import is_disabled
+from ..workspace.log import warn
 from ..workspace.workspace import Workspace
 from .catalogue import Catalogue
 from .lines import VERSION_KEY, Members, join, members_of, string, value
@@ -75,7 +75,7 @@ class Calls:
             if self._options.record:
                 self._options.record(call + b"\n")
         except OSError as error:
-            print(f"argrepair: --record has stopped: {error.strerror}", file=sys.stderr)
+            warn(f"--record has stopped: {error.strerror}")
             self._options = self._options._replace(record=None)
 
 

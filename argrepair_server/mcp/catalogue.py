@@ -1,10 +1,10 @@
 """The server's tools, listed by the proxy itself, since a client may call before it lists."""
 
 import math
-import sys
 import time
 
 from ..syntax.values import Json, same
+from ..workspace.log import warn
 from ..workspace.registry import Registry
 from .upstream import Upstream, UpstreamError
 
@@ -50,4 +50,4 @@ class Catalogue:
             rejected = self.registry.register(definitions).rejected
             self.rejected = frozenset(tool.name for tool in rejected)
             for tool in rejected:
-                print(f"argrepair: calls to {tool.name} are forwarded unchecked: {tool.message}", file=sys.stderr)
+                warn(f"calls to {tool.name} are forwarded unchecked: {tool.message}")

@@ -47,6 +47,10 @@ def version_of(path: Path) -> str:
     return path.stem.partition("-")[2]
 
 
+def not_answering(path: Path) -> str:
+    return f"does not answer, so its process, {path.with_suffix('.lock').read_text()}, must be killed"
+
+
 def make_run_folder() -> None:
     """Raises OSError, also if another user could put a socket there."""
     folder = run_folder()

@@ -7,6 +7,7 @@ import sys
 import threading
 
 from ..workspace.environment import Root, is_disabled, state_folder
+from ..workspace.log import warn_of_first
 from . import address
 from .outbox import read, wait_until_ready
 from .stdio import INPUT
@@ -49,8 +50,7 @@ def _attach(root: Root) -> socket.socket | None:
         raise
     except OSError:
         return None
-    for warning in status["warnings"][:5]:
-        print(f"argrepair: {warning[:500]}", file=sys.stderr)
+    warn_of_first(status["warnings"])
     return daemon
 
 

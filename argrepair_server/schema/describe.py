@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable
 
 from ..syntax.values import Json, dumps, type_name
+from ..syntax.words import clip, counted
 from .node import ALL_TYPES, Node
 
 _MAX_MEMBERS = 12
@@ -37,15 +38,11 @@ def _remembered(describe: Callable[..., str]) -> Callable[..., str]:
     return remembered
 
 
-def clip(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"
-
-
 def show(value: Json) -> str:
     """A value as it was sent, briefly."""
     kind = type_name(value)
     if kind == "array":
-        return f"an array of {len(value)} item{'' if len(value) == 1 else 's'}"
+        return f"an array of {counted(len(value), 'item')}"
     if kind == "object":
         return "an object"
     if kind == "string":

@@ -12,7 +12,10 @@ from .errors import ToolError
 COUNTS = ("minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties")
 COUNTS_OF_MATCHES = ("minContains", "maxContains")
 BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
+BESIDE_OLD_REF = ("$ref", "default", "description", "nullable", "definitions", "$defs")
+"""What still counts beside a `$ref` in draft 7 and older."""
 
+_OLD_DRAFT = regex(r"draft-0[3-7]")
 _TYPES = {
     **{name: name for name in ("object", "array", "string", "integer", "number", "boolean", "null")},
     "dict": "object",
@@ -39,6 +42,10 @@ _SNAKE_CASE = {
 
 def is_number(value: Json) -> bool:
     return type(value) in (int, float, Decimal)
+
+
+def is_old_draft(root: Json) -> bool:
+    return isinstance(root, dict) and _OLD_DRAFT.search(str(root.get("$schema"))) is not None
 
 
 def modernise(written: dict[str, Json], where: str, *, gemini: bool) -> dict[str, Json]:

@@ -7,18 +7,23 @@ The normal form is 2020-12. It holds only the keywords that decide validity, `de
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ..syntax.patterns import regex
 from ..syntax.values import Json, type_name
 from . import verdict
-from .dialects import BOUNDS, COUNTS, COUNTS_OF_MATCHES, is_number, modernise, portable_pattern
+from .dialects import (
+    BESIDE_OLD_REF,
+    BOUNDS,
+    COUNTS,
+    COUNTS_OF_MATCHES,
+    is_number,
+    is_old_draft,
+    modernise,
+    portable_pattern,
+)
 from .errors import ToolError
 from .keywords import DEFS, LISTS_OF_SCHEMAS, MAPS_OF_SCHEMAS, ONE_SCHEMA
 from .references import ROOT_URI, References, Target, escape
 
 MAX_REFERENCED = 5000
-
-_OLD_DRAFT = regex(r"draft-0[3-7]")
-_BESIDE_OLD_REF = ("$ref", "default", "description", "nullable", "definitions", "$defs")
 
 Scope = tuple[tuple[str, str], ...]
 """The dynamic anchors in force: the outermost of each name wins."""
@@ -63,7 +68,7 @@ class _Normaliser:
     def __init__(self, root: Json, gemini: bool) -> None:
         self._root = root
         self._gemini = gemini
-        self._old_draft = isinstance(root, dict) and bool(_OLD_DRAFT.search(str(root.get("$schema"))))
+        self._old_draft = is_old_draft(root)
         self._references = References(root, ref_hides_siblings=self._old_draft)
         self._numbers: dict[tuple[str, Scope], str] = {}
         self._waiting: list[tuple[str, Target, Scope]] = []
@@ -88,7 +93,7 @@ class _Normaliser:
             scope = tuple(sorted({**anchors, **dict(scope)}.items()))
         schema = modernise(written, where, gemini=self._gemini)
         if self._old_draft and "$ref" in schema:
-            schema = {keyword: schema[keyword] for keyword in _BESIDE_OLD_REF if keyword in schema}
+            schema = {keyword: schema[keyword] for keyword in BESIDE_OLD_REF if keyword in schema}
         normal: dict[str, Json] = {}
         for keyword, value in schema.items():
             self._keyword(normal, keyword, value, base, scope, f"{where}/{keyword}")

@@ -1,94 +1,53 @@
 """Where, in a definition as written, a property is declared."""
 
-from collections.abc import Callable, Iterator
-from urllib.parse import unquote
+from collections.abc import Callable
 
 from ..syntax.names import fold, one_edit_apart
-from ..syntax.values import Json, Where
-from .formats import where_is_schema
+from ..syntax.values import Where
+from .parts import IN_PLACE, Part, reached_from
 from .references import unescape
+from .tool import Tool
 
-Found = tuple[Where, Json]
+_ANONYMOUS = ("items", "prefixItems", "additionalProperties", "patternProperties")
 
 
-def where_is_property(definition: Json, path: str, aliases_of: Callable[[str], tuple[str, ...]]) -> Where:
+def where_is_property(tool: Tool, path: str, aliases_of: Callable[[str], tuple[str, ...]]) -> Where:
     """The innermost property that a notice's `path` is about, or () if it is about none.
 
     A last step that is not declared is about the property that it misspells, if there is one.
     """
-    top = where_is_schema(definition)
-    root = value_at(definition, top)
-    current: list[Found] = [((), root)]
+    current = tool.parts.all[:1] if path else []
     best: Where = ()
-    for step in (unescape(step) for step in path.split("/")[1:]):
-        parts = list(_parts(root, current))
-        declared = dict(reversed(list(_properties(parts))))
+    for step in map(unescape, path.split("/")[1:]):
+        declared = _declared(current)
         if step in declared:
-            best, current = declared[step][0], [found for name, found in _properties(parts) if name == step]
+            best, current = declared[step][0].where, declared[step]
         elif step == "*":
-            current = list(_anonymous(parts))
+            current = _held(current, _ANONYMOUS)
         else:
             key = fold(step)
             near = [name for name in declared if fold(name) in (key, *aliases_of(key))]
             near += [name for name in declared if len(key) > 4 and one_edit_apart(key, fold(name))]
-            best = declared[near[0]][0] if near else best
-            break
-    return (*top, *best) if best else ()
+            return declared[near[0]][0].where if near else best
+    return best
 
 
-def where_is_object(definition: Json, path: str) -> Where:
+def where_is_object(tool: Tool, path: str) -> Where:
     """The schema that lists the properties of the object which holds `path`, or () unless there is just one."""
-    top = where_is_schema(definition)
-    root = value_at(definition, top)
-    parts = list(_parts(root, [((), root)]))
+    current = tool.parts.all[:1]
     for step in map(unescape, path.split("/")[1:-1]):
-        inner = _anonymous(parts) if step == "*" else (found for name, found in _properties(parts) if name == step)
-        parts = list(_parts(root, list(inner)))
-    listing = [where for where, schema in parts if isinstance(schema.get("properties"), dict)]
-    return (*top, *listing[0]) if len(listing) == 1 else ()
+        current = _held(current, _ANONYMOUS) if step == "*" else _declared(current).get(step, [])
+    parts = reached_from(current, IN_PLACE)
+    listing = {part.where for part in parts if isinstance(part.keywords.get("properties"), dict)}
+    return listing.pop() if len(listing) == 1 else ()
 
 
-def value_at(value: Json, where: Where) -> Json:
-    for step in where:
-        is_there = step in value if isinstance(value, dict) else isinstance(value, list) and step in range(len(value))
-        value = value[step] if is_there else None
-    return value
+def _held(parts: list[Part], keywords: tuple[str, ...]) -> list[Part]:
+    return [held for part in reached_from(parts, IN_PLACE) for keyword, held in part.links if keyword in keywords]
 
 
-def _parts(root: Json, schemas: list[Found]) -> Iterator[Found]:
-    """The schemas, and all that they refer to or combine."""
-    waiting, seen = schemas[::-1], set()
-    while waiting:
-        where, schema = waiting.pop()
-        if where in seen or not isinstance(schema, dict):
-            continue
-        seen.add(where)
-        yield where, schema
-        for keyword in ("oneOf", "anyOf", "any_of", "allOf"):
-            if isinstance(branches := schema.get(keyword), list):
-                waiting += [((*where, keyword, index), branch) for index, branch in enumerate(branches)][::-1]
-        reference = schema.get("$ref", schema.get("ref"))
-        if isinstance(reference, str) and (reference == "#" or reference.startswith("#/")):
-            target: Where = ()
-            for step in map(unescape, unquote(reference).split("/")[1:]):
-                target = (*target, int(step) if isinstance(value_at(root, target), list) and step.isdecimal() else step)
-            waiting.append((target, value_at(root, target)))
-
-
-def _properties(parts: list[Found]) -> Iterator[tuple[str, Found]]:
-    for where, schema in parts:
-        if isinstance(properties := schema.get("properties"), dict):
-            yield from ((name, ((*where, "properties", name), item)) for name, item in properties.items())
-
-
-def _anonymous(parts: list[Found]) -> Iterator[Found]:
-    """The schemas of an array's items and of a map's values."""
-    for where, schema in parts:
-        for keyword in ("items", "prefixItems", "additionalProperties", "patternProperties"):
-            held = schema.get(keyword)
-            if isinstance(held, list):
-                yield from (((*where, keyword, index), item) for index, item in enumerate(held))
-            elif isinstance(held, dict) and keyword == "patternProperties":
-                yield from (((*where, keyword, pattern), item) for pattern, item in held.items())
-            else:
-                yield (*where, keyword), held
+def _declared(parts: list[Part]) -> dict[str, list[Part]]:
+    declared: dict[str, list[Part]] = {}
+    for held in _held(parts, ("properties",)):
+        declared.setdefault(str(held.where[-1]), []).append(held)
+    return declared

@@ -1,13 +1,14 @@
 """One tool, compiled once."""
 
 from ..syntax.names import fold
-from ..syntax.values import Json, dumps
+from ..syntax.values import Json, dumps, value_at
 from .cached import cached
 from .errors import ToolError
-from .formats import read_definition
+from .formats import read_definition, where_is_schema
 from .keywords import subschemas
 from .node import Graph, Node
 from .normalise import normalise
+from .parts import Parts
 
 MAX_SCHEMA_BYTES = 4 << 20
 
@@ -36,6 +37,12 @@ class Tool:
     def opened(self) -> Node:
         """The root, for a tool whose `additionalProperties: false` came from a generator."""
         return Graph(self._normal, opened=True).root
+
+    @cached
+    def parts(self) -> Parts:
+        """The schema as written, for showing things in it."""
+        top = where_is_schema(self.definition)
+        return Parts(value_at(self.definition, top), top, None)
 
     @cached
     def spellings(self) -> frozenset[str]:

@@ -113,12 +113,6 @@ def remove_member(text: str, where: Where) -> str:
     return text
 
 
-def rename_key(text: str, where: Where, name: str) -> str:
-    top = outline(text)
-    key = top.find(where).key
-    return text if key is None else text[: key.start] + _Style(text, top, json5=False).key(name) + text[key.end :]
-
-
 def difference(old: str, new: str) -> tuple[Span, str]:
     """The one replacement that turns `old` into `new`. It never splits a \\r\\n."""
     shorter = min(len(old), len(new))

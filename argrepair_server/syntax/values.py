@@ -66,6 +66,14 @@ def same(a: Json, b: Json) -> bool:
     return isinstance(a, bool) == isinstance(b, bool) and bool(a == b)
 
 
+def value_at(value: Json, where: Where) -> Json:
+    """None if there is no such place."""
+    for step in where:
+        is_there = step in value if isinstance(value, dict) else isinstance(value, list) and step in range(len(value))
+        value = value[step] if is_there else None
+    return value
+
+
 def is_deeper(value: Json, levels: int = MAX_DEPTH) -> bool:
     level = [value] if isinstance(value, (dict, list)) else []
     for _ in range(levels):

@@ -76,7 +76,7 @@ def read_call(line: str) -> LoggedCall:
 
 
 def _as_sent(arguments: Json) -> object:
-    return arguments if isinstance(arguments, str | None) else Encoded(dumps(arguments))
+    return arguments if isinstance(arguments, str | Encoded | None) else Encoded(dumps(arguments))
 
 
 def _layers(value: Json) -> list[dict[str, Json]]:

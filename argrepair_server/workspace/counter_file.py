@@ -6,14 +6,12 @@ import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from .counter_key import OTHER, Key, overflow
+
 FORMAT = 1
 MAX_ROWS = 10_000
-OTHER = "*"
 _APPLICATION_ID = 0x41524752
 _BUSY_SECONDS = 2.0
-
-Key = tuple[str, str, str, str]
-"""Model, tool, status and shape."""
 
 _CREATE = """
 CREATE TABLE counters (
@@ -113,9 +111,9 @@ def add(path: Path, counts: Mapping[Key, int]) -> None:
         database.executemany(_ADD, [(*key, count, now) for key, count in counts.items()])
         (rows,) = database.execute("SELECT count(*) FROM counters").fetchone()
         if rows > MAX_ROWS:
-            # The stalest and rarest are folded into one row a status, so that the totals stay right.
+            # The stalest and rarest are folded into one row a status.
             stale = database.execute(_STALEST, (OTHER, rows - MAX_ROWS + 3)).fetchall()
             where = "model = ? AND tool = ? AND status = ? AND shape = ?"
             database.executemany(f"DELETE FROM counters WHERE {where}", [row[:4] for row in stale])
-            database.executemany(_ADD, [(OTHER, OTHER, row[2], OTHER, row[4], now) for row in stale])
+            database.executemany(_ADD, [(*overflow(row[:4]), row[4], now) for row in stale])
         database.execute("COMMIT")

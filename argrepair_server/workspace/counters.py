@@ -8,21 +8,20 @@ from typing import TYPE_CHECKING
 
 from ..cascade.result import Outcome
 from ..syntax.values import Json
+from .counter_key import Key, overflow
 from .environment import Root, state_folder
 from .feed import public_model, public_tool
 from .log import log
 
 if TYPE_CHECKING:
-    from .counter_file import Key
     from .otel import Exporter
 
 MAX_IN_MEMORY = 2000
-_OTHER = "*"
 
 
-def _add(counts: "dict[Key, int]", key: "Key", count: int) -> None:
+def _add(counts: dict[Key, int], key: Key, count: int) -> None:
     if key not in counts and len(counts) >= MAX_IN_MEMORY:
-        key = (_OTHER, _OTHER, key[2], _OTHER)
+        key = overflow(key)
     counts[key] = counts.get(key, 0) + count
 
 
@@ -94,7 +93,7 @@ class Counters:
         if counts and self._may_export:
             self._export(counts)
 
-    def _export(self, counts: "Mapping[Key, int]") -> None:
+    def _export(self, counts: Mapping[Key, int]) -> None:
         if self._exporter is None:
             from .otel import open_exporter
 

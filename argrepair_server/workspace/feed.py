@@ -9,7 +9,7 @@ from ..cascade.result import Notice, Outcome
 from ..cascade.rules import CATALOGUE, Code
 from ..policy.entry import Location
 from ..policy.policy import Configured
-from ..schema.describe import clip
+from ..syntax.words import clip
 
 MAX_STANDING = 500
 MAX_MODELS = 5

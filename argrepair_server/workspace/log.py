@@ -1,12 +1,27 @@
-"""The log file. Standard error is no place for it: a client that never reads it would hang the server."""
+"""The log file, and a command's few warnings.
+
+Standard error is no place for a log: a client that never reads it would hang the server.
+"""
 
 import contextlib
 import os
+import sys
 import time
+from collections.abc import Sequence
 
 from .environment import state_folder
 
 _MAX_BYTES = 1 << 20
+
+
+def warn(message: object) -> None:
+    print(f"argrepair: {message}", file=sys.stderr)
+
+
+def warn_of_first(problems: Sequence[object]) -> None:
+    """For a server that is starting: no more than an unread pipe takes."""
+    for problem in problems[:5]:
+        warn(str(problem)[:500])
 
 
 def log(line: str) -> None:

@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
+from ..lint.duplicate_tool import duplicate_tool
 from ..lint.finding import Finding, Fix
-from ..lint.run import duplicate_tool, lint_count, lint_entry, lint_tool
+from ..lint.providers import too_many
+from ..lint.run import lint_entry, lint_tool
 from ..schema.formats import name_of
 from ..syntax.faults import line_and_column
 from ..syntax.outline import Span
@@ -89,7 +91,7 @@ def of_tool_files(picture: Picture, root: Path) -> Iterator[Mark]:
     for file in picture.files.files.values():
         yield from _of_tool_file(file, picture, root)
         if source := file.source:
-            for message in lint_count(len(source.definitions), picture.settings.providers):
+            for message in too_many(len(source.definitions), picture.settings.providers):
                 yield Mark(source.path, source.text, source.spots.head, "provider-rule", "warning", message)
 
 

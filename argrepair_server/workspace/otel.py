@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from ..version import __version__
-from .counter_file import OTHER, Key
+from .counter_key import Key, overflow
 from .log import log
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ class Exporter:
     def add(self, counts: Mapping[Key, int]) -> None:
         for key, count in counts.items():
             if key not in self._series and len(self._series) >= MAX_SERIES:
-                key = (OTHER, OTHER, key[2], OTHER)
+                key = overflow(key)
             self._series.add(key)
             self._calls.add(count, dict(zip(("model", "tool", "status", "shape"), key, strict=True)))
 

@@ -25,9 +25,9 @@ class FileTool(NamedTuple):
 
     def span(self, schema_path: str = "") -> Span:
         """The key of the property that `schema_path` is about, or else the tool's name."""
-        definition, spots = self.configured.tool.definition, self.source.spots.find(self.where)
-        where = where_is_property(definition, schema_path, group_of)
-        return spots.find(where).head if where else spots.find(where_is_name(definition)).value
+        tool, spots = self.configured.tool, self.source.spots.find(self.where)
+        where = where_is_property(tool, schema_path, group_of)
+        return spots.find(where).head if where else spots.find(where_is_name(tool.definition)).value
 
 
 class ToolFile(NamedTuple):

@@ -19,6 +19,7 @@ from .marks import Mark
 from .registry import Registry
 from .settings import Settings
 
+BAD_CALL = "bad-call"
 _LINE = re.compile(r"[^\r\n]++")
 
 
@@ -73,7 +74,7 @@ def _verdicts(line: str, toolbox: Toolbox, settings: Settings) -> tuple[tuple[st
         call = read_call(line)
         result = try_call(call, toolbox, settings).result
     except ValueError as error:
-        return (("bad-call", True, str(error)),)
+        return ((BAD_CALL, True, str(error)),)
     missed = unmet(call.expect, result) if call.expect else None
     return ((result.status, False, _summary(result)), *([("unmet-expectation", True, missed)] if missed else []))
 

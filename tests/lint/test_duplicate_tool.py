@@ -1,4 +1,4 @@
-from argrepair_server.lint.run import duplicate_tool
+from argrepair_server.lint.duplicate_tool import duplicate_tool
 from tests.lint.support import cases, check_marks, read
 
 

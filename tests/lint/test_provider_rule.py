@@ -1,5 +1,5 @@
-from argrepair_server.lint.providers import PROVIDERS
-from argrepair_server.lint.run import lint_count, lint_tool
+from argrepair_server.lint.providers import PROVIDERS, too_many
+from argrepair_server.lint.run import lint_tool
 from tests.lint.support import cases, check, fixed, read, tool
 
 CASES = {
@@ -81,4 +81,4 @@ def test_fixes():
 
 
 def test_the_number_of_tools():
-    assert [len(lint_count(count, tuple(PROVIDERS))) for count in (128, 129, 512, 513)] == [0, 1, 1, 2]
+    assert [len(list(too_many(count, tuple(PROVIDERS)))) for count in (128, 129, 512, 513)] == [0, 1, 1, 2]

@@ -6,12 +6,12 @@ from argrepair_server.cascade.rules import CATALOGUE
 from argrepair_server.lint.base import Lint
 from argrepair_server.lint.reference import articles
 from argrepair_server.lint.run import lint_tool
-from tests.lint import reference_page
+from tests.docs import lint_reference
 from tests.lint.support import apply, cases
 
 
 def test_the_page_is_current():
-    assert reference_page.PAGE.read_text(encoding="utf-8") == reference_page.page(), reference_page.__doc__
+    assert lint_reference.PAGE.read_text(encoding="utf-8") == lint_reference.page(), lint_reference.__doc__
 
 
 def test_every_lint_has_an_article_and_a_name_that_no_rule_has():

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from argrepair_server.syntax.document import read_document
-from argrepair_server.syntax.edits import difference, remove_member, rename_key, set_member
+from argrepair_server.syntax.edits import difference, remove_member, set_member
 from tests.syntax.test_reader import json_values
 
 ADDED = [
@@ -41,7 +41,6 @@ def test_a_member_is_removed_and_comments_stay(before, after):
 def test_the_objects_above_a_member_are_added_too():
     expected = '{\n  tools: {\n    "a-b": {\n      aliases: {x: "y"},\n    },\n  },\n}\n'
     assert set_member("{\n}\n", ("tools", "a-b", "aliases", "x"), "y", json5=True) == expected
-    assert rename_key("{a: 1}", ("a",), "b c") == '{"b c": 1}'
 
 
 objects = st.dictionaries(st.sampled_from("abk"), json_values, min_size=1)

@@ -6,6 +6,7 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, AnyMessage, InvalidToolCall, ToolCall, ToolMessage
 
+from ._json import as_object
 from ._results import with_hints
 
 # Notes are kept in the reply's metadata, so that they outlive a checkpoint.
@@ -55,12 +56,8 @@ def for_model(messages: Sequence[AnyMessage]) -> list[AnyMessage]:
 
 
 def _as_call(call: InvalidToolCall) -> ToolCall:
-    try:
-        args = json.loads(call["args"] or "")
-    except (ValueError, RecursionError):
-        args = None
-    name = call["name"] or "unnamed"
-    return ToolCall(type="tool_call", id=call["id"], name=name, args=args if isinstance(args, dict) else {})
+    name, args = call["name"] or "unnamed", as_object(call["args"] or "") or {}
+    return ToolCall(type="tool_call", id=call["id"], name=name, args=args)
 
 
 def _hinted(message: ToolMessage, hints: tuple[str, ...]) -> ToolMessage:

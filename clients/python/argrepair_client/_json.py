@@ -29,6 +29,14 @@ def dumps(value: Any) -> str:
     return json.dumps(value, default=_plain)
 
 
+def as_object(text: str) -> dict[str, Any] | None:
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
 def as_text(value: Any) -> str:
     """A tool's return value, for the model."""
     if isinstance(value, str):

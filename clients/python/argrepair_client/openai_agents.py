@@ -9,6 +9,7 @@ from typing import Any
 
 from ._adapter import default_client, model_id, needs_extra
 from ._client import Client
+from ._json import as_object
 from ._results import with_hints
 
 with needs_extra("openai-agents"):
@@ -234,11 +235,8 @@ def _address(name: str, tools: list[Tool]) -> dict[str, str | None]:
 
 def _as_sent(call: dict[str, Any]) -> dict[str, Any]:
     """Some servers reject a history that holds arguments which are no JSON object."""
-    try:
-        is_object = isinstance(json.loads(call["arguments"]), dict)
-    except (ValueError, RecursionError):
-        is_object = False
-    return call | {"name": call["name"].removeprefix(_REFUSED), "arguments": call["arguments"] if is_object else "{}"}
+    arguments = "{}" if as_object(call["arguments"]) is None else call["arguments"]
+    return call | {"name": call["name"].removeprefix(_REFUSED), "arguments": arguments}
 
 
 def _hinted(output: Any, hints: tuple[str, ...]) -> Any:

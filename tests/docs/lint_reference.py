@@ -1,4 +1,4 @@
-"""Builds docs/lints.md from the docstrings: python -m tests.lint.reference_page"""
+"""Builds docs/lints.md from the docstrings: python -m tests.docs.lint_reference"""
 
 from argrepair_server.lint.providers import PROVIDERS
 from argrepair_server.lint.reference import articles
@@ -7,7 +7,7 @@ from tests.support.tools import PROJECT
 
 PAGE = PROJECT / "docs" / "lints.md"
 HEAD = """\
-<!-- Built from the docstrings by `python -m tests.lint.reference_page`. Edit those, not this page. -->
+<!-- Built from the docstrings by `python -m tests.docs.lint_reference`. Edit those, not this page. -->
 
 # Lints
 

@@ -1,26 +1,27 @@
 """The subschemas of a schema as written, each with its place and its twin in the normal form."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
-from ..schema.cached import cached
-from ..schema.dialects import portable_pattern
-from ..schema.errors import ToolError
-from ..schema.keywords import DEFS, LISTS_OF_SCHEMAS, MAPS_OF_SCHEMAS, ONE_SCHEMA
-from ..schema.node import Graph
-from ..schema.references import ROOT_URI, References
+from msgspec import Struct, field
+
 from ..syntax.values import Json, Where
+from .cached import cached
+from .dialects import BESIDE_OLD_REF, is_old_draft, portable_pattern
+from .errors import ToolError
+from .keywords import DEFS, LISTS_OF_SCHEMAS, MAPS_OF_SCHEMAS, ONE_SCHEMA
+from .node import Graph
+from .references import ROOT_URI, References, unescape
 
 DEFINITIONS = ("$defs", "definitions", "defs")
+IN_PLACE = ("$ref", "allOf", "anyOf", "oneOf")
+"""The keywords whose schemas are about the same value as their holder."""
 
 _RESPELT = {"any_of": "anyOf", "additional_properties": "additionalProperties", "dependencies": "dependentSchemas"}
 _HOLDERS = frozenset((*ONE_SCHEMA, *LISTS_OF_SCHEMAS, *MAPS_OF_SCHEMAS, *_RESPELT, "additionalItems"))
-_OLD_DRAFTS = tuple(f"draft-0{number}" for number in range(3, 8))
-_BESIDE_OLD_REF = ("$ref", "ref", "$recursiveRef", "default", "description", "nullable", *DEFINITIONS)
+_BESIDE_OLD_REF = (*BESIDE_OLD_REF, "ref", "$recursiveRef", "defs")
 
 
-@dataclass(eq=False)
-class Part:
+class Part(Struct, eq=False):
     where: Where
     written: Json
     normal: Json
@@ -107,8 +108,7 @@ class Parts:
         """May raise ToolError, as `references` does."""
         self._root, self._top = root, top
         self._defs = graph.defs if graph else {}
-        dialect = str(root.get("$schema")) if isinstance(root, dict) else ""
-        self._old_draft = any(draft in dialect for draft in _OLD_DRAFTS)
+        self._old_draft = is_old_draft(root)
         self.all: list[Part] = []
         self._known: dict[tuple[Where, int], Part] = {}
         self._part(top, root, next(iter(graph.root.schemas), {}) if graph else None, ROOT_URI)
@@ -158,17 +158,18 @@ class Parts:
     def _where(self, pointer: str) -> Where:
         where, value = self._top, self._root
         for segment in pointer.split("/")[1:]:
-            step = int(segment) if isinstance(value, list) else segment.replace("~1", "/").replace("~0", "~")
+            step = int(segment) if isinstance(value, list) else unescape(segment)
             where, value = (*where, step), value[step]
         return where
 
 
-def reached_from(starts: list[Part], through: tuple[str, ...] | None = None) -> set[Part]:
-    """`starts`, and all that they lead to by any keyword, or by those of `through`."""
-    found, waiting = set(starts), list(starts)
-    while waiting:
-        for keyword, part in waiting.pop().links:
-            if part not in found and (through is None or keyword in through):
-                found.add(part)
-                waiting.append(part)
+def reached_from(starts: list[Part], through: tuple[str, ...] | None = None) -> list[Part]:
+    """`starts`, and all that they lead to by any keyword, or by those of `through`, nearest first."""
+    found = list(dict.fromkeys(starts))
+    seen = set(found)
+    for part in found:  # grows as it is read
+        for keyword, held in part.links:
+            if held not in seen and (through is None or keyword in through):
+                seen.add(held)
+                found.append(held)
     return found
