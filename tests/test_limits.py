@@ -9,20 +9,19 @@ import sys
 
 import pytest
 
-from tests.support.client import message, patched
+from tests.support.client import MEMORY_CAP, message, patched
 from tests.support.tools import INTEGER, STRING, array, obj, tool
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
 
 MIB = 1 << 20
-CAP = "import resource\nresource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))"
 TOOL = tool(obj(any={}, id=INTEGER, content=STRING, rows=array(obj(a=INTEGER))))
 
 
 @pytest.fixture
 def capped(spawn):
     """After the test, the next call must be answered."""
-    server = spawn(command=patched(CAP))
+    server = spawn(command=patched(MEMORY_CAP))
     server.register(TOOL)
     yield server
     assert server.call("t", {"id": "1"})["arguments"] == {"id": 1}

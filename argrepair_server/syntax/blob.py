@@ -73,13 +73,17 @@ def _may_be_strict(text: str) -> bool:
 
 
 def _read_strictly(text: str) -> Json:
-    if not _may_be_strict(text):
-        check_size(text)
-        return _NOT_STRICT
     try:
-        return read_strict(text)
+        if _may_be_strict(text):
+            return read_strict(text)
     except NotStrict:
         return _NOT_STRICT
+    except Fault:
+        # An object's first fault is the reader's to name, so that the hint has no say in the refusal.
+        if text[:1] != "{" or len(text) > MAX_RELAXED_TEXT:
+            raise
+    check_size(text)
+    return _NOT_STRICT
 
 
 def _peel(text: str, value: Json, options: Options, read_relaxed: _ReadRelaxed) -> Blob:

@@ -4,6 +4,7 @@ import re
 
 from .faults import Fault
 from .patterns import regex
+from .strict import scan_string
 
 _ESCAPE = regex(
     r"\\(u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"
@@ -12,6 +13,7 @@ _ESCAPE = regex(
 )
 _JSON = {"\\": "\\", "/": "/", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t"}
 _JSON5 = {"v": "\v", "0": "\0"}
+_ONLY_SIMPLE = regex(r"(?:[^\\]++|\\[\\bfnrt])*+")
 _DRIVE = regex(r"[A-Za-z]:\\")
 
 
@@ -38,13 +40,16 @@ class Escapes:
         self.apostrophe: int | None = None
 
     def decode(self, body: str, quote: str, offset: int) -> str:
-        """`body` is the text between the quotes, and starts at `offset`."""
+        """`body` is the text between the quotes, starts at `offset`, and holds a backslash."""
         single = quote in "'‘’"
         delimiter = "'" if single else '"'
         is_path = _DRIVE.match(body) and "\\\\" not in body and "\\" + delimiter not in body
         if is_path and (self.literal_drives or not all(_is_escape(item, single) for item in _ESCAPE.findall(body))):
             self._mark("invalid", offset + 2)
             return body
+        if _ONLY_SIMPLE.fullmatch(body):
+            self._mark("valid", offset + body.index("\\"))
+            return scan_string(body.replace('"', '\\"') + '"', 0, False)[0]
         other = '"' if single else "'"
         if "\\" + other in body and other in _ESCAPE.findall(body) and other in _ESCAPE.sub("", body):
             reason = f"a string holds both \\{other} and a bare {other}, so the backslash may be part of the value"

@@ -15,13 +15,11 @@ from . import quotes
 from .escapes import Escapes
 from .faults import MAX_DEPTH, MAX_DIGITS, Fault, too_deep, too_many_digits
 from .patterns import regex
-from .strict import LongString, NotStrict, scan_long_string, scan_strict, starts_long_string
+from .strict import LongString, NotStrict, scan_long_string, scan_strict, scan_string, starts_long_string
 from .values import Json, is_deeper, read_float, read_integer, same
 
 Notes = dict[str, int]
 """For each liberty taken, the offset where it first stood."""
-
-_scan_json_string: Callable[[str, int], tuple[str, int]] = vars(json.decoder)["scanstring"]
 
 _SPACE = regex(r"[ \t\n\r]*+")
 _ODD_SPACE = regex(r"[\s\ufeff]++")
@@ -55,6 +53,7 @@ _EASY_MEMBER = regex(
 )
 _NEVER_SKIPPED = frozenset(map(chr, range(33, 127))) - {"/"} | {""}
 _WORTH_SCANNING = 256
+"""Less text than this is read here in the time that a failure in C would take."""
 
 
 class Bare(str):
@@ -91,14 +90,14 @@ def read_value(text: str, start: int, options: Options) -> Reading:
     """Read the value at `start`, and leave what follows it. Raises a Fault."""
     reader = Reader(text, options)
     value, end = reader.value(reader.skip(start), 0, "")
-    if reader.escapes is not None:
-        if reader.escapes.invalid is not None:
+    if escapes := reader.escapes:
+        if escapes.invalid is not None:
             # One invalid escape changes what the others mean, those already read included.
             reader = Reader(text, options)
-            reader.escapes = Escapes(literal_drives=True)
+            reader.escapes = escapes = Escapes(literal_drives=True)
             reader.scans_strings = reader.scans_containers = False
             value, end = reader.value(reader.skip(start), 0, "")
-        reader.judge_escapes()
+        reader.judge(escapes)
     return Reading(value, end, reader.notes, reader.last_quote, reader.long_string)
 
 
@@ -131,10 +130,7 @@ class Reader:
         if offset is not None:
             self.notes.setdefault(name, offset)
 
-    def judge_escapes(self) -> None:
-        escapes = self.escapes
-        if escapes is None:
-            return
+    def judge(self, escapes: Escapes) -> None:
         mixed = escapes.mixed_at()
         if mixed is not None and not (self.options.keep_mixed_escapes or self.options.document):
             reason = "it mixes unescaped backslashes with escapes, so this one may be either"
@@ -373,7 +369,7 @@ class Reader:
                 self.long_string = found
                 return found.value, at + len(found.json)
         try:
-            return _scan_json_string(self.text, at + 1)
+            return scan_string(self.text, at + 1, True)
         except ValueError:
             self.scans_strings = False
             return None

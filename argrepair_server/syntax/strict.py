@@ -39,6 +39,8 @@ _scan: Callable[[str, int], tuple[Json, int]] = vars(
         object_pairs_hook=_object, parse_float=read_float, parse_int=read_integer, parse_constant=_constant
     )
 )["scan_once"]
+scan_string: Callable[[str, int, bool], tuple[str, int]] = vars(json.decoder)["scanstring"]
+"""Takes the offset after the opening quote, and whether a raw control character is an error."""
 _decode_string: Callable[[str], str] = msgspec.json.Decoder(str).decode
 _BETWEEN_STRINGS = regex(r'([^"]*+)(?:"(?:[^"\\]++|\\.)*+"?)?', re.DOTALL)
 _BARE_QUOTE = regex(r'"(?<!\\")')

@@ -17,12 +17,12 @@ import threading
 import time
 from pathlib import Path
 
-from tests.support.client import TIMEOUT, Client, frame, message, patched, run
+from tests.support.client import MEMORY_CAP, TIMEOUT, Client, frame, message, patched, run
 from tests.support.tools import INTEGER, STRING, array, obj, tool
 
 MIB = 1 << 20
 TOOL = tool(obj(content=STRING, rows=array(obj(a=INTEGER)), any={}))
-CAP = "import resource\nresource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))" if sys.platform == "linux" else ""
+CAP = MEMORY_CAP if sys.platform == "linux" else ""
 NEARLY_ALL = 64 * MIB - 200
 
 

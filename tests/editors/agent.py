@@ -1,6 +1,7 @@
 """An agent for the editors' tests: it reads a call from each line, and prints what became of it.
 
-The tests copy it into a workspace. With --own it registers `search`; without, it sees the tool files.
+The tests copy it into a workspace. With --own it registers `search`, at its function or on the first line of a
+file named after the flag. Without, it sees the tool files.
 """
 
 import json
@@ -16,7 +17,7 @@ def search(query: str) -> str:
 
 
 def definition_of_search() -> dict[str, Any]:
-    line = search.__code__.co_firstlineno - 1
+    source, line = (sys.argv[2], 0) if sys.argv[2:] else (__file__, search.__code__.co_firstlineno - 1)
     name = {"start": {"line": line, "character": 4}, "end": {"line": line, "character": 10}}
     return {
         "name": "search",
@@ -27,7 +28,7 @@ def definition_of_search() -> dict[str, Any]:
             "required": ["query"],
             "additionalProperties": False,
         },
-        "x-repair": {"location": {"uri": Path(__file__).resolve().as_uri(), "range": name}},
+        "x-repair": {"location": {"uri": Path(source).resolve().as_uri(), "range": name}},
     }
 
 

@@ -10,6 +10,7 @@ import time
 
 COMMAND = [sys.executable, "-m", "argrepair_server"]
 TIMEOUT = 60
+MEMORY_CAP = "import resource\nresource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))"
 
 
 def run(*arguments, stdin="", command=COMMAND, **options):

@@ -4,12 +4,13 @@ import contextlib
 import re
 
 from argrepair_server.cascade import run, shortcut
-from argrepair_server.syntax import blob, reader
+from argrepair_server.syntax import blob, escapes, reader
 
 NEVER = re.compile("(?!)")
 SLOW = [
     (blob, "_may_be_strict", lambda _: True),
     (blob, "_OPENING_FENCE", NEVER),
+    (escapes, "_ONLY_SIMPLE", NEVER),
     (reader, "_EASY_MEMBER", NEVER),
     (reader.Reader, "scans_strings", False),
     (reader.Reader, "scans_containers", False),

@@ -63,6 +63,15 @@ t.test("a refusal shows at a Python function, and is fixed from there", function
   until_repaired(call, "search", '{"phrase": "x"}')
 end)
 
+t.test("a refusal shows in a TypeScript source, and is fixed from there", function(folder)
+  vim.fn.writefile({ "let search = tool({});" }, folder .. "/agent.ts")
+  local call = t.agent(folder, "--own", "agent.ts")
+  assert(call("search", '{"phrase": "x"}') == "unrepairable")
+  open(folder .. "/agent.ts")
+  t.fix(t.diagnostic("unknown-key"), 'Add "phrase" as an alias of "query"')
+  until_repaired(call, "search", '{"phrase": "x"}')
+end)
+
 t.test("a fix is saved when the settings are open but do not exist yet", function(folder)
   open(folder .. "/argrepair.json5")
   attached()
