@@ -1,6 +1,7 @@
 """The `argrepair` command. A subcommand's module is imported only when it runs."""
 
 import argparse
+import gc
 import importlib
 import os
 import sys
@@ -76,6 +77,9 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # Compiled tools and imports are many lasting objects. At Python's default, the collector goes over them so often
+    # that ten times the tools take up to twenty times as long.
+    gc.set_threshold(20_000)
     options = _parser().parse_args(argv)
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):

@@ -1,7 +1,9 @@
 """A tool's own entry: what its author says about repairing it, under `x-repair`."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, fields, replace
+
+from msgspec import Struct, field
+from msgspec.structs import asdict, replace
 
 from ..schema.errors import ToolError
 from ..syntax.patterns import regex
@@ -20,15 +22,13 @@ FieldPath = tuple[str, ...]
 """Property names, and ITEM for any item of an array."""
 
 
-@dataclass(frozen=True)
-class Location:
+class Location(Struct, frozen=True):
     uri: str
     range: tuple[int, int, int, int] = (0, 0, 0, 0)
     """Start line, start character, end line and end character, as LSP counts them."""
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(Struct, frozen=True):
     """None and empty stand for "not said"."""
 
     origin: str | None = None
@@ -40,7 +40,7 @@ class Entry:
 
     def over(self, base: "Entry") -> "Entry":
         """This entry, with `base` supplying whatever it does not say."""
-        said = {item.name: value for item in fields(self) if (value := getattr(self, item.name)) is not None}
+        said = {name: value for name, value in asdict(self).items() if value is not None}
         said |= {"aliases": {**base.aliases, **self.aliases}, "fields": {**base.fields, **self.fields}}
         return replace(base, **said)
 

@@ -48,8 +48,8 @@ _VALID_ESCAPE = regex(r'\\["\\/bfnrtu]')
 # The usual member, whose key and value can be read in only one way whatever stands round them.
 _EASY_MEMBER = regex(
     r"""(?:"([^"\\\x00-\x1f]{0,256}+)"|('[^'\\\x00-\x1f]{0,256}+')|([A-Za-z_][A-Za-z0-9_]*+)):[ ]?+"""
-    r"""(?:"([^"\\\x00-\x1f]{0,256}+)"|'([^'\\\x00-\x1f]{0,256}+)'|(0|-?[1-9][0-9]{0,17}+)|(true|false|null))"""
-    r"(?:(,)[ \t\n\r]*+|(?=[ \t\n\r]*+\}))"
+    r"""(?:"([^"\\\x00-\x1f]{0,256}+)"|'((?:[^'\\\x00-\x1f]{1,256}+|\\.){0,16}+)'"""
+    r"|(0|-?[1-9][0-9]{0,17}+)|(true|false|null|True|False|None))(?:(,)[ \t\n\r]*+|(?=[ \t\n\r]*+\}))"
 )
 _NEVER_SKIPPED = frozenset(map(chr, range(33, 127))) - {"/"} | {""}
 _WORTH_SCANNING = 256
@@ -204,15 +204,18 @@ class Reader:
                 raise Fault("unparseable", "a value is an expression, not its result", at)
             return self._number(match), match.end()
         if match := _LITERAL.match(text, at):
-            if match[1][0].isupper():
-                self._note("python-literal", at)
-            return _LITERALS[match[1]], match.end()
+            return self._literal(match[1], at), match.end()
         if (match := _BARE_VALUE.match(text, at)) and not _NOT_A_VALUE.match(match[0]):
             self._note("bare-value", at)
             return Bare(match[0]), match.end()
         if match and "..." not in match[0]:
             raise Fault("unparseable", f"JSON has no {match[0]}", at)
         raise self._unexpected(len(text) if _LAST_TOKEN.match(text, at) else at, "a JSON value")
+
+    def _literal(self, word: str, at: int) -> bool | None:
+        if word[0].isupper():
+            self._note("python-literal", at)
+        return _LITERALS[word]
 
     def _number(self, match: re.Match[str]) -> Json:
         sign, hexadecimal, digits, exponent = match.groups()
@@ -293,10 +296,11 @@ class Reader:
         if double is not None:
             members[key], self.last_quote = double, '"'
         elif single is not None:
-            members[key], self.last_quote = single, "'"
-            self.notes.setdefault("relaxed-json", easy.start(5) - 1)
+            members[key] = self._decode(easy.start(5) - 1, easy.end(5))
+        elif integer:
+            members[key] = int(integer)
         else:
-            members[key] = int(integer) if integer else _LITERALS[literal]
+            members[key] = self._literal(literal, easy.start(7))
         return True
 
     def _may_close(self, end: int, members: dict[str, Json]) -> bool:

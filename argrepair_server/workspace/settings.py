@@ -3,8 +3,9 @@
 import functools
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from ..cascade.steps import MAY_BE_DISABLED
 from ..policy.entry import Entry, read_entry
@@ -22,13 +23,13 @@ from .watched import BadFile, FileProblem, Source
 BAD_SETTINGS = "bad-settings"
 SCHEMA_FILE = Path(__file__).parents[1] / "settings.schema.json"
 _MAX_PROBLEMS = 20
+_TOOL_FILES = ("**/tools.json", "**/*.tools.json", "**/*.tools.json5")
 
 
-@dataclass(frozen=True, eq=False)
-class Settings:
+class Settings(Struct, frozen=True, eq=False):
     tools: Mapping[str, Entry] = field(default_factory=dict)
     models: Models = field(default_factory=lambda: Models({}))
-    tool_files: tuple[str, ...] = ("**/tools.json", "**/*.tools.json", "**/*.tools.json5")
+    tool_files: tuple[str, ...] = _TOOL_FILES
     telemetry: bool = True
     providers: tuple[str, ...] = ()
     source: Source | None = None
@@ -64,7 +65,7 @@ def read_settings(path: Path, content: bytes | str | None) -> Settings:
     return Settings(
         tools,
         Models({model: _profile(entry) for model, entry in written.get("models", {}).items()}),
-        tuple(written.get("toolFiles", Settings.tool_files)),
+        tuple(written.get("toolFiles", _TOOL_FILES)),
         written.get("telemetry", True),
         tuple(written.get("providers", ())),
         source,

@@ -87,4 +87,4 @@ def start(cases):
             "pygls echo": first_answer(ECHO, check_echo),
             "floor": first_answer(FLOOR, check_floor),
         }
-        return faster("Start to first answer", medians(sides, 9), "pygls echo", 3.5)
+        return faster("Start to first answer", medians(sides, 25), "pygls echo", 3.5)
