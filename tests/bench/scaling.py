@@ -88,4 +88,4 @@ def tools(cases):
 
 
 def clients(cases):
-    return compare("Ten times the clients", 5, "clients", many_clients, 7)
+    return compare("Ten times the clients", 5, "clients", many_clients, 41)

@@ -34,7 +34,7 @@ HUGE = {
     "60 MiB string": lambda: f'{{"content":"{"a" * 60 * MIB}"}}',
     "60 MiB string, as text": lambda: json.dumps(f'{{"content":"{"a" * 60 * MIB}"}}'),
     "60 MiB of tiny objects": lambda: '{"rows":[' + rows('{"a":1}', 60 * MIB) + "]}",
-    "8 MiB of relaxed text": lambda: json.dumps("{rows:[" + rows("{a:1}", 8 * MIB - 16) + "]}"),
+    "8 MiB of relaxed text": lambda: json.dumps("{rows:[" + rows("{a:1000000000000000}", 8 * MIB - 16) + "]}"),
     "64 MiB of tiny objects": lambda: '{"rows":[' + rows('{"a":1}', NEARLY_ALL) + "]}",
     "64 MiB of empty objects": lambda: '{"any":[' + rows("{}", NEARLY_ALL) + "]}",
     "64 MiB string, one emoji": lambda: json.dumps(f'{{"content":"{"a" * NEARLY_ALL}😀"}}', ensure_ascii=False),
