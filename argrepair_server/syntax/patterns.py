@@ -1,6 +1,6 @@
 """Regular expressions that are compiled when first used.
 
-The server has over a hundred and a call needs a few. Compiling them all would be a fifth of its start-up.
+The server has about a hundred, and a call needs a few. Compiling them all would be a fifth of its start-up.
 """
 
 import re
