@@ -14,6 +14,7 @@ from .messages import (
     INVALID_PARAMS,
     INVALID_REQUEST,
     METHOD_NOT_FOUND,
+    NULL,
     PARSE_ERROR,
     Message,
     RpcError,
@@ -112,7 +113,7 @@ class Connection:
     def _answer(self, body: bytes | BadFrame) -> bytes | None:
         if isinstance(body, BadFrame):
             return error_response(early_id(body.head), INVALID_REQUEST if body.too_large else PARSE_ERROR, body.reason)
-        id = None
+        id: bytes | None = NULL  # until the message is read
         try:
             if usual := read_text_call(body):
                 id, call = usual
@@ -124,6 +125,7 @@ class Connection:
             id, code, text = error.id or id, error.code, error.message
         except Exception as error:
             log_bug(error)
+            id = early_id(body) if id == NULL else id
             code, text = INTERNAL_ERROR, f"argrepair failed on this request ({type(error).__name__}). See its log."
         return error_response(id, code, text) if id else None
 

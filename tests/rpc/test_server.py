@@ -207,3 +207,15 @@ def test_a_long_string_comes_back_whole_and_changed_only_by_a_repair(spawn, line
         for ascii_only in (True, False):
             text = json.dumps(sent, ensure_ascii=ascii_only)[:-1] + ",}"
             assert server.call("t", text)["arguments"] == meant
+
+
+def test_a_failure_while_a_message_is_read_is_answered(spawn):
+    code = """
+from argrepair_server.rpc import connection
+read = connection.read_message
+connection.read_message = lambda body: 1 / 0 if b"boom" in body else read(body)
+"""
+    server = spawn(command=patched(code))
+    server.send(message("repair/info", {"boom": 1}, "failing"))
+    assert server.request("repair/info")["protocol"] == 1
+    assert server.answer_to("failing")["error"]["code"] == -32603
