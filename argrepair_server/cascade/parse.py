@@ -18,7 +18,6 @@ from .finish import is_complete, is_cut_off
 from .parse_rules import FAULT_CODES, SYNTAX_RULES, FinalBrace, MixedEscapes, RepeatedKey
 from .place import ROOT, Place
 from .result import Encoded
-from .rules import Rule
 from .site import Change, Refused, Run
 from .tool_name import names_tool
 
@@ -66,8 +65,8 @@ def _read(arguments: object, run: Run) -> Blob:
             return Blob(value, {})
         arguments = arguments.text if isinstance(arguments, Encoded) else str.__str__(arguments)
     options = _options(run)
-    if options.add_final_brace and not is_complete(run.call.finish_reason):
-        options = replace(options, add_final_brace=False)
+    if FinalBrace.is_allowed(run.policy) and is_complete(run.call.finish_reason):
+        options = replace(options, add_final_brace=True)
     return read_arguments(arguments, options)
 
 
@@ -78,9 +77,6 @@ def _options(run: Run) -> Options:
 
 
 def _new_options(tool: Tool, policy: Policy) -> Options:
-    def allows(rule: type[Rule]) -> bool:
-        return rule.posture <= policy.posture and rule.name not in policy.disabled
-
     def is_alias(name: str) -> bool:
         return fold(name) in policy.aliases or not tool.spellings.isdisjoint(aliases.group_of(fold(name)))
 
@@ -88,8 +84,7 @@ def _new_options(tool: Tool, policy: Policy) -> Options:
         lambda name: fold(name) in tool.spellings,
         is_alias,
         lambda name: names_tool(name, tool.name),
-        add_final_brace=allows(FinalBrace),
-        keep_mixed_escapes=allows(MixedEscapes),
+        keep_mixed_escapes=MixedEscapes.is_allowed(policy),
     )
 
 
@@ -107,7 +102,7 @@ def changes_for(blob: Blob, run: Run, place: Place) -> list[Change]:
 
 def read_inner(text: str, node: Node, run: Run, place: Place) -> tuple[Json, list[Change]] | None:
     """The array or object that a string value spells out, for later steps. Raises a Fault."""
-    blob = read_container(text, replace(_options(run), add_final_brace=False))
+    blob = read_container(text, _options(run))
     return None if blob is None else (settle_bare(blob, node, run), changes_for(blob, run, place))
 
 

@@ -38,7 +38,7 @@ def accepted(run: Run, value: dict[str, Json]) -> Outcome:
     tool, changes, passed = run.tool, run.found.changes, run.found.passed
     repairs: tuple[Repair, ...] = ()
     hints: tuple[str, ...] = ()
-    if len(changes) == 1:
+    if len(changes) == 1:  # the usual repair, which needs no ordering
         (change,) = changes
         repairs, hints = (Repair(change.rule.name, change.place.pointer, change.message),), (change.hint,)
     elif changes:
@@ -50,7 +50,7 @@ def accepted(run: Run, value: dict[str, Json]) -> Outcome:
         hints += _hints([flaw.hint for flaw in passed])
     status: Status = "repaired" if changes else "clean"
     result = Result(status=status, name=tool.name, arguments=value, repairs=repairs, problems=(), hints=hints)
-    return Outcome(result, tool, _notices(passed) if passed else (), None, run.long_string)
+    return Outcome(result, tool, _notices(passed) if passed else (), long_string=run.long_string)
 
 
 def refused(run: Run, found: Findings, bug: Exception | None = None) -> Outcome:

@@ -5,6 +5,7 @@ The examples in the docstrings call the tools in docs/examples/tools.json, and t
 
 from typing import ClassVar
 
+from ..policy.policy import Policy
 from ..policy.posture import Posture
 
 CATALOGUE: dict[str, "type[Rule] | type[Code]"] = {}
@@ -21,6 +22,10 @@ class Rule:
         cls.name, cls.posture = name, posture
         if name:  # a base class has none
             CATALOGUE[name] = cls
+
+    @classmethod
+    def is_allowed(cls, policy: Policy) -> bool:
+        return cls.posture <= policy.posture and cls.name not in policy.disabled
 
 
 class Code:

@@ -79,8 +79,7 @@ class Run:
         self.found = Findings()
 
     def allows(self, rule: type[Rule]) -> bool:
-        name = rule.name
-        return rule.posture <= self.policy.posture and name not in self.policy.disabled and name not in self.without
+        return rule.is_allowed(self.policy) and rule.name not in self.without
 
 
 class Site:

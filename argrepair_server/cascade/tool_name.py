@@ -71,9 +71,9 @@ def _by_spelling(run: Run) -> Configured:
     if prefix := _PREFIX.match(head):
         # Kimi numbers its calls: functions.read:0.
         matches = list(dict.fromkeys(matches + toolbox.spelt_like(_CALL_NUMBER.sub("", head[prefix.end() :]))))
-    if len(matches) == 1 and profile.posture >= ToolName.posture:
+    if len(matches) == 1:
         tool = toolbox.by_name[matches[0]]
-        if ToolName.name not in tool.policy(profile).disabled:
+        if ToolName.is_allowed(tool.policy(profile)):
             run.leaked = _arguments_in(tail, tool) if tail else ()
             return tool
     offered = _offered(run)

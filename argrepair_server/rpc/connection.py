@@ -33,12 +33,20 @@ _HUGE = 8 << 20
 _Params = TypeVar("_Params", Params, TextCall)
 
 
-def _give_way() -> None:
+def _give_way(size: int) -> None:
     """Decoding, repairing and encoding a huge call each hold the GIL throughout.
 
     Between two of them it may go to a thread that drops it at once, so other clients would wait for all three.
     """
-    time.sleep(0.02)
+    if size > _HUGE:
+        time.sleep(0.02)
+
+
+def _respond(id: bytes | None, method: Callable[[_Params], Json], params: _Params, size: int) -> bytes | None:
+    _give_way(size)
+    result = method(params)
+    _give_way(size)
+    return None if id is None else response(id, result)
 
 
 class Lsp(Protocol):
@@ -117,7 +125,7 @@ class Connection:
         try:
             if usual := read_text_call(body):
                 id, call = usual
-                return self._respond(id, self.methods.text_call, call, len(body))
+                return _respond(id, self.methods.text_call, call, len(body))
             message = read_message(body)
             id = message.id if message.method else None
             return self._dispatch(message, body)
@@ -129,19 +137,10 @@ class Connection:
             code, text = INTERNAL_ERROR, f"argrepair failed on this request ({type(error).__name__}). See its log."
         return error_response(id, code, text) if id else None
 
-    @staticmethod
-    def _respond(id: bytes | None, method: Callable[[_Params], Json], params: _Params, size: int) -> bytes | None:
-        if size > _HUGE:
-            _give_way()
-        result = method(params)
-        if size > _HUGE:
-            _give_way()
-        return None if id is None else response(id, result)
-
     def _dispatch(self, message: Message, body: bytes) -> bytes | None:
         method = message.method
         if method is not None and (handler := self.methods.table.get(method)):
-            return self._respond(message.id, handler, Params(message.params), len(body))
+            return _respond(message.id, handler, Params(message.params), len(body))
         if method is None and self._lsp is None:
             return None
         if method is not None and method.startswith(("repair/", "$/argrepair/")):

@@ -110,7 +110,7 @@ def _peel(text: str, value: Json, options: Options, read_relaxed: _ReadRelaxed) 
 def _read_layer(text: str, options: Options, notes: Notes, read_relaxed: _ReadRelaxed, layer: int) -> Json:
     if len(text) > MAX_RELAXED_TEXT:
         raise Fault("too-large", f"it is not strict JSON and is over the limit of {MAX_RELAXED_TEXT >> 20} MiB")
-    if "\\" in text and _ESCAPED_START.match(text):
+    if _ESCAPED_START.match(text):
         try:
             return _Layer(read_strict(f'"{text}"'))
         except NotStrict:
@@ -215,8 +215,6 @@ def _objects(text: str, start: int, options: Options, notes: Notes) -> Reading:
     reading = first = read_value(text, start, options)
     for _ in range(_MAX_REPEATS):
         notes.update(reading.notes)
-        if reading.end == len(text):
-            return first
         start = text.find("{", reading.end)
         gap = text[reading.end : start if start >= 0 else None]
         if gap.strip(" \t\r\n"):

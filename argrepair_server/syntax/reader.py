@@ -142,13 +142,10 @@ class Reader:
     def skip(self, at: int) -> int:
         """Past white space and comments."""
         text = self.text
-        if text[at : at + 1] in _NEVER_SKIPPED:
-            return at
-        while True:
-            at = _SPACE.match(text, at).end()  # type: ignore[union-attr]
-            char = text[at : at + 1]
-            if char in _NEVER_SKIPPED:
-                return at
+        while (char := text[at : at + 1]) not in _NEVER_SKIPPED:
+            if char in " \t\n\r":
+                at = _SPACE.match(text, at).end()  # type: ignore[union-attr]
+                continue
             if char == "/":
                 match = _COMMENT.match(text, at)
                 if match is None:
@@ -161,6 +158,7 @@ class Reader:
                 return at
             self._note("relaxed-json", at)
             at = match.end()
+        return at
 
     def _unexpected(self, at: int, wanted: str) -> Fault:
         if at >= len(self.text):
@@ -292,7 +290,7 @@ class Reader:
         else:
             self.last_quote = "'" if single_key else '"'
         if bare_key or single_key:
-            self.notes.setdefault("relaxed-json", easy.start())
+            self._note("relaxed-json", easy.start())
         if double is not None:
             members[key], self.last_quote = double, '"'
         elif single is not None:
