@@ -1,20 +1,25 @@
 """The in-process API: the server's cascade, with no server."""
 
-from functools import partial
-from typing import Literal
+from typing import Literal, NoReturn
 
 from msgspec.structs import replace
 
-from .cascade.result import Call, Problem, Repair, Result
-from .cascade.run import repair
-from .policy.models import Models
+from .cascade.core.result import Problem, Repair, Result
+from .host.environment import is_disabled
 from .policy.posture import read_posture
 from .schema.errors import ToolError
 from .syntax.values import to_python
-from .workspace.environment import is_disabled
+from .workspace.files.settings import Settings
 from .workspace.registry import Registry
+from .workspace.service import Request, Service
 
 __all__ = ["Problem", "Repair", "Repairer", "Result", "ToolError"]
+
+_NO_SETTINGS = Settings()
+
+
+def _raise(bug: Exception) -> NoReturn:
+    raise bug
 
 
 class Repairer:
@@ -25,8 +30,7 @@ class Repairer:
     """
 
     def __init__(self, tools: object) -> None:
-        self._profile = partial(Models({}).profile, None, disabled=is_disabled())
-        self._usual = self._profile(None)
+        self._service = Service(lambda: _NO_SETTINGS, disabled=is_disabled(), on_bug=_raise)
         self._registry = Registry()
         if rejected := self._registry.register(tools).rejected:
             raise ToolError("; ".join(f"{tool.name}: {tool.message}" for tool in rejected))
@@ -44,11 +48,8 @@ class Repairer:
             raise TypeError(f"name must be a string, not {type(name).__name__}")
         if not (finish_reason is None or isinstance(finish_reason, str)):
             raise TypeError(f"finish_reason must be a string, not {type(finish_reason).__name__}")
-        profile = self._usual if posture is None else self._profile(read_posture(posture))
-        outcome = repair(Call(name, arguments, finish_reason, profile), self._registry.toolbox)
-        if outcome.bug:
-            raise outcome.bug
-        result = outcome.result
+        request = Request(name, arguments, finish_reason, None, None if posture is None else read_posture(posture))
+        result = self._service.repair(request, self._registry.toolbox).result
         if result.arguments and (plain := to_python(result.arguments)) is not result.arguments:
             return replace(result, arguments=plain)
         return result

@@ -1,3 +1,4 @@
+import compileall
 import os
 import tempfile
 from pathlib import Path
@@ -6,12 +7,38 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.client import Client, run
+from tests.support.tools import PROJECT
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=200, suppress_health_check=list(HealthCheck)
 )
 settings.register_profile("long", settings.get_profile("seeded"), derandomize=False, max_examples=5000)
 settings.load_profile("seeded")
+
+SLOW = (
+    "cli",
+    "client",
+    "editor",
+    "mcp",
+    "rpc",
+    "surface",
+    "telemetry",
+    "test_fast_paths.py",
+    "test_laws.py",
+    "test_limits.py",
+)
+
+
+def pytest_configure(config):
+    # Hundreds of servers start, and under PYTHONDONTWRITEBYTECODE each would compile the source again.
+    if not hasattr(config, "workerinput"):
+        for package in ("argrepair_server", "clients/python"):
+            compileall.compile_dir(PROJECT / package, quiet=2)
+
+
+def pytest_itemcollected(item):
+    if item.path.relative_to(PROJECT / "tests").parts[0] in SLOW:
+        item.add_marker("slow")
 
 
 @pytest.fixture(autouse=True)

@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from argrepair_server import Repairer
-from argrepair_server.cascade import shortcut
+from argrepair_server.cascade.engine import shortcut
 from argrepair_server.rpc.messages import read_message
 from argrepair_server.rpc.params import Params, read_text_call
 from argrepair_server.syntax.blob import read_arguments
-from argrepair_server.syntax.faults import Fault
+from argrepair_server.syntax.errors import ReadError
 from argrepair_server.syntax.reader import Options
 from argrepair_server.syntax.strict import scan_long_string
 from tests.support import generate
@@ -46,7 +46,7 @@ def test_the_cascade_answers_the_same_without_them():
             assert repr(fast) == repr(remembered) == repr(repairer.repair("t", sent, posture=posture))
 
     agree()
-    assert sum(found is not None for found in taken) > 20
+    assert sum(found is not None for found in taken) > 20, "a new rule needs a `may_act_on`"
 
 
 PADDING = "x" * 300
@@ -65,8 +65,8 @@ spaces = st.sampled_from(["", "", "", " ", "\n", " /* c */ "])
 def reading_of(text, options):
     try:
         blob = read_arguments(text, options)
-    except Fault as fault:
-        return fault.code, fault.reason, fault.offset
+    except ReadError as error:
+        return error.code, error.reason, error.offset
     assert blob.long_string is None or json.loads(blob.long_string.json) == blob.long_string.value
     return repr((blob.value, blob.notes))
 

@@ -12,14 +12,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from argrepair_server import Repairer
-from argrepair_server.cascade import keys, parse, place, report, run, scalars
+from argrepair_server.cascade.core import place
+from argrepair_server.cascade.engine import report, run
+from argrepair_server.cascade.steps.s1_parse import read as parse
+from argrepair_server.cascade.steps.s3_keys import renames
+from argrepair_server.cascade.steps.s5_values import scalars
 from argrepair_server.editor.diagnostics import collect
 from argrepair_server.editor.documents import Editor
+from argrepair_server.host.environment import Root
 from argrepair_server.rpc.messages import read_message
 from argrepair_server.rpc.methods import Methods
 from argrepair_server.rpc.params import Params
 from argrepair_server.schema.node import Node
-from argrepair_server.workspace.environment import Root
 from argrepair_server.workspace.view import View
 from argrepair_server.workspace.workspace import Workspace
 from tests.support import generate
@@ -170,12 +174,12 @@ def trim_strings(patch):
     patch.setattr(
         report,
         "accepted",
-        lambda call, value: accepted(call, {k: v[:3] if type(v) is str else v for k, v in value.items()}),
+        lambda call, trace, value: accepted(call, trace, {k: v[:3] if type(v) is str else v for k, v in value.items()}),
     )
 
 
 def take_the_last_alias(patch):
-    patch.setattr(keys, "_doubt", lambda *_: None)
+    patch.setattr(renames, "_doubt", lambda *_: None)
 
 
 def round_ids(patch):
@@ -189,7 +193,7 @@ def close_partial_json(patch):
 
 def return_the_first_draft(patch):
     settle = run._settle
-    patch.setattr(run, "_settle", lambda call: (settle(call), call.value)[1])
+    patch.setattr(run, "_settle", lambda call, trace: (settle(call, trace), call.value)[1])
 
 
 def publish_any_key(patch):

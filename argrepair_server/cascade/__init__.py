@@ -1,1 +1,1 @@
-"""The repair cascade: one module a step, run from the tuple in `steps`. Pure."""
+"""The repair cascade. `order` lists the `steps`, the `engine` runs them, and `core` is what both speak in. Pure."""

@@ -4,8 +4,7 @@ import inspect
 import re
 from typing import NamedTuple
 
-from .rules import CATALOGUE, Rule
-from .steps import STEP_OF
+from .order import RULES, STEP_OF
 
 _EXAMPLE_LINE = re.compile(r"^(Name|Finish reason|Providers|Before|After): (.*(?:\n +.*)*)\n?", re.MULTILINE)
 
@@ -29,8 +28,8 @@ def read_docstring(item: type) -> tuple[str, str, dict[str, str]]:
 
 
 def articles() -> dict[str, Article]:
-    found = {}
-    for name, step in STEP_OF.items():
-        item = CATALOGUE[name]
-        found[name] = Article(name, step, str(item.posture) if issubclass(item, Rule) else None, *read_docstring(item))
-    return found
+    return {
+        item.name: Article(item.name, step, str(item.posture) if item.name in RULES else None, *read_docstring(item))
+        for item, step in STEP_OF.items()
+        if item.name
+    }

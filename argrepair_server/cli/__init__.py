@@ -7,9 +7,9 @@ import os
 import sys
 from collections.abc import Sequence
 
+from ..host.log import warn
 from ..policy.posture import POSTURES
 from ..version import __version__
-from ..workspace.log import warn
 
 
 class UsageError(Exception):

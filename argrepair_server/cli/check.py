@@ -1,4 +1,4 @@
-"""`argrepair check`: the editor's marks, for CI."""
+"""`argrepair check`: the editor's findings, for CI."""
 
 import argparse
 import json
@@ -8,17 +8,16 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..syntax.faults import line_and_column
+from ..check import findings
+from ..check.trials import BAD_CALL, of_calls
+from ..host.environment import SETTINGS_FILE, find_root
+from ..syntax.errors import line_and_column
 from ..syntax.values import Json
 from ..syntax.words import counted
-from ..workspace import marks
-from ..workspace.environment import SETTINGS_FILE, find_root
-from ..workspace.finder import CALLS_SUFFIX, Finder
-from ..workspace.marks import Mark
-from ..workspace.tool_file import BAD_FILE
-from ..workspace.trials import BAD_CALL, of_calls
+from ..workspace.files.finder import CALLS_SUFFIX, Finder
+from ..workspace.files.source import FileError, FileFinding, read_text
+from ..workspace.files.tool_file import BAD_FILE
 from ..workspace.view import View
-from ..workspace.watched import BadFile, read_text
 from ..workspace.workspace import Workspace
 from . import UsageError
 
@@ -45,7 +44,7 @@ def _files(given: list[str], workspace: Workspace) -> list[Path]:
     return list(dict.fromkeys(paths))
 
 
-def _marks(paths: list[Path], workspace: Workspace) -> Iterator[Mark]:
+def _findings(paths: list[Path], workspace: Workspace) -> Iterator[FileFinding]:
     view, calls = View(workspace), {}
     for path in paths:
         if path.name == SETTINGS_FILE and path != view.settings_path:
@@ -54,8 +53,8 @@ def _marks(paths: list[Path], workspace: Workspace) -> Iterator[Mark]:
             continue
         try:
             text = read_text(path, BAD_CALL if path.name.endswith(".jsonl") else BAD_FILE)
-        except BadFile as error:
-            yield from map(marks.of_problem, error.problems)
+        except FileError as error:
+            yield from error.findings
             continue
         if path.name.endswith(".jsonl"):
             calls[path] = text
@@ -63,27 +62,27 @@ def _marks(paths: list[Path], workspace: Workspace) -> Iterator[Mark]:
             view.named_tool_files.add(path)
             view.set_text(path, text)
     picture = view.picture()
-    yield from marks.of_settings(picture)
+    yield from findings.of_settings(picture)
     # Wrong settings change every other finding, so they are reported whatever was asked for.
-    yield from (mark for mark in marks.of_tool_files(picture, workspace.root.path) if mark.path in paths)
+    yield from (finding for finding in findings.of_tool_files(picture, workspace.root.path) if finding.path in paths)
     for path, text in calls.items():
         found = of_calls(path, text, picture.files.toolbox, picture.settings)
-        yield from (mark for mark in found if mark.severity == "error")
+        yield from (finding for finding in found if finding.severity == "error")
 
 
-def _row(mark: Mark) -> dict[str, Json]:
-    (line, column), (end_line, end_column) = (line_and_column(mark.text, offset) for offset in mark.span)
-    shown = mark.path.relative_to(Path.cwd()) if mark.path.is_relative_to(Path.cwd()) else mark.path
+def _row(finding: FileFinding) -> dict[str, Json]:
+    (line, column), (end_line, end_column) = (line_and_column(finding.text, offset) for offset in finding.span)
+    shown = finding.path.relative_to(Path.cwd()) if finding.path.is_relative_to(Path.cwd()) else finding.path
     return {
         "file": str(shown),
         "line": line,
         "column": column,
         "endLine": end_line,
         "endColumn": end_column,
-        "severity": mark.severity,
-        "code": mark.code,
-        "message": mark.message,
-        "fix": mark.fix and mark.fix.title,
+        "severity": finding.severity,
+        "code": finding.code,
+        "message": finding.message,
+        "fix": finding.fix and finding.fix.title,
     }
 
 
@@ -91,15 +90,17 @@ def _printable(text: str) -> str:
     return "".join(char if char.isprintable() else " " for char in text)
 
 
-def _excerpt(mark: Mark, row: dict[str, Json]) -> str:
+def _excerpt(finding: FileFinding, row: dict[str, Json]) -> str:
     from rich.cells import cell_len
 
-    start = mark.span.start - min(row["column"] - 1, _EXCERPT_WIDTH // 2)
-    line = _printable(_LINE.match(mark.text, start)[0][:_EXCERPT_WIDTH])  # type: ignore[index]
-    before, marked = line[: mark.span.start - start], line[mark.span.start - start : mark.span.end - start]
+    start = finding.span.start - min(row["column"] - 1, _EXCERPT_WIDTH // 2)
+    line = _printable(_LINE.match(finding.text, start)[0][:_EXCERPT_WIDTH])  # type: ignore[index]
+    before, marked = line[: finding.span.start - start], line[finding.span.start - start : finding.span.end - start]
     margin = " " * len(str(row["line"]))
     lines = [f" {row['line']} | {line}", f" {margin} | {' ' * cell_len(before)}{'^' * max(cell_len(marked), 1)}"]
-    return "\n".join([*(lines if mark.text else []), *([f" {margin} = fix: {row['fix']}"] if row["fix"] else []), ""])
+    return "\n".join(
+        [*(lines if finding.text else []), *([f" {margin} = fix: {row['fix']}"] if row["fix"] else []), ""]
+    )
 
 
 def _annotation(row: dict[str, Json]) -> str:
@@ -116,15 +117,15 @@ def _annotation(row: dict[str, Json]) -> str:
 def run(options: argparse.Namespace) -> int:
     workspace = Workspace(find_root(options.root))
     paths = _files(options.paths, workspace)
-    found = sorted(_marks(paths, workspace), key=lambda mark: (mark.path, mark.span))
-    found = [mark for mark in found if mark.severity != "hint" or not options.no_hints]
-    rows, counts = [_row(mark) for mark in found], Counter(mark.severity for mark in found)
+    found = sorted(_findings(paths, workspace), key=lambda finding: (finding.path, finding.span))
+    found = [finding for finding in found if finding.severity != "hint" or not options.no_hints]
+    rows, counts = [_row(finding) for finding in found], Counter(finding.severity for finding in found)
     if options.json or options.format == "json":
         print(json.dumps({"files": len(paths), "findings": rows}))
     else:
-        for mark, row in zip(found, rows, strict=True):
+        for finding, row in zip(found, rows, strict=True):
             head = "{file}:{line}:{column}: {severity}[{code}]: {message}".format_map(row)
-            print(_annotation(row) if options.format == "github" else f"{_printable(head)}\n{_excerpt(mark, row)}")
+            print(_annotation(row) if options.format == "github" else f"{_printable(head)}\n{_excerpt(finding, row)}")
         totals = [(counts[name], name) for name in ("error", "warning", "hint")] + [(len(paths), "file")]
         errors, warnings, hints, files = (counted(*total) for total in totals)
         print(f"{errors}, {warnings} and {hints} in {files}")

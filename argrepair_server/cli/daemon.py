@@ -1,11 +1,12 @@
-"""`argrepair daemon`, which is private: a relay runs it. It returns once its child is listening."""
+"""`argrepair daemon`, which is private: a relay runs it. It closes its output once it is listening."""
 
 import argparse
 import os
 
-from ..rpc.daemon import Daemon, Listener
-from ..workspace.environment import find_root
-from ..workspace.log import log_bug
+from ..host.environment import find_root
+from ..host.log import log_bug
+from ..rpc.daemon import Daemon
+from ..rpc.listener import Listener
 from . import UsageError
 from .server import open_lsp, running
 
@@ -13,14 +14,15 @@ from .server import open_lsp, running
 def run(options: argparse.Namespace) -> int:
     # Only the top is searched for tool files until a client says that this is a workspace.
     root = find_root(options.root)._replace(deep=False)
-    try:
-        listener = Listener(root)
-    except OSError as error:
-        raise UsageError(str(error)) from None
     # Nobody's child, in a session of its own: ending the relay's process tree must not end the others' daemon.
     if os.fork():
         return 0
     os.setsid()
+    try:
+        listener = Listener(root)
+    except OSError as error:
+        raise UsageError(str(error)) from None
+    # The relay reads standard error to its end, so closing it here says that the socket is ready.
     nowhere = os.open(os.devnull, os.O_RDWR)
     for fd in range(3):
         os.dup2(nowhere, fd)

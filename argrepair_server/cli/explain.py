@@ -5,8 +5,8 @@ import difflib
 import json
 import textwrap
 
+from ..cascade.order import STEPS
 from ..cascade.reference import Article, articles
-from ..cascade.steps import STEPS
 from ..lint.reference import LintArticle
 from ..lint.reference import articles as lint_articles
 from . import UsageError

@@ -4,11 +4,11 @@ import argparse
 from pathlib import Path
 from typing import NamedTuple
 
-from ..cascade.toolbox import Toolbox
-from ..workspace.environment import find_root
-from ..workspace.log import warn
-from ..workspace.settings import Settings
-from ..workspace.tool_file import BAD_FILE, read_tool_file
+from ..cascade.core.toolbox import Toolbox
+from ..host.environment import find_root
+from ..host.log import warn
+from ..workspace.files.settings import Settings
+from ..workspace.files.tool_file import BAD_FILE, read_tool_file
 from ..workspace.workspace import Workspace
 from . import UsageError
 
@@ -21,8 +21,8 @@ class Tools(NamedTuple):
 def open_workspace(options: argparse.Namespace) -> Workspace:
     """A command has no last good settings to fall back on, so wrong ones end it."""
     workspace = Workspace(find_root(options.root))
-    if workspace.settings_problems:
-        raise UsageError("\nargrepair: ".join(map(str, workspace.settings_problems)))
+    if workspace.settings_findings:
+        raise UsageError("\nargrepair: ".join(map(str, workspace.settings_findings)))
     return workspace
 
 
@@ -30,8 +30,8 @@ def load_tools(workspace: Workspace, path: str | None) -> Tools:
     """Those in the file at `path`, or else in the workspace's tool files. Warns of each that is rejected."""
     if path is not None:
         return _from_file(Path(path), workspace.settings)
-    for problem in workspace.files().problems:
-        warn(problem)
+    for finding in workspace.files().findings:
+        warn(finding)
     return Tools(workspace.files().toolbox)
 
 
@@ -40,10 +40,10 @@ def _from_file(path: Path, settings: Settings) -> Tools:
         file = read_tool_file(path, path.read_bytes(), {})
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from None
-    for problem in file.problems:
-        if problem.code == BAD_FILE:
-            raise UsageError(str(problem))
-        warn(problem)
+    for finding in file.findings:
+        if finding.code == BAD_FILE:
+            raise UsageError(str(finding))
+        warn(finding)
     if not file.tools:
         raise UsageError(f"{path}: it holds no usable tool")
     tools = (tool.configured.under(settings.tools.get(name)) for name, tool in file.tools.items())

@@ -6,11 +6,11 @@ import os
 import signal
 import sys
 
+from ..host.environment import find_root
+from ..host.log import warn_of_first
 from ..mcp.calls import Options
 from ..mcp.proxy import Proxy
 from ..rpc import stdio
-from ..workspace.environment import find_root
-from ..workspace.log import warn_of_first
 from . import UsageError
 from .server import running
 
@@ -27,7 +27,7 @@ def run(options: argparse.Namespace) -> int:
     record = functools.partial(os.write, _open_record(options.record)) if options.record else None
     output = os.fdopen(stdio.take_output(), "wb")
     with running(find_root(options.root), shared=False) as workspace:
-        warn_of_first(workspace.settings_problems)
+        warn_of_first(workspace.settings_findings)
         try:
             proxy = Proxy(options.server, workspace, Options(options.model, options.observe, record), output)
         except OSError as error:

@@ -3,13 +3,11 @@
 import argparse
 import sys
 
-from ..cascade.result import Call
-from ..cascade.run import repair
+from ..host.environment import is_disabled
+from ..host.text import TextError, decode
 from ..policy.posture import POSTURES
 from ..syntax.values import dumps
-from ..workspace.environment import is_disabled
-from ..workspace.log import log_bug
-from ..workspace.text import TextError, decode
+from ..workspace.service import Request, Service
 from . import UsageError
 from .inputs import load_tools, open_workspace
 
@@ -33,11 +31,9 @@ def run(options: argparse.Namespace) -> int:
         raise UsageError(f"{options.tools}: the definition of {options.name} cannot be used")
     if not toolbox.by_name:
         raise UsageError(f"no tools were found in {workspace.root.path}; give a tool file with --tools")
-    profile = workspace.settings.models.profile(options.model, POSTURES.get(options.posture), disabled=is_disabled())
-    outcome = repair(Call(options.name, _arguments(options.arguments), options.finish_reason, profile), toolbox)
-    if outcome.bug:
-        log_bug(outcome.bug)
-    result = outcome.result
+    posture = POSTURES.get(options.posture)
+    request = Request(options.name, _arguments(options.arguments), options.finish_reason, options.model, posture)
+    result = Service(lambda: workspace.settings, disabled=is_disabled()).repair(request, toolbox).result
     escape = (sys.stdout.encoding or "").lower() != "utf-8"
     if options.json:
         print(dumps(result.to_dict(), ensure_ascii=escape))

@@ -10,15 +10,17 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 
-from ..cascade.result import STATUSES, Outcome
-from ..cascade.toolbox import Toolbox
+from msgspec.structs import replace
+
+from ..cascade.core.result import STATUSES, Outcome
+from ..cascade.core.toolbox import Toolbox
+from ..check import calls
+from ..check.trials import try_call, unmet
+from ..host.environment import is_disabled
+from ..host.log import warn
 from ..policy.posture import POSTURES
 from ..syntax.values import Json
-from ..workspace import calls
-from ..workspace.environment import is_disabled
-from ..workspace.feed import public_tool
-from ..workspace.log import warn
-from ..workspace.trials import try_call, unmet
+from ..telemetry.feed import public_tool
 from ..workspace.workspace import Workspace
 from . import UsageError, tables
 from .inputs import load_tools, open_workspace
@@ -95,11 +97,13 @@ def _replay(file: io.BufferedReader, workspace: Workspace, toolbox: Toolbox, opt
                     raise ValueError(
                         "the call carries no tool, and the workspace has none; give a tool file with --tools"
                     )
-                outcome = try_call(call, toolbox, workspace.settings, POSTURES.get(options.posture), disabled=disabled)
+                if call.request.posture is None:
+                    call = call._replace(request=replace(call.request, posture=POSTURES.get(options.posture)))
+                outcome = try_call(call, toolbox, workspace.settings, disabled=disabled)
             except ValueError as error:
                 tally.unreadable.append((number, str(error)))
                 continue
-            tally.add(outcome, call.model)
+            tally.add(outcome, call.request.model)
             if call.expect and (message := unmet(call.expect, outcome.result)):
                 tally.unmet.append((number, message))
     return tally

@@ -2,9 +2,9 @@
 
 import argparse
 
+from ..host.environment import find_root
+from ..host.log import warn
 from ..rpc import stdio
-from ..workspace.environment import find_root
-from ..workspace.log import warn
 
 
 def run(options: argparse.Namespace) -> int:

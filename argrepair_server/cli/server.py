@@ -2,18 +2,20 @@
 
 import contextlib
 import gc
+import importlib
 import signal
 import sys
 import threading
 from collections.abc import Iterator
 
+from ..host.environment import Root, is_disabled
+from ..host.log import warn, warn_of_first
 from ..rpc import stdio
 from ..rpc.connection import Connection, Lsp
 from ..rpc.outbox import Outbox
-from ..workspace.environment import Root, is_disabled
-from ..workspace.log import warn, warn_of_first
 from ..workspace.workspace import Workspace
 
+_SETTLING_SECONDS = 0.5
 # lsprotocol sets up its types on first use, and not safely for two threads.
 _OPENING = threading.Lock()
 
@@ -30,6 +32,13 @@ def open_lsp(connection: Connection) -> Lsp:
     return session
 
 
+def _import_later(module: str) -> None:
+    """So that neither the first answer nor the first call that needs the module waits for it."""
+    timer = threading.Timer(_SETTLING_SECONDS, importlib.import_module, [module])
+    timer.daemon = True
+    timer.start()
+
+
 @contextlib.contextmanager
 def running(root: Root, *, shared: bool) -> Iterator[Workspace]:
     gc.freeze()
@@ -44,6 +53,7 @@ def running(root: Root, *, shared: bool) -> Iterator[Workspace]:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     workspace = Workspace(root, shared=shared)
     workspace.start()
+    _import_later("rapidfuzz.distance")
     try:
         yield workspace
     finally:
@@ -53,7 +63,7 @@ def running(root: Root, *, shared: bool) -> Iterator[Workspace]:
 def serve_stdio(root: Root, output: int, already_read: bytes) -> int:
     outbox = Outbox(output)
     with running(root, shared=False) as workspace:
-        warn_of_first(workspace.settings_problems)
+        warn_of_first(workspace.settings_findings)
         status = Connection(workspace, outbox, open_lsp, disabled=is_disabled()).serve(stdio.INPUT, already_read)
     if workspace.counters.warning:
         warn(workspace.counters.warning)

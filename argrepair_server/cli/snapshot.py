@@ -4,9 +4,9 @@ import argparse
 import json
 import sys
 
+from ..host.log import warn
 from ..mcp.snapshot import take_snapshot
 from ..mcp.upstream import UpstreamError
-from ..workspace.log import warn
 from . import UsageError
 
 

@@ -6,10 +6,10 @@ from collections import Counter, defaultdict
 
 from rich.text import Text
 
+from ..host.environment import Root, find_root
+from ..host.log import warn
 from ..rpc import address
 from ..syntax.values import Json
-from ..workspace.environment import Root, find_root
-from ..workspace.log import warn
 from ..workspace.workspace import Workspace
 from . import tables
 from .status import ANSWER_SECONDS

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ..cascade.result import STATUSES
+from ..cascade.core.result import STATUSES
 from ..syntax.words import counted
 
 MAX_ROWS = 25

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from lsprotocol import types
 
+from ..check import remedies
 from ..lint.finding import Edit, Fix
 from ..schema.places import where_is_object
 from ..syntax import edits
-from ..syntax.document import DocumentError, is_blank, read_document
-from ..workspace import remedies
-from ..workspace.feed import Standing
-from ..workspace.marks import Mark
+from ..telemetry.feed import ProblemTally
+from ..workspace.files.document import DocumentError, is_blank, read_document
+from ..workspace.files.source import FileFinding
 from .diagnostics import collect
 from .documents import Editor
 
@@ -24,15 +24,15 @@ def code_actions(editor: Editor, params: types.CodeActionParams) -> list[types.C
     }:
         return []
     uri, asked = editor.known_as(params.text_document.uri), params.range
-    # In a source file the editor moves our marks as the author types, so it knows better than we where they are.
+    # In a source file the editor moves our diagnostics as the author types, so it knows better than we where they are.
     named = [(item.code, item.message.rpartition(" (")[0]) for item in params.context.diagnostics]
     actions: dict[object, types.CodeAction] = {}
     for shown_uri, diagnostic, cause in collect(editor):
         is_here = diagnostic.range.start.line <= asked.end.line and asked.start.line <= diagnostic.range.end.line
-        if isinstance(cause, Mark):
+        if isinstance(cause, FileFinding):
             is_here = diagnostic.range.start <= asked.end and asked.start <= diagnostic.range.end
-            offers = _of_mark(editor, cause) if shown_uri == uri and is_here else ()
-        elif isinstance(cause, Standing):
+            offers = _of_finding(editor, cause) if shown_uri == uri and is_here else ()
+        elif isinstance(cause, ProblemTally):
             is_named = (diagnostic.code, diagnostic.message.rpartition(" (")[0]) in named
             offers = _of_refusal(editor, cause) if shown_uri == uri and (is_here or is_named) else ()
         else:
@@ -56,12 +56,12 @@ def _change(editor: Editor, path: Path, old: str, new: str) -> types.WorkspaceEd
     return types.WorkspaceEdit({editor.uri_of(path): [types.TextEdit(editor.range(old, span), replacement)]})
 
 
-def _of_mark(editor: Editor, mark: Mark) -> Iterator[tuple[str, types.WorkspaceEdit]]:
-    if mark.fix:
-        yield mark.fix.title, _change(editor, mark.path, mark.text, apply_fix(mark.text, mark.fix))
+def _of_finding(editor: Editor, finding: FileFinding) -> Iterator[tuple[str, types.WorkspaceEdit]]:
+    if finding.fix:
+        yield finding.fix.title, _change(editor, finding.path, finding.text, apply_fix(finding.text, finding.fix))
 
 
-def _of_refusal(editor: Editor, item: Standing) -> Iterator[tuple[str, types.WorkspaceEdit]]:
+def _of_refusal(editor: Editor, item: ProblemTally) -> Iterator[tuple[str, types.WorkspaceEdit]]:
     settings = [
         (f'Add "{key}" as an alias of "{name}"', Edit("set", ("tools", item.tool, "aliases", key), name))
         for key, name in remedies.aliases(item)
@@ -77,7 +77,7 @@ def _of_refusal(editor: Editor, item: Standing) -> Iterator[tuple[str, types.Wor
     # The last good text of a file that is now broken is not what the editor holds.
     if tool is None or picture.files.files[tool.source.path].source is not tool.source:
         return
-    where = where_is_object(tool.configured.tool, item.notice.path)
+    where = where_is_object(tool.configured.tool, item.problem.path)
     for key in remedies.undeclared_keys(item) if where else ():
         old = tool.source.text
         new = edits.set_member(old, (*tool.where, *where, "properties", key), {})

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from lsprotocol import types
 
-from ..cascade.result import STATUSES
+from ..cascade.core.result import STATUSES
 from ..policy.posture import POSTURES
 from ..schema.dialects import BOUNDS, COUNTS
 from ..schema.formats import SCHEMA_KEYS

@@ -4,18 +4,19 @@ import re
 
 from lsprotocol import types
 
-from ..cascade import aliases
 from ..cascade.reference import articles
+from ..cascade.steps.s3_keys import aliases
+from ..cascade.steps.s3_keys.renames import properties_for
+from ..check.calls import read_call
+from ..check.remedies import undeclared_keys
+from ..check.trials import try_call
 from ..policy.policy import Configured, Profile
 from ..schema.formats import where_is_name
 from ..schema.tool import Tool
 from ..syntax.cursor import cursor_at
 from ..syntax.names import fold
 from ..syntax.values import Where, dumps, value_at
-from ..workspace.calls import read_call
-from ..workspace.remedies import undeclared_keys
-from ..workspace.tool_file import FileTool
-from ..workspace.trials import try_call
+from ..workspace.files.tool_file import FileTool
 from .documents import Editor
 from .vocabulary import as_setting, setting_at
 
@@ -67,7 +68,7 @@ def _of_setting(where: Where, word: str) -> str | None:
 
 def _of_tool(editor: Editor, tool: FileTool, where: Where, in_key: bool) -> str | None:
     name, definition = tool.configured.name, tool.configured.tool.definition
-    standing = [item for item in editor.view.workspace.feed.standing() if item.tool == name]
+    tallies = [item for item in editor.view.workspace.feed.tallies() if item.tool == name]
     if where == where_is_name(definition):
         lines = [f"**{name}**"]
     elif in_key and where[-2:-1] == ("properties",) and isinstance(value_at(definition, where), (dict, bool)):
@@ -78,10 +79,10 @@ def _of_tool(editor: Editor, tool: FileTool, where: Where, in_key: bool) -> str 
             f"Repaired from {_listed(spellings)}, in any case and with any separators." if spellings else "",
         ]
         here = tool.source.spots.find((*tool.where, *where)).head
-        standing = [item for item in standing if tool.span(item.notice.path) == here]
+        tallies = [item for item in tallies if tool.span(item.problem.path) == here]
     else:
         return None
-    keys = list(dict.fromkeys(key for item in standing for key in undeclared_keys(item)))
+    keys = list(dict.fromkeys(key for item in tallies for key in undeclared_keys(item)))
     lines.append(f"Undeclared keys that models are sending: {_listed(keys[:20])}." if keys else "")
     return "\n\n".join(filter(None, lines))
 
@@ -107,4 +108,4 @@ def _spellings(configured: Configured, where: Where) -> list[str]:
     ]
     if isinstance(owner.get("additionalProperties"), dict):
         return []
-    return [key for key in dict.fromkeys(tried) if key != name and aliases.properties_for(key, node, policy) == [name]]
+    return [key for key in dict.fromkeys(tried) if key != name and properties_for(key, node, policy) == [name]]

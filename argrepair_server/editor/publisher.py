@@ -6,9 +6,9 @@ from concurrent.futures import Future
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
+from ..host.log import log_bug
 from ..rpc.connection import Connection
 from ..version import __version__
-from ..workspace.log import log_bug
 from .diagnostics import collect
 from .documents import Editor
 
@@ -74,7 +74,7 @@ class Publisher:
         versions = {uri: version for uri, version in before.items() if uri in ours}
         for uri in {**self._shown, **current, **versions}:
             diagnostics, version = current.get(uri, []), versions.get(uri)
-            # An edit is always answered, so that the editor need not guess where the old marks have moved.
+            # An edit is always answered, so that the editor need not guess where the old diagnostics have moved.
             if diagnostics != self._shown.get(uri, []) or version not in (None, self._versions.get(uri)):
                 params = types.PublishDiagnosticsParams(uri, diagnostics, version)
                 self._server.text_document_publish_diagnostics(params)

@@ -6,11 +6,11 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
+from ..host.log import log_bug
 from ..rpc.connection import Connection
 from ..rpc.messages import INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, RpcError
 from ..syntax.values import Json
 from ..version import __version__
-from ..workspace.log import log_bug
 from ..workspace.view import View
 from .documents import Editor
 from .features import add_features

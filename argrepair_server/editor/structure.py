@@ -6,7 +6,7 @@ from lsprotocol import types
 
 from ..schema.formats import where_is_name, where_is_schema
 from ..syntax.outline import Span, Spot
-from ..workspace.tool_file import FileTool
+from ..workspace.files.tool_file import FileTool
 from .documents import Editor
 
 TRY_CALL = "argrepair.tryCall"

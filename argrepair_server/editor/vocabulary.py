@@ -1,7 +1,7 @@
 """What may stand at a place in the settings, from their own schema."""
 
 from ..syntax.values import Json, Where
-from ..workspace.settings import settings_schema
+from ..workspace.files.settings import settings_schema
 
 ENTRY: Where = ("tools", "*")
 """An `x-repair` holds what the settings hold here."""

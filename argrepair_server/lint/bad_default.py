@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from ..schema.node import Node
-from ..syntax.faults import Fault
+from ..syntax.errors import ReadError
 from ..syntax.strict import NotStrict, read_strict
 from ..syntax.values import Json, Where, dumps, type_name
 from .base import Lint, removing, setting_to, show
@@ -40,6 +40,6 @@ def _fix(node: Node, value: Json, where: Where) -> Fix | None:
         return None
     try:
         meant = read_strict(value) if isinstance(value, str) else dumps(value) if type(value) is int else value
-    except (NotStrict, Fault):
+    except (NotStrict, ReadError):
         return None
     return setting_to(f"Change to {show(meant)}", where, meant) if node.accepts(meant) else None

@@ -1,7 +1,7 @@
 import difflib
 from collections.abc import Collection, Iterator
 
-from ..cascade.steps import MAY_BE_DISABLED
+from ..cascade.order import MAY_BE_DISABLED
 from ..policy.entry import ITEM, FieldPath, read_entry
 from ..schema.errors import ToolError
 from ..schema.node import Node
@@ -37,7 +37,7 @@ def _fault(entry: Json) -> str | None:
 
 
 def _malformed(entry: Json, top: Where) -> Iterator[Finding]:
-    """Each member goes to the reader alone, since it stops at the first fault."""
+    """Each member goes to the reader alone, since it stops at the first error."""
     if not (message := _fault(entry)):
         return
     if not isinstance(entry, dict):

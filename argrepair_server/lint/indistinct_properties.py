@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from ..cascade.aliases import GROUPS, aliased, group_of
+from ..cascade.steps.s3_keys.aliases import GROUPS, aliased, group_of
 from ..policy.policy import Policy
 from ..schema.node import Node
 from ..syntax.names import fold

@@ -6,7 +6,7 @@ from ..schema.formats import name_of
 from ..schema.node import ALL_TYPES
 from ..schema.normalise import normalise
 from ..schema.parts import DEFINITIONS, Part, held_by
-from ..syntax.faults import MAX_DEPTH, Fault
+from ..syntax.errors import MAX_DEPTH, ReadError
 from ..syntax.names import fold
 from ..syntax.values import Json, Where, from_python, type_name
 from .base import Lint, sentence, setting_to, show
@@ -54,8 +54,8 @@ def unreadable(definition: Json) -> Finding | None:
 def _fault(value: Json, depth: int) -> str | None:
     try:
         from_python(value, depth)
-    except Fault as fault:
-        return fault.reason
+    except ReadError as error:
+        return error.reason
     return None
 
 
@@ -90,7 +90,7 @@ def _reason(schema: Json) -> str | None:
 
 
 def _keywords(part: Part) -> Iterator[Finding]:
-    """Each keyword goes to the normaliser alone, since it stops at the first fault."""
+    """Each keyword goes to the normaliser alone, since it stops at the first error."""
     holders = {steps[0] for steps, _, _ in held_by(part.keywords)}
     for keyword, value in part.keywords.items():
         is_judged_elsewhere = keyword in ("$ref", "$dynamicRef", "ref", "pattern") and isinstance(value, str)

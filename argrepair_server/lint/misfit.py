@@ -7,7 +7,7 @@ from .base import show
 
 
 def misfit(node: Node, value: Json, where: Where) -> tuple[Where, bool, str]:
-    """The innermost place at fault, whether it is a key, and a clause that says what is wrong. `node` fails `value`."""
+    """The innermost place at error, whether it is a key, and a clause that says what is wrong. `node` fails `value`."""
     if isinstance(value, dict) and "object" in node.types:
         for key in node.unknown_keys(value) if node.closed else ():
             return (*where, key), True, f"{show(key)} is not a declared property"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from ..cascade.steps import MAY_BE_DISABLED
+from ..cascade.order import MAY_BE_DISABLED
 from ..policy.entry import Entry, read_entry
 from ..policy.policy import Configured, Policy, Profile
 from ..schema.cached import cached

@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 from msgspec import Raw
 
-from ..cascade.result import Call
-from ..cascade.run import repair
+from ..cascade.core.result import Outcome
+from ..host.environment import is_disabled
+from ..host.log import warn
 from ..rpc.messages import encode, response
 from ..rpc.params import arguments_of
-from ..workspace.environment import is_disabled
-from ..workspace.log import warn
+from ..workspace.service import Request, Service, Tools
 from ..workspace.workspace import Workspace
 from .catalogue import Catalogue
 from .lines import VERSION_KEY, Members, join, members_of, string, value
-from .reporter import Report, Reporter
+from .reporter import Report, Reporter, as_params
 from .upstream import UpstreamError
 
 
@@ -35,7 +35,11 @@ class Answer(NamedTuple):
 
 class Calls:
     def __init__(self, workspace: Workspace, catalogue: Catalogue, reporter: Reporter, options: Options) -> None:
-        self._workspace, self._catalogue, self._reporter, self._options = workspace, catalogue, reporter, options
+        self._catalogue, self._reporter, self._options = catalogue, reporter, options
+        self._service = Service(lambda: workspace.settings, self._report, disabled=is_disabled())
+
+    def _report(self, request: Request, _tools: Tools, outcome: Outcome) -> None:
+        self._reporter.report(Report(self._catalogue.definitions or [], request, outcome))
 
     def decide(self, line: bytes, message: Members) -> Forward | Answer:
         params, model = members_of(message.get("params")), self._options.model
@@ -44,12 +48,9 @@ class Calls:
             return Forward(line)  # no tool can run, and the server has its own words for that
         meta = meta if isinstance(meta, dict) else {}
         # MCP lets a client leave out the arguments, which is no fault of the model's.
-        arguments = params.get("arguments", Raw(b"{}"))
-        sent = join({"name": params["name"], "arguments": arguments, **({"model": encode(model)} if model else {})})
-        self._record(sent)
-        settings, catalogue = self._workspace.settings, self._catalogue
-        profile = settings.models.profile(model, disabled=is_disabled())
-        only_looks = self._options.observe or not profile.posture
+        request = Request(name, arguments_of(params.get("arguments", Raw(b"{}"))), model=model)
+        self._record(request)
+        catalogue, only_looks = self._catalogue, self._options.observe or not self._service.profile(model).posture
         try:
             catalogue.refresh(name, meta)
         except UpstreamError as error:
@@ -57,10 +58,7 @@ class Calls:
             return Forward(line) if only_looks else refusal(message, text, VERSION_KEY in meta)
         if name in catalogue.rejected:
             return Forward(line)
-        catalogue.registry.follow(settings.tools)
-        outcome = repair(Call(name, arguments_of(arguments), None, profile), catalogue.registry.toolbox)
-        self._reporter.report(Report(catalogue.definitions or [], sent, outcome, model))
-        result = outcome.result
+        result = self._service.repair(request, catalogue.registry).result
         if only_looks:
             return Forward(line)
         if result.arguments is None:
@@ -70,10 +68,10 @@ class Calls:
             line = join({**message, "params": changed}) + b"\n"
         return Forward(line, result.hints)
 
-    def _record(self, call: bytes) -> None:
+    def _record(self, request: Request) -> None:
         try:
             if self._options.record:
-                self._options.record(call + b"\n")
+                self._options.record(as_params(request) + b"\n")
         except OSError as error:
             warn(f"--record has stopped: {error.strerror}")
             self._options = self._options._replace(record=None)

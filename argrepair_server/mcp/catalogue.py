@@ -3,8 +3,8 @@
 import math
 import time
 
+from ..host.log import warn
 from ..syntax.values import Json, same
-from ..workspace.log import warn
 from ..workspace.registry import Registry
 from .upstream import Upstream, UpstreamError
 

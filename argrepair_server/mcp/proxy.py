@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from typing import BinaryIO
 
 import msgspec
+from cachetools import FIFOCache
 
+from ..host.log import log_bug
 from ..rpc.messages import INTERNAL_ERROR, PARSE_ERROR, early_id, error_response
-from ..workspace.log import log_bug
 from ..workspace.workspace import Workspace
 from .calls import Answer, Calls, Options, with_hints
 from .catalogue import Catalogue
@@ -34,7 +35,9 @@ class Proxy:
         self._queue: queue.Queue[tuple[bytes, Members] | None] = queue.Queue(_MAX_QUEUED)
         self._held: dict[str, bool] = {}
         """The calls not yet forwarded, and whether the client still wants each."""
-        self._hints: dict[str, tuple[str, ...]] = {}
+        self._hints: FIFOCache[str, tuple[str, ...]] = FIFOCache(_MAX_AWAITED)
+        """For the answers that are still to come. Some never do, so the oldest make room."""
+        self._hinting = threading.Lock()
 
     def run(self, input: BinaryIO) -> int:
         """Returns the server's exit status."""
@@ -107,10 +110,9 @@ class Proxy:
         if isinstance(decision, Answer):
             self._to_client(decision.line)
             return
-        if len(self._hints) >= _MAX_AWAITED:  # of calls that were never answered
-            self._hints.clear()
         if decision.hints:
-            self._hints[key] = decision.hints
+            with self._hinting:
+                self._hints[key] = decision.hints
         self.upstream.send(decision.line)
 
     def _from_server(self, line: bytes) -> None:
@@ -118,10 +120,10 @@ class Proxy:
             message = members_of(line)
             if string(message, "method") == "notifications/tools/list_changed":
                 self._catalogue.expire()
-            elif (
-                "id" in message and "method" not in message and (hints := self._hints.pop(id_key(message["id"]), None))
-            ):
-                line = with_hints(message, hints) or line
+            elif "id" in message and "method" not in message:
+                with self._hinting:
+                    hints = self._hints.pop(id_key(message["id"]), None)
+                line = (hints and with_hints(message, hints)) or line
         self._to_client(line)
 
 

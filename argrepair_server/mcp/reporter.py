@@ -10,11 +10,13 @@ import threading
 import time
 from typing import NamedTuple
 
-from ..cascade.result import Outcome
+from ..cascade.core.result import Encoded, Outcome
 from ..rpc import relay
 from ..rpc.messages import encode
 from ..syntax.values import Json
+from ..workspace.service import Request
 from ..workspace.workspace import Workspace
+from .lines import join
 
 _MAX_WAITING = 256
 _ANSWER_SECONDS = 10.0
@@ -24,9 +26,16 @@ _PATIENCE_AT_EXIT = 5.0
 
 class Report(NamedTuple):
     tools: list[Json]
-    params: bytes
+    request: Request
     outcome: Outcome
-    model: str | None
+
+
+def as_params(request: Request) -> bytes:
+    """The params of `repair/toolCall`, with an object's JSON exactly as it was sent."""
+    sent = request.arguments
+    arguments = sent.text.encode() if isinstance(sent, Encoded) else encode(sent)
+    model = {"model": encode(request.model)} if request.model else {}
+    return join({"name": encode(request.name), "arguments": arguments, **model})
 
 
 class Reporter:
@@ -53,7 +62,7 @@ class Reporter:
                 self._count_here(report)
 
     def _count_here(self, report: Report) -> None:
-        self._workspace.record(report.outcome, report.model, self)
+        self._workspace.record(report.outcome, report.request.model, self)
 
     def _run(self) -> None:
         while report := self._waiting.get():
@@ -74,7 +83,7 @@ class Reporter:
                 _ask(self._daemon, "repair/unregisterTools", encode({"names": list(map(str, names))}))
                 _ask(self._daemon, "repair/registerTools", encode({"tools": report.tools}))
                 self._registered = report.tools
-            _ask(self._daemon, "repair/toolCall", report.params)
+            _ask(self._daemon, "repair/toolCall", as_params(report.request))
         except OSError:
             if self._daemon is None:
                 self._next_try = time.monotonic() + _RETRY_SECONDS

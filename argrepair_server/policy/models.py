@@ -1,12 +1,11 @@
 """The profile of a call, from its model, its own posture and the environment."""
 
+import functools
 import re
 from collections.abc import Mapping
 
 from .policy import Profile
 from .posture import Posture
-
-_MAX_REMEMBERED = 1024
 
 
 def _glob(pattern: str) -> re.Pattern[str]:
@@ -22,20 +21,14 @@ class Models:
         self._profiles = profiles
         globs = sorted((key for key in profiles if "*" in key or "?" in key), key=len, reverse=True)
         self._globs = [(_glob(key), profiles[key]) for key in globs]
-        self._matched: dict[str | None, Profile] = {}
+        self._remembered = functools.lru_cache(1024)(self._match)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Models) and self._profiles == other._profiles
 
     def profile(self, model: str | None, posture: Posture | None = None, *, disabled: bool = False) -> Profile:
         """The environment's switch wins over the call's posture, and that over the model's."""
-        profile = self._matched.get(model)
-        if profile is None:
-            profile = self._match(model)
-            if len(self._matched) >= _MAX_REMEMBERED:
-                self._matched.clear()
-            if len(model or "") <= 256:
-                self._matched[model] = profile
+        profile = self._remembered(model) if len(model or "") <= 256 else self._match(model)
         posture = Posture.OFF if disabled else posture
         return profile if posture is None else profile._replace(posture=posture)
 

@@ -1,6 +1,8 @@
 """What one call may do: the tool's entry merged with the profile of the call."""
 
-from typing import Any, NamedTuple
+import functools
+from collections.abc import Callable, Hashable
+from typing import NamedTuple, Protocol, TypeVar
 
 from ..schema.cached import cached
 from ..schema.node import Node
@@ -8,6 +10,8 @@ from ..schema.tool import Tool
 from ..syntax.names import fold
 from .entry import BUILT_IN, Entry
 from .posture import Posture
+
+T = TypeVar("T")
 
 _GENERATORS = ("zod", "arktype", "generated")
 
@@ -22,18 +26,23 @@ class Profile(NamedTuple):
     refuse_unknown_keys: bool = False
 
 
+class Remember(Protocol):
+    def __call__(self, compute: Callable[..., T], /, *given: Hashable) -> T:
+        """`compute(policy, *given)`, cached on the policy so that the answer goes when its tool does."""
+
+
 class Policy:
     def __init__(self, tool: Tool, entry: Entry, profile: Profile) -> None:
+        self.tool = tool
         self.posture = profile.posture
         self.disabled = profile.disable | (entry.disable or frozenset())
         self.refuse_unknown_keys = profile.refuse_unknown_keys or entry.unknown_keys == "refuse"
         self.root: Node = tool.opened if (entry.origin or "").lower() in _GENERATORS else tool.as_written
         self.aliases = {fold(alias): name for alias, name in entry.aliases.items()}
-        self.memory: dict[object, Any] = {}
-        """What the cascade has worked out that holds for every call: its reader's options, and misspelt keys."""
         self.fields = entry.fields if self.posture else {}
         self.field_routes = frozenset(path[:length] for path in self.fields for length in range(len(path) + 1))
         """The paths at or above a listed field."""
+        self.remember: Remember = functools.lru_cache(256)(lambda compute, *given: compute(self, *given))
 
 
 class Configured:
@@ -45,7 +54,8 @@ class Configured:
         self._own, self._setting = entry, setting
         entry = setting.over(entry) if setting else entry
         self.entry = entry.over(BUILT_IN[tool.name]) if tool.name in BUILT_IN else entry
-        self._policies: dict[Profile, Policy] = {}
+        self.policy = functools.lru_cache(64)(functools.partial(Policy, tool, self.entry))
+        """Gives the Policy for a Profile."""
 
     def under(self, setting: Entry | None) -> "Configured":
         """This tool with the settings' entry for it, which wins over its own, key by key."""
@@ -57,11 +67,3 @@ class Configured:
         entry = self.entry
         tables = (frozenset(entry.aliases.items()), frozenset(entry.fields.items()))
         return hash((self.tool.fingerprint, entry.origin, entry.disable, entry.unknown_keys, tables))
-
-    def policy(self, profile: Profile) -> Policy:
-        policy = self._policies.get(profile)
-        if policy is None:
-            if len(self._policies) >= 64:  # profiles of settings long replaced
-                self._policies.clear()
-            policy = self._policies[profile] = Policy(self.tool, self.entry, profile)
-        return policy

@@ -8,13 +8,12 @@ import json
 import os
 import socket
 import sys
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from ..host.environment import Root, state_folder
 from ..version import __version__
-from ..workspace.environment import Root, state_folder
 
 PRIVATE = b'{"jsonrpc": "2.0", "id": 0, "method": "$/argrepair/'
 END = b"\0"
@@ -79,24 +78,6 @@ def is_own(peer: socket.socket) -> bool:
         return True
     credentials = peer.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
     return int.from_bytes(credentials[4:8], sys.byteorder) == os.geteuid()
-
-
-def lock(path: Path, seconds: float) -> int:
-    """A descriptor that holds the lock until it is closed or its process dies. Raises OSError."""
-    import fcntl
-
-    fd = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
-    deadline = time.monotonic() + seconds
-    while True:
-        try:
-            fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            if time.monotonic() < deadline:
-                time.sleep(0.01)
-                continue
-            os.close(fd)
-            raise TimeoutError(f"another process holds {path}") from None
-        return fd
 
 
 def ask(path: Path, method: str, params: dict[str, Any], seconds: float) -> tuple[socket.socket, Any]:

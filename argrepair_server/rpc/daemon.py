@@ -9,76 +9,15 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from ..host.log import log_bug
 from ..syntax.values import Json
 from ..version import __version__
-from ..workspace.environment import Root
-from ..workspace.log import log_bug
 from ..workspace.workspace import Workspace
 from . import address
 from .connection import Connection, Lsp
+from .listener import TICK_SECONDS, Listener
 from .messages import response
 from .outbox import Outbox, read
-
-_TICK_SECONDS = 0.5
-_LOCK_SECONDS = 10.0
-
-
-class Listener:
-    """The socket, and the lock that makes it the only one. Raises OSError."""
-
-    def __init__(self, root: Root) -> None:
-        self.path = address.socket_path(root)
-        self._lock_path = self.path.with_suffix(".lock")
-        self._lock = self._take_lock(_LOCK_SECONDS)
-        self.socket = self._bind()
-
-    def _bind(self) -> socket.socket:
-        self.path.unlink(missing_ok=True)  # under the lock, whatever is there is stale
-        listening = socket.socket(socket.AF_UNIX)
-        with address.short_name(self.path) as name:
-            listening.bind(name)
-        self.path.chmod(0o600)
-        listening.listen(256)
-        listening.settimeout(_TICK_SECONDS)
-        return listening
-
-    def _holds_lock(self) -> bool:
-        try:
-            return os.path.samestat(os.fstat(self._lock), self._lock_path.stat())
-        except OSError:
-            return False
-
-    def keep_reachable(self, *, rebuild: bool) -> bool:
-        """Put back a socket that was deleted, and with `rebuild` its folder too. False if that cannot be done."""
-        try:
-            if not self._holds_lock():
-                if not rebuild:
-                    return False
-                old_lock, self._lock = self._lock, self._take_lock(0)
-                os.close(old_lock)
-                self.sign()
-            if not os.path.exists(self.path):
-                old, self.socket = self.socket, self._bind()
-                old.close()
-        except OSError:
-            return False
-        return True
-
-    def sign(self) -> None:
-        """Leave the process's id where `stop` can name it, should the daemon ever not answer."""
-        with contextlib.suppress(OSError):
-            os.ftruncate(self._lock, 0)
-            os.pwrite(self._lock, b"%d" % os.getpid(), 0)
-
-    def _take_lock(self, seconds: float) -> int:
-        address.make_run_folder()
-        return address.lock(self._lock_path, seconds)
-
-    def close(self) -> None:
-        if self._holds_lock():
-            with contextlib.suppress(OSError):
-                self.path.unlink()
-        self.socket.close()
 
 
 class Daemon:
@@ -94,7 +33,6 @@ class Daemon:
 
     def serve(self, idle_seconds: float) -> None:
         """Until told to stop, or until there has been no client for `idle_seconds`."""
-        self._listener.sign()
         next_tick = 0.0
         while not self._stopping.is_set():
             try:
@@ -106,7 +44,7 @@ class Daemon:
             except (OSError, RuntimeError):  # out of descriptors or threads, until a client leaves
                 time.sleep(0.1)
             if (now := time.monotonic()) >= next_tick:
-                next_tick = now + _TICK_SECONDS / 2
+                next_tick = now + TICK_SECONDS / 2
                 # Clients of a daemon that nobody else can reach are better sent to the one that they can.
                 if not self._listener.keep_reachable(rebuild=bool(self._connections)):
                     return
@@ -155,6 +93,7 @@ class Daemon:
             outbox.send(address.END + b"%d" % status)
         elif method == "stop":
             self._stopping.set()
+            _is_listening(self._listener.path)  # the connection wakes the loop in `serve`
             threading.Event().wait()  # the asker learns that the process has gone when this socket closes
 
     def _converse(self, client: socket.socket, outbox: Outbox, data: bytes, options: dict[str, Json]) -> int:
@@ -173,7 +112,7 @@ class Daemon:
 
     def _status(self) -> Json:
         workspace, connections = self._workspace, tuple(self._connections)
-        warnings = [*map(str, workspace.problems), workspace.counters.warning]
+        warnings = [*map(str, workspace.findings), workspace.counters.warning]
         return {
             "root": str(workspace.root.path),
             "version": __version__,

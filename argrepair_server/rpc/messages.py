@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Raw
 from msgspec.structs import replace
 
-from ..cascade.result import Outcome, Result
+from ..cascade.core.result import Outcome, Result
 from ..syntax.members import NotAnObject, members
 from ..syntax.values import Json, dumps
 

@@ -3,15 +3,14 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from ..cascade.result import Call, Outcome
-from ..cascade.run import repair
-from ..cascade.toolbox import Toolbox
-from ..policy.posture import read_posture
+from ..cascade.core.result import Outcome
+from ..policy.posture import Posture, read_posture
 from ..schema.formats import split_definitions
 from ..syntax.values import Json
+from ..telemetry.feed import Refusal, describe
 from ..version import __version__
-from ..workspace.feed import Refusal, describe
 from ..workspace.registry import Registration, Registry
+from ..workspace.service import Request, Service, Tools
 from ..workspace.workspace import Workspace
 from .messages import INVALID_PARAMS, RpcError, notification
 from .params import Params, TextCall
@@ -24,13 +23,20 @@ _MAX_INLINE_TOOLS = 256
 _MAX_INLINE_BYTES = 8 << 20
 
 
+def _posture(name: str | None) -> Posture | None:
+    try:
+        return None if name is None else read_posture(name)
+    except ValueError as error:
+        raise RpcError(INVALID_PARAMS, f"{error}.") from None
+
+
 class Methods:
     def __init__(self, workspace: Workspace, push: Callable[[bytes], None], *, disabled: bool = False) -> None:
         self._workspace = workspace
         self.scope: Workspace | View = workspace
         """Whose settings and tool files count. An editor's has its unsaved texts."""
         self._push = push
-        self._disabled = disabled
+        self._service = Service(lambda: self.scope.settings, self._record, disabled=disabled)
         self._registry: Registry | None = None
         self._inline: dict[bytes, Registry] = {}
         self.table: dict[str, Callable[[Params], Json]] = {
@@ -47,11 +53,12 @@ class Methods:
         self._workspace.feed.subscribers.discard(self._did_refuse)
         self._workspace.feed.left(self)
 
-    def _toolbox(self, registry: Registry | None) -> Toolbox:
-        if registry is None:
-            return self.scope.files().toolbox
-        registry.follow(self.scope.settings.tools)
-        return registry.toolbox
+    def _tools(self) -> Tools:
+        return self._registry or self.scope.files().toolbox
+
+    def _record(self, request: Request, tools: Tools, outcome: Outcome) -> None:
+        if not self.scope.has_unsaved:
+            self._workspace.record(outcome, request.model, self if isinstance(tools, Registry) else self._workspace)
 
     def _register(self, registry: Registry, tools: Json) -> Registration:
         registry.follow(self.scope.settings.tools)
@@ -81,38 +88,21 @@ class Methods:
                 self._registry.toolbox.remove(name)
 
     def _list_tools(self, params: Params) -> Json:
-        allowed = self.scope.settings.models.profile(params.text("model")).tools
-        tools = self._toolbox(self._registry).by_name
+        allowed = self._service.profile(params.text("model")).tools
+        tools = (self._registry.toolbox if self._registry else self.scope.files().toolbox).by_name
         return {"tools": [tool.tool.definition for name, tool in tools.items() if allowed is None or name in allowed]}
 
     def _tool_call(self, params: Params) -> Json:
         name, model, posture = params.text("name"), params.text("model"), params.text("posture")
         if name is None:
             raise RpcError(INVALID_PARAMS, "name is missing.")
-        registry = self._inline_tool(params) or self._registry
-        return self._repair(registry, name, params.arguments(), model, params.text("finishReason"), posture)
+        inline = self._inline_tool(params)
+        request = Request(name, params.arguments(), params.text("finishReason"), model, _posture(posture))
+        return self._service.repair(request, inline or self._tools())
 
     def text_call(self, call: TextCall) -> Outcome:
-        return self._repair(self._registry, call.name, call.arguments, call.model, call.finish_reason, call.posture)
-
-    def _repair(
-        self,
-        registry: Registry | None,
-        name: str,
-        arguments: object,
-        model: str | None,
-        reason: str | None,
-        posture: str | None,
-    ) -> Outcome:
-        try:
-            chosen = None if posture is None else read_posture(posture)
-        except ValueError as error:
-            raise RpcError(INVALID_PARAMS, f"{error}.") from None
-        profile = self.scope.settings.models.profile(model, chosen, disabled=self._disabled)
-        outcome = repair(Call(name, arguments, reason, profile), self._toolbox(registry))
-        if not self.scope.has_unsaved:
-            self._workspace.record(outcome, model, self if registry else self._workspace)
-        return outcome
+        request = Request(call.name, call.arguments, call.finish_reason, call.model, _posture(call.posture))
+        return self._service.repair(request, self._tools())
 
     def _inline_tool(self, params: Params) -> Registry | None:
         raw = params.raw("tool")
@@ -137,7 +127,7 @@ class Methods:
         self._workspace.feed.subscribers.add(self._did_refuse)
 
     def _did_refuse(self, refusal: Refusal) -> None:
-        problems = [{"code": item.code, "path": item.path, "message": describe(item)} for item in refusal.notices]
+        problems = [{"code": item.code, "path": item.path, "message": describe(item)} for item in refusal.problems]
         self._push(
             notification("repair/didRefuse", {"tool": refusal.tool, "model": refusal.model, "problems": problems})
         )

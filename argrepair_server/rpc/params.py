@@ -6,7 +6,7 @@ from typing import Literal
 import msgspec
 from msgspec import Raw, Struct
 
-from ..cascade.result import Encoded
+from ..cascade.core.result import Encoded
 from ..syntax.names import fold
 from ..syntax.values import Json
 from .messages import INVALID_PARAMS, NULL, RpcError, split, text_of

@@ -6,8 +6,9 @@ import socket
 import sys
 import threading
 
-from ..workspace.environment import Root, is_disabled, state_folder
-from ..workspace.log import warn_of_first
+from ..host import lock
+from ..host.environment import Root, is_disabled, state_folder
+from ..host.log import warn_of_first
 from . import address
 from .outbox import read, wait_until_ready
 from .stdio import INPUT
@@ -28,15 +29,12 @@ def connect(root: Root) -> socket.socket:
     if daemon := _attach(root):
         return daemon
     # Of the relays that start together, one starts the daemon and the others find it there.
-    starting = address.lock(address.socket_path(root).with_suffix(".start"), _START_SECONDS)
-    try:
+    with lock.held(address.socket_path(root).with_suffix(".start"), _START_SECONDS):
         if daemon := _attach(root):
             return daemon
         complaint = _start(root)
         if daemon := _attach(root):
             return daemon
-    finally:
-        os.close(starting)
     raise OSError(f"the daemon did not start: {complaint}")
 
 

@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-from ..syntax.faults import Fault
+from ..syntax.errors import ReadError
 from ..syntax.patterns import regex
 from ..syntax.strict import NotStrict, read_strict
 from ..syntax.values import Json
@@ -98,7 +98,7 @@ def _types(schema: dict[str, Json], where: str, gemini: bool) -> None:
 def _from_text(value: Json) -> Json:
     try:
         read = read_strict(value) if isinstance(value, str) else value
-    except (NotStrict, Fault):
+    except (NotStrict, ReadError):
         return value
     return read if is_number(read) or isinstance(read, bool) else value
 

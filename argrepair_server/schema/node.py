@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable, Iterator
 
 from ..syntax.names import enum_key, fold, halves, one_edit_apart
@@ -28,7 +29,8 @@ class Graph:
     def __init__(self, normal: Normal, *, opened: bool) -> None:
         self.defs = normal.defs
         self.opened = opened
-        self._nodes: dict[tuple[tuple[int, ...], frozenset[int]], Node] = {}
+        self._by_id: dict[int, dict[str, Json]] = {}
+        self._node = functools.lru_cache(_MAX_NODES)(self._new_node)
         self._verdicts: dict[tuple[int, str], Verdict] = {}
         self._patterns: dict[str, Verdict] = {}
         self._types: dict[int, frozenset[str]] = {}
@@ -37,12 +39,11 @@ class Graph:
     def node(self, schemas: Iterable[Json], settled: frozenset[int] = frozenset()) -> Node:
         """The node that asks all of `schemas`. `settled` has the ids of unions whose branch is among them."""
         unique = {id(schema): schema for schema in map(self._resolved, schemas) if schema}
-        key = (tuple(unique), settled)
-        if (node := self._nodes.get(key)) is None:
-            if len(self._nodes) >= _MAX_NODES:
-                self._nodes.clear()
-            node = self._nodes[key] = Node(self, tuple(unique.values()), settled)
-        return node
+        self._by_id.update(unique)  # a dict cannot be a cache's key, so its id stands in
+        return self._node(tuple(unique), settled)
+
+    def _new_node(self, ids: tuple[int, ...], settled: frozenset[int]) -> Node:
+        return Node(self, tuple(self._by_id[number] for number in ids), settled)
 
     def _resolved(self, schema: Json) -> dict[str, Json]:
         if isinstance(schema, bool):

@@ -12,7 +12,7 @@ _ANONYMOUS = ("items", "prefixItems", "additionalProperties", "patternProperties
 
 
 def where_is_property(tool: Tool, path: str, aliases_of: Callable[[str], tuple[str, ...]]) -> Where:
-    """The innermost property that a notice's `path` is about, or () if it is about none.
+    """The innermost property that a problem's `path` is about, or () if it is about none.
 
     A last step that is not declared is about the property that it misspells, if there is one.
     """

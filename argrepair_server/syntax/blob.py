@@ -6,7 +6,7 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from . import markup, surroundings
-from .faults import MAX_RELAXED_TEXT, Fault
+from .errors import MAX_RELAXED_TEXT, ReadError
 from .patterns import regex
 from .reader import Notes, Options, Reader, Reading, read_value
 from .strict import LongString, NotStrict, check_size, read_strict
@@ -42,14 +42,14 @@ _ReadRelaxed = Callable[[str, Options, Notes], Json]
 
 
 def read_arguments(text: str, options: Options) -> Blob:
-    """The one object that `text` holds. Raises a Fault."""
+    """The one object that `text` holds. Raises a ReadError."""
     strict = _read_strictly(text)
     if type(strict) is dict:
         return Blob(strict, {})
     blob = _peel(text, strict, options, _arguments)
     if not isinstance(blob.value, dict):
         kind = type_name(blob.value)
-        raise Fault("not-an-object", f"it is {'an' if kind[0] in 'ai' else 'a'} {kind}")
+        raise ReadError("not-an-object", f"it is {'an' if kind[0] in 'ai' else 'a'} {kind}")
     return blob
 
 
@@ -65,7 +65,7 @@ def read_container(text: str, options: Options) -> Blob | None:
 
 
 def _may_be_strict(text: str) -> bool:
-    """A hint from the two ends alone, which spares the text a pass that must fail."""
+    """A guess from the two ends alone, which spares the text a pass that must fail."""
     if text[:1] != "{":
         return text[:1] not in ("`", "<", "")
     end = text[-16:].rstrip()
@@ -78,8 +78,8 @@ def _read_strictly(text: str) -> Json:
             return read_strict(text)
     except NotStrict:
         return _NOT_STRICT
-    except Fault:
-        # An object's first fault is the reader's to name, so that the hint has no say in the refusal.
+    except ReadError:
+        # Leave an object's error to the tolerant reader, so that it is the same whether or not this pass was tried.
         if text[:1] != "{" or len(text) > MAX_RELAXED_TEXT:
             raise
     check_size(text)
@@ -104,27 +104,27 @@ def _peel(text: str, value: Json, options: Options, read_relaxed: _ReadRelaxed) 
             return Blob(value, notes)
         notes.setdefault("double-encoded", 0)
         text = value.text
-    raise Fault("too-large", f"it is encoded more than the limit of {_MAX_LAYERS} times")
+    raise ReadError("too-large", f"it is encoded more than the limit of {_MAX_LAYERS} times")
 
 
 def _read_layer(text: str, options: Options, notes: Notes, read_relaxed: _ReadRelaxed, layer: int) -> Json:
     if len(text) > MAX_RELAXED_TEXT:
-        raise Fault("too-large", f"it is not strict JSON and is over the limit of {MAX_RELAXED_TEXT >> 20} MiB")
+        raise ReadError("too-large", f"it is not strict JSON and is over the limit of {MAX_RELAXED_TEXT >> 20} MiB")
     if _ESCAPED_START.match(text):
         try:
             return _Layer(read_strict(f'"{text}"'))
         except NotStrict:
             if text.endswith("\\"):
-                raise Fault("truncated", "it ends inside a string") from None
+                raise ReadError("truncated", "it ends inside a string") from None
     try:
         return read_relaxed(text, options, notes)
-    except Fault as fault:
+    except ReadError as error:
         if not layer:
             raise
         # The offset counts in the decoded text, which the model never saw.
-        if fault.code == "unparseable" and "{" not in text:
-            raise Fault("not-an-object", "it is a string") from None
-        raise Fault(fault.code, fault.reason) from None
+        if error.code == "unparseable" and "{" not in text:
+            raise ReadError("not-an-object", "it is a string") from None
+        raise ReadError(error.code, error.reason) from None
 
 
 def _container(text: str, options: Options, notes: Notes) -> Json:
@@ -136,7 +136,7 @@ def _container(text: str, options: Options, notes: Notes) -> Json:
         return None
     reading = read_value(text, 0, options)
     if not _LEFT_OVER.match(text, reading.end):
-        raise Fault("unparseable", "more text follows the closing bracket", reading.end)
+        raise ReadError("unparseable", "more text follows the closing bracket", reading.end)
     if text[reading.end :].strip():
         notes.setdefault("surrounding-text", reading.end)
     notes.update(reading.notes)
@@ -160,7 +160,7 @@ def _arguments(text: str, options: Options, notes: Notes) -> Json:
         return whole
     start = text.find("{", Reader(text, options).skip(0))
     if start < 0:
-        raise Fault("unparseable", "it holds no JSON object, which starts with {")
+        raise ReadError("unparseable", "it holds no JSON object, which starts with {")
     if text[:start].strip(" \t\r\n"):
         _check_tools(markup.called_tools(text[:start]), options)
         surroundings.check_before(text[:start], options)
@@ -187,9 +187,9 @@ def _without_braces(text: str, options: Options, notes: Notes) -> Json:
         return None
     try:
         reading = read_value(text, start, options)
-    except Fault as fault:
-        if fault.code == "too-large" or (fault.code == "truncated" and _CUT_LAYER.match(text, start)):
-            raise Fault(fault.code, fault.reason) from None
+    except ReadError as error:
+        if error.code == "too-large" or (error.code == "truncated" and _CUT_LAYER.match(text, start)):
+            raise ReadError(error.code, error.reason) from None
         return None
     if text[reading.end :].strip() or "bare-value" in reading.notes:
         return None
@@ -199,14 +199,14 @@ def _without_braces(text: str, options: Options, notes: Notes) -> Json:
 
 def _check_tools(names: set[str], options: Options) -> None:
     if not all(map(options.is_tool, names)):
-        raise Fault("ambiguous-parse", "it also names a different tool")
+        raise ReadError("ambiguous-parse", "it also names a different tool")
 
 
 def _members(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
     members: dict[str, Json] = {}
     for key, value in pairs:
         if not same(members.setdefault(key, value), value):
-            raise Fault("ambiguous-parse", f'the key "{key}" has two different values')
+            raise ReadError("ambiguous-parse", f'the key "{key}" has two different values')
     return members
 
 
@@ -226,13 +226,13 @@ def _objects(text: str, start: int, options: Options, notes: Notes) -> Reading:
             return first
         try:
             reading = read_value(text, start, options)
-        except Fault as fault:
-            if fault.code == "unparseable":
-                raise Fault("ambiguous-parse", "a second object may follow the first", start) from None
+        except ReadError as error:
+            if error.code == "unparseable":
+                raise ReadError("ambiguous-parse", "a second object may follow the first", start) from None
             raise
         if not first.value and not gap.strip():
             first = reading
         elif not same(first.value, reading.value):
-            raise Fault("ambiguous-parse", "it holds two different objects", start)
+            raise ReadError("ambiguous-parse", "it holds two different objects", start)
         notes.setdefault("repeated-object", start)
-    raise Fault("too-large", f"it repeats its object more than the limit of {_MAX_REPEATS} times")
+    raise ReadError("too-large", f"it repeats its object more than the limit of {_MAX_REPEATS} times")

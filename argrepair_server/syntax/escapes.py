@@ -2,7 +2,7 @@
 
 import re
 
-from .faults import Fault
+from .errors import ReadError
 from .patterns import regex
 from .strict import scan_string
 
@@ -53,7 +53,7 @@ class Escapes:
         other = '"' if single else "'"
         if "\\" + other in body and other in _ESCAPE.findall(body) and other in _ESCAPE.sub("", body):
             reason = f"a string holds both \\{other} and a bare {other}, so the backslash may be part of the value"
-            raise Fault("ambiguous-parse", reason, offset + body.index("\\" + other))
+            raise ReadError("ambiguous-parse", reason, offset + body.index("\\" + other))
 
         def replace(match: re.Match[str]) -> str:
             escape, at = match[1], offset + match.start()
@@ -62,14 +62,16 @@ class Escapes:
                     self._mark("apostrophe", at)
                 return escape
             if quote not in "'\"" and escape in "“”‘’":
-                raise Fault("ambiguous-parse", "a backslash before a curly quote may be part of the value or not", at)
+                raise ReadError(
+                    "ambiguous-parse", "a backslash before a curly quote may be part of the value or not", at
+                )
             if _is_escape(escape, single):
                 self._mark("valid", at)
                 return _JSON.get(escape) or _JSON5.get(escape) or _code_point(escape)
             if escape in "\r\n\u2028\u2029":
-                raise Fault("ambiguous-parse", "a backslash ends a line, and may be part of the value or not", at)
+                raise ReadError("ambiguous-parse", "a backslash ends a line, and may be part of the value or not", at)
             if len(escape) > 1 or (not single and escape in "xv0"):
-                raise Fault("ambiguous-parse", f"\\{escape} may be an escape or a literal backslash", at)
+                raise ReadError("ambiguous-parse", f"\\{escape} may be an escape or a literal backslash", at)
             self._mark("invalid", at)
             return match[0]
 

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from .faults import Fault
+from .errors import ReadError
 from .patterns import regex
 from .strict import NotStrict, read_strict
 from .values import Json
@@ -59,7 +59,7 @@ def _value(opener: re.Match[str], text: str) -> Json:
     if opener["string"] == "false":
         try:
             return read_strict(text)
-        except (NotStrict, Fault):
+        except (NotStrict, ReadError):
             pass
     return text
 
@@ -131,7 +131,7 @@ def without_wrappers(text: str) -> str:
 
 
 def read_block(text: str) -> Block | None:
-    """Read a text that is wholly markup. None if it does not start as such; a Fault if it does not end as such."""
+    """Read a text that is wholly markup. None if it does not start as such; a ReadError if it does not end as such."""
     at, tool, opened = 0, None, []
     while wrapper := _WRAPPER_OPENER.match(text, _SPACE.match(text, at).end()):  # type: ignore[union-attr]
         opened.append(wrapper["tag"])
@@ -143,18 +143,18 @@ def read_block(text: str) -> Block | None:
     if not OPENING_TAG.match(body) and not (tool and not body):
         return None
     if any(tag not in closed for tag in opened):
-        raise Fault("truncated", "its markup is not closed", len(text))
+        raise ReadError("truncated", "its markup is not closed", len(text))
     openers = list(_OPENER.finditer(body))
     if body and (not openers or openers[0].start()):
         if ">" not in body:
-            raise Fault("truncated", "it ends inside a tag", len(text))
-        raise Fault("unparseable", "its markup is malformed", at)
+            raise ReadError("truncated", "it ends inside a tag", len(text))
+        raise ReadError("unparseable", "its markup is malformed", at)
     pairs = []
     for opener, following in zip(openers, [*openers[1:], None], strict=False):
         part = _without_closer(body[opener.end() : following.start() if following else None], _name(opener))
         if part is None and following is None:
-            raise Fault("truncated", "its markup does not end with a closing tag", len(text))
+            raise ReadError("truncated", "its markup does not end with a closing tag", len(text))
         if part is None or TAG.search(part):
-            raise Fault("ambiguous-parse", "a value holds markup, so it is not clear where the value ends")
+            raise ReadError("ambiguous-parse", "a value holds markup, so it is not clear where the value ends")
         pairs.append((_name(opener), _value(opener, part)))
     return Block(tool, pairs)

@@ -34,11 +34,6 @@ def halves(name: str, length: int) -> tuple[str, str]:
 
 def one_edit_apart(a: str, b: str) -> bool:
     """At most one letter added, dropped or changed, or two neighbours swapped."""
-    if len(a) > len(b):
-        a, b = b, a
-    if len(b) - len(a) > 1:
-        return False
-    at = next((i for i, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), len(a))
-    if len(a) < len(b):
-        return a[at:] == b[at + 1 :]
-    return a[at + 1 :] == b[at + 1 :] or (a[at : at + 2] == b[at : at + 2][::-1] and a[at + 2 :] == b[at + 2 :])
+    from rapidfuzz.distance import OSA  # slow to import, so a server does it in the background
+
+    return OSA.distance(a, b, score_cutoff=1) <= 1

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .document import read_document
 from .patterns import regex
+from .reader import Options, read_value
 from .values import Where
 
 _COMMENT = r"//[^\n\r\u2028\u2029]*+|/\*.*?\*/"
@@ -69,7 +69,7 @@ class Spot:
 
 
 def outline(text: str) -> Spot:
-    """`text` must be one that `read_document` accepts."""
+    """`text` must be valid JSON5."""
     ends, opened = {}, []
     for match in _UP_TO_BRACKET.finditer(text):
         if match[1] in ("[", "{"):
@@ -83,5 +83,5 @@ def outline(text: str) -> Spot:
 
 def _name(token: str) -> str:
     if "\\" in token:
-        return str(next(iter(read_document(f"{{{token}: 0}}"))))
+        return str(next(iter(read_value(f"{{{token}: 0}}", 0, Options(document=True)).value)))
     return token[1:-1] if token[0] in "\"'" else token

@@ -2,7 +2,7 @@
 
 import re
 
-from .faults import Fault
+from .errors import ReadError
 from .patterns import regex
 
 _CLOSERS = {'"': '"', "'": "'", "“": "”“", "”": "”", "„": "“”", "‘": "’", "’": "’"}
@@ -32,11 +32,11 @@ def could_end(text: str, quote: int, closer: str) -> bool:
 
 
 def end_after_pairs(text: str, opener: str, first: int, closer: str) -> int:
-    """The closing quote, given that the quote at `first` is inside the string. Raises a Fault if that is unsure."""
+    """The closing quote, given that the quote at `first` is inside the string. Raises a ReadError if that is unsure."""
     reason = "a quote inside a string is not escaped, so the string may end there"
     if '\\"' in text[max(first - 4, 0) : first]:
         reason = "a backslash before a closing quote escapes it, unless it is doubled"
-    unsure = Fault("ambiguous-parse", reason, first)
+    unsure = ReadError("ambiguous-parse", reason, first)
     left = first
     while True:
         right = next_quote(text, opener, left + 1)
@@ -46,7 +46,7 @@ def end_after_pairs(text: str, opener: str, first: int, closer: str) -> int:
         if left < 0:
             if text[-64:].rstrip().endswith(("}", "]")):
                 raise unsure
-            raise Fault("truncated", "it ends inside a string", len(text))
+            raise ReadError("truncated", "it ends inside a string", len(text))
         if could_end(text, left, closer):
             if _COLON.match(text, left + 1):
                 raise unsure

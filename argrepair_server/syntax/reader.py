@@ -12,8 +12,8 @@ from unicodedata import category
 from msgspec import Struct
 
 from . import quotes
+from .errors import MAX_DEPTH, MAX_DIGITS, ReadError, too_deep, too_many_digits
 from .escapes import Escapes
-from .faults import MAX_DEPTH, MAX_DIGITS, Fault, too_deep, too_many_digits
 from .patterns import regex
 from .strict import LongString, NotStrict, scan_long_string, scan_strict, scan_string, starts_long_string
 from .values import Json, is_deeper, read_float, read_integer, same
@@ -87,7 +87,7 @@ class Reading(Struct, frozen=True):
 
 
 def read_value(text: str, start: int, options: Options) -> Reading:
-    """Read the value at `start`, and leave what follows it. Raises a Fault."""
+    """Read the value at `start`, and leave what follows it. Raises a ReadError."""
     reader = Reader(text, options)
     value, end = reader.value(reader.skip(start), 0, "")
     if escapes := reader.escapes:
@@ -109,7 +109,7 @@ def _json5(token: str, offset: int) -> str:
         # json5 leaves the two halves of a surrogate pair apart.
         return str(json5.loads(token)).encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
     except ValueError:
-        raise Fault("unparseable", "a string holds an escape that JSON5 does not have", offset) from None
+        raise ReadError("unparseable", "a string holds an escape that JSON5 does not have", offset) from None
 
 
 class Reader:
@@ -134,7 +134,7 @@ class Reader:
         mixed = escapes.mixed_at()
         if mixed is not None and not (self.options.keep_mixed_escapes or self.options.document):
             reason = "it mixes unescaped backslashes with escapes, so this one may be either"
-            raise Fault("ambiguous-parse", reason, mixed)
+            raise ReadError("ambiguous-parse", reason, mixed)
         self._note("mixed-escapes", mixed)
         self._note("literal-backslash", escapes.invalid)
         self._note("relaxed-json", escapes.apostrophe)
@@ -150,20 +150,20 @@ class Reader:
                 match = _COMMENT.match(text, at)
                 if match is None:
                     if text[at : at + 2] in ("/*", "/"):
-                        raise Fault("truncated", "it ends inside a comment", len(text))
+                        raise ReadError("truncated", "it ends inside a comment", len(text))
                     return at
                 if not self.options.document and ("..." in match[0] or "…" in match[0]):
-                    raise Fault("unparseable", "a comment stands in for something that was left out", at)
+                    raise ReadError("unparseable", "a comment stands in for something that was left out", at)
             elif not (match := _ODD_SPACE.match(text, at)):
                 return at
             self._note("relaxed-json", at)
             at = match.end()
         return at
 
-    def _unexpected(self, at: int, wanted: str) -> Fault:
+    def _unexpected(self, at: int, wanted: str) -> ReadError:
         if at >= len(self.text):
-            return Fault("truncated", f"it ends where {wanted} should be", at)
-        return Fault("unparseable", f"expected {wanted}", at)
+            return ReadError("truncated", f"it ends where {wanted} should be", at)
+        return ReadError("unparseable", f"expected {wanted}", at)
 
     def value(self, at: int, depth: int, closer: str) -> tuple[Json, int]:
         """The value at `at` and its end. `closer` is the bracket that would close its container."""
@@ -187,7 +187,7 @@ class Reader:
         try:
             value, end = scan_strict(text, at)
             self.scans_containers = not is_deeper(value, MAX_DEPTH - depth)
-        except (NotStrict, Fault):
+        except (NotStrict, ReadError):
             self.scans_containers = False
         if not self.scans_containers:
             return None
@@ -199,7 +199,7 @@ class Reader:
         text = self.text
         if match := _NUMBER.match(text, at):
             if not self.options.document and _DIVISION.match(text, match.end()):
-                raise Fault("unparseable", "a value is an expression, not its result", at)
+                raise ReadError("unparseable", "a value is an expression, not its result", at)
             return self._number(match), match.end()
         if match := _LITERAL.match(text, at):
             return self._literal(match[1], at), match.end()
@@ -207,7 +207,7 @@ class Reader:
             self._note("bare-value", at)
             return Bare(match[0]), match.end()
         if match and "..." not in match[0]:
-            raise Fault("unparseable", f"JSON has no {match[0]}", at)
+            raise ReadError("unparseable", f"JSON has no {match[0]}", at)
         raise self._unexpected(len(text) if _LAST_TOKEN.match(text, at) else at, "a JSON value")
 
     def _literal(self, word: str, at: int) -> bool | None:
@@ -243,7 +243,7 @@ class Reader:
                 at = self.skip(at + 1)
         if closer == ")":
             if len(items) == 1 and not comma:
-                raise Fault("unparseable", "a value in parentheses may be a list of one or the value itself", start)
+                raise ReadError("unparseable", "a value in parentheses may be a list of one or the value itself", start)
             self._note("python-literal", start)
         elif comma:
             self._note("relaxed-json", at)
@@ -319,7 +319,7 @@ class Reader:
         elif same(members[key], value):
             self._note("repeated-key", start)
         else:
-            raise Fault("ambiguous-parse", f"the key {json.dumps(key[:64])} has two different values", start)
+            raise ReadError("ambiguous-parse", f"the key {json.dumps(key[:64])} has two different values", start)
         return end
 
     def _key(self, at: int) -> tuple[str, int]:
@@ -349,7 +349,7 @@ class Reader:
         if end < 0:
             closed = self.text[-64:].rstrip().endswith("}")
             advice = " (if it is all there, a string lacks the kind of quote that opened it)" if closed else ""
-            raise Fault("truncated", f"it ends inside a string{advice}", len(self.text))
+            raise ReadError("truncated", f"it ends inside a string{advice}", len(self.text))
         return end
 
     def _string_value(self, at: int, closer: str) -> tuple[str, int]:
@@ -380,16 +380,18 @@ class Reader:
         """Whether the string at `at` ends at its `first` unescaped quote or holds it."""
         text, opener = self.text, self.text[at]
         if text.startswith(("//", "/*"), first + 1):
-            raise Fault("ambiguous-parse", "what follows a quote may be a comment or more of the string", first)
+            raise ReadError("ambiguous-parse", "what follows a quote may be a comment or more of the string", first)
         if quotes.could_end(text, first, closer):
             comment = _COMMENT.match(text, _SPACE.match(text, first + 1).end())  # type: ignore[union-attr]
             if comment and opener == '"' and comment[0].count(opener) % 2:
-                raise Fault("ambiguous-parse", "what follows a quote may be a comment or more of the string", first)
+                raise ReadError("ambiguous-parse", "what follows a quote may be a comment or more of the string", first)
             return first
         member = _NEXT_MEMBER.match(text, first + 1) if closer == "}" else None
         if member and (not member[1] or self._bare_keys or self.options.is_property(member[1])):
             if quotes.opens_pair(text, opener, first, closer):
-                raise Fault("ambiguous-parse", "a quote may be part of a string or stand before a missing comma", first)
+                raise ReadError(
+                    "ambiguous-parse", "a quote may be part of a string or stand before a missing comma", first
+                )
             return first
         self._note("inner-quotes", first)
         return quotes.end_after_pairs(text, opener, first, closer)
@@ -401,7 +403,7 @@ class Reader:
         elif opener != '"':
             if straight := _STRAIGHT_END.search(body):
                 reason = "a string opens with a curly quote and may end at a straight one"
-                raise Fault("ambiguous-parse", reason, start + 1 + straight.start())
+                raise ReadError("ambiguous-parse", reason, start + 1 + straight.start())
             self._note("odd-quotes", start)
         if control := (_BARE_CONTROL if self.options.document else _CONTROL).search(body):
             self._note("control-character", start + 1 + control.start())
@@ -411,7 +413,7 @@ class Reader:
         self.escapes = self.escapes or Escapes(literal_drives=False)
         try:
             return self.escapes.decode(body, opener, start + 1)
-        except Fault:
+        except ReadError:
             if not self.options.document or opener not in "'\"":
                 raise
             return _json5(self.text[start : end + 1], start)
@@ -419,10 +421,10 @@ class Reader:
     def _token_string(self, opener: re.Match[str]) -> tuple[str, int]:
         closer = quotes.TOKEN.search(self.text, opener.end())
         if closer is None:
-            raise Fault("truncated", "it ends inside a string", len(self.text))
+            raise ReadError("truncated", "it ends inside a string", len(self.text))
         if escape := _VALID_ESCAPE.search(self.text, opener.end(), closer.start()):
             reason = "a backslash between quote tokens may be an escape or part of the value"
-            raise Fault("ambiguous-parse", reason, escape.start())
+            raise ReadError("ambiguous-parse", reason, escape.start())
         self._note("odd-quotes", opener.start())
         self.last_quote = '"'
         return self.text[opener.end() : closer.start()], closer.end()

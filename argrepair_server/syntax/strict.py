@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import msgspec
 
-from .faults import MAX_DEPTH, MAX_VALUES, Fault, too_deep
+from .errors import MAX_DEPTH, MAX_VALUES, ReadError, too_deep
 from .patterns import regex
 from .values import Json, is_deeper, read_float, read_integer
 
@@ -49,7 +49,7 @@ _SHORT = 4096
 
 
 def scan_strict(text: str, start: int) -> tuple[Json, int]:
-    """The value at `start` and its end, at any depth that Python can bear. Raises NotStrict or a Fault."""
+    """The value at `start` and its end, at any depth that Python can bear. Raises NotStrict or a ReadError."""
     try:
         return _scan(text, start)
     except (ValueError, StopIteration):
@@ -76,18 +76,18 @@ def scan_long_string(text: str, start: int) -> LongString | None:
 
 
 def check_size(text: str) -> None:
-    """Raises a Fault for a text whose values would take gigabytes, though the text itself is within its limit."""
+    """Raises a ReadError for a text whose values would take gigabytes, though the text itself is within its limit."""
     if len(text) <= 2 * MAX_VALUES or sum(map(text.count, ",[{")) <= MAX_VALUES:
         return
     count = 0
     for stretch in _BETWEEN_STRINGS.finditer(text):
         count += sum(text.count(mark, *stretch.span(1)) for mark in ",[{")
         if count > MAX_VALUES:
-            raise Fault("too-large", f"it holds more than the limit of {MAX_VALUES:,} values")
+            raise ReadError("too-large", f"it holds more than the limit of {MAX_VALUES:,} values")
 
 
 def read_strict(text: str) -> Json:
-    """Raises NotStrict, or a Fault for text that is past a limit."""
+    """Raises NotStrict, or a ReadError for text that is past a limit."""
     check_size(text)
     value, end = scan_strict(text, len(text) - len(text.lstrip(_SPACE)) if text[:1] in _SPACE else 0)
     if end < len(text) and text[end:].strip(_SPACE):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from . import markup
-from .faults import Fault
+from .errors import ReadError
 from .patterns import regex
 from .reader import Options
 
@@ -45,21 +45,21 @@ def check_before(text: str, options: Options) -> None:
         or _names_argument(text, options.is_property)
         or _names_argument(text[:-80] + introduction, options.is_alias)
     ):
-        raise Fault("ambiguous-parse", "the text before the object may hold an argument", 0)
+        raise ReadError("ambiguous-parse", "the text before the object may hold an argument", 0)
     if text.count("[") > text.count("]"):
-        raise Fault("not-an-object", "it is an array")
+        raise ReadError("not-an-object", "it is an array")
 
 
 def check_after(text: str, offset: int, last_quote: str, options: Options) -> None:
     """`text` starts at `offset`, after an object whose last string ended in `last_quote`."""
     text = _plain(text)
     if last_quote in text if last_quote else _QUOTED_TEXT.search(text):
-        raise Fault("ambiguous-parse", "a quote follows the object, so a string in it may have ended early", offset)
+        raise ReadError("ambiguous-parse", "a quote follows the object, so a string in it may have ended early", offset)
     if _ELISION.search(text):
-        raise Fault("unparseable", "an ellipsis stands in for something that was left out", offset)
+        raise ReadError("unparseable", "an ellipsis stands in for something that was left out", offset)
     names = _names_argument(text, lambda name: options.is_property(name) or options.is_alias(name))
     if names or _MORE_ITEMS.match(text) or _closes_words(text):
-        raise Fault("ambiguous-parse", "the text after the object may hold an argument", offset)
+        raise ReadError("ambiguous-parse", "the text after the object may hold an argument", offset)
 
 
 def _closes_words(text: str) -> bool:

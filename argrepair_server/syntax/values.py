@@ -9,7 +9,7 @@ import math
 from decimal import Decimal
 from typing import Any, TypeAlias
 
-from .faults import MAX_DEPTH, MAX_DIGITS, Fault, too_deep, too_many_digits
+from .errors import MAX_DEPTH, MAX_DIGITS, ReadError, too_deep, too_many_digits
 
 Json: TypeAlias = Any
 Where = tuple[str | int, ...]
@@ -50,7 +50,7 @@ def read_float(text: str) -> float | Decimal:
     if number == 0 and not text.lower().partition("e")[0].strip("+-.0"):
         return number
     if number == 0 or math.isinf(number):
-        raise Fault("unparseable", f"the number {text[:40]} is out of range")
+        raise ReadError("unparseable", f"the number {text[:40]} is out of range")
     exact = Decimal(text)
     if exact == Decimal(repr(number)):
         return number
@@ -89,7 +89,7 @@ def is_deeper(value: Json, levels: int = MAX_DEPTH) -> bool:
 
 
 def from_python(value: object, depth: int = 0) -> Json:
-    """A copy of a caller's value in exactly the types above. Raises a Fault if it is not JSON."""
+    """A copy of a caller's value in exactly the types above. Raises a ReadError if it is not JSON."""
     if type(value) is str or value is None or isinstance(value, bool):
         return value
     if isinstance(value, str):
@@ -100,18 +100,18 @@ def from_python(value: object, depth: int = 0) -> Json:
         return int(value)
     if isinstance(value, (float, Decimal)):
         if (isinstance(value, Decimal) and not value.is_finite()) or not math.isfinite(value):
-            raise Fault("unparseable", "it holds NaN or an infinity, which JSON cannot express")
+            raise ReadError("unparseable", "it holds NaN or an infinity, which JSON cannot express")
         return read_float(str(value)) if isinstance(value, Decimal) else float(value)
     if depth >= MAX_DEPTH:
         raise too_deep()
     if isinstance(value, (list, tuple)):
         return [from_python(item, depth + 1) for item in value]
     if not isinstance(value, dict):
-        raise Fault("unparseable", f"it holds a {type(value).__name__}, which is no JSON value")
+        raise ReadError("unparseable", f"it holds a {type(value).__name__}, which is no JSON value")
     copy = {}
     for key, item in value.items():
         if not isinstance(key, str):
-            raise Fault("unparseable", "it holds a key that is not a string")
+            raise ReadError("unparseable", "it holds a key that is not a string")
         copy[key if type(key) is str else str.__str__(key)] = (
             item if type(item) is str else from_python(item, depth + 1)
         )

@@ -1,1 +1,1 @@
-"""What one workspace knows: its tools, and how models get them wrong."""
+"""The state that all the clients of a server share, and the service that repairs their calls."""

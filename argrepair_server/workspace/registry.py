@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ..cascade.steps import MAY_BE_DISABLED
-from ..cascade.toolbox import Toolbox
+from ..cascade.core.toolbox import Toolbox
+from ..cascade.order import MAY_BE_DISABLED
 from ..policy.entry import Entry, read_entry
 from ..policy.policy import Configured
 from ..schema.errors import ToolError
 from ..schema.formats import name_of, split_definitions
 from ..schema.tool import Tool
-from ..syntax.faults import Fault
+from ..syntax.errors import ReadError
 from ..syntax.values import from_python
 
 MAX_TOOLS = 10_000
@@ -30,8 +30,8 @@ def compile_tool(definition: object) -> Configured:
     """Raises ToolError."""
     try:
         tool = Tool(from_python(definition))
-    except Fault as fault:
-        raise ToolError(f"the definition cannot be used: {fault.reason}") from None
+    except ReadError as error:
+        raise ToolError(f"the definition cannot be used: {error.reason}") from None
     return Configured(tool, read_entry(tool.entry, MAY_BE_DISABLED))
 
 
@@ -40,12 +40,13 @@ class Registry:
         self.toolbox = Toolbox()
         self._entries: Mapping[str, Entry] = {}
 
-    def follow(self, entries: Mapping[str, Entry]) -> None:
+    def follow(self, entries: Mapping[str, Entry]) -> Toolbox:
         """Apply the settings' entries, to these tools and to later ones."""
         if entries is not self._entries:
             for name in (entries.keys() | self._entries.keys()) & self.toolbox.by_name.keys():
                 self.toolbox.put(self.toolbox.by_name[name].under(entries.get(name)))
             self._entries = entries
+        return self.toolbox
 
     def register(self, tools: object) -> Registration:
         """A name registered again is replaced. A bad tool costs the others nothing."""

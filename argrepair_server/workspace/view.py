@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from .environment import SETTINGS_FILE
-from .finder import CALLS_SUFFIX, glob_spec
-from .settings import Settings, read_settings
-from .text import decode
-from .tool_file import ToolFile, read_tool_file
-from .tool_files import Snapshot, merge
-from .watched import BadFile, FileProblem
+from ..host.environment import SETTINGS_FILE
+from ..host.text import decode
+from .files.finder import CALLS_SUFFIX, glob_spec
+from .files.settings import Settings, read_settings
+from .files.source import FileError, FileFinding
+from .files.tool_file import ToolFile, read_tool_file
+from .files.tool_files import Snapshot, merge
 from .workspace import Workspace
 
 Kind = Literal["settings", "tools", "calls"]
@@ -21,7 +21,7 @@ class Picture(NamedTuple):
     """Everything at one moment."""
 
     settings: Settings
-    settings_problems: list[FileProblem]
+    settings_findings: list[FileFinding]
     files: Snapshot
     texts: Mapping[Path, str]
     """Of the open documents that are ours."""
@@ -41,7 +41,7 @@ class View:
         self._lock = threading.Lock()
         self._sources: tuple[object, ...] = ()
         self._picture: Picture | None = None
-        self._settings: tuple[str, Settings, list[FileProblem]] | None = None
+        self._settings: tuple[str, Settings, list[FileFinding]] | None = None
         self._read: dict[Path, tuple[str, ToolFile]] = {}
 
     def set_text(self, path: Path, text: str | None) -> None:
@@ -73,13 +73,13 @@ class View:
         workspace = self.workspace
         with self._lock:
             texts, saved = self._texts, workspace.files()
-            sources = (texts, saved, workspace.settings, workspace.settings_problems)
+            sources = (texts, saved, workspace.settings, workspace.settings_findings)
             if self._picture is None or any(a is not b for a, b in zip(sources, self._sources, strict=True)):
                 self._picture, self._sources = self._take(texts, saved), sources
             return self._picture
 
     def _take(self, texts: Mapping[Path, str], saved: Snapshot) -> Picture:
-        settings, problems = self._read_settings(texts.get(self.settings_path))
+        settings, findings = self._read_settings(texts.get(self.settings_path))
         kinds = {path: self.kind_of(path, settings) for path in texts}
         changed = {
             path: self._read_tools(path, text, saved.files.get(path, ToolFile()))
@@ -89,22 +89,22 @@ class View:
         self._read = {path: (texts[path], file) for path, file in changed.items()}
         if changed or settings is not self.workspace.settings:
             saved = merge({**saved.files, **changed}, self.workspace.root, settings)
-        return Picture(settings, problems, saved, {path: text for path, text in texts.items() if kinds[path]})
+        return Picture(settings, findings, saved, {path: text for path, text in texts.items() if kinds[path]})
 
     def _read_tools(self, path: Path, text: str, saved: ToolFile) -> ToolFile:
         last_text, last = self._read.get(path, (None, saved))
         return last if text == last_text else read_tool_file(path, _encoded(text), last.tools)
 
-    def _read_settings(self, text: str | None) -> tuple[Settings, list[FileProblem]]:
+    def _read_settings(self, text: str | None) -> tuple[Settings, list[FileFinding]]:
         workspace = self.workspace
         if text is None or text == self.saved_settings_text():
             self._settings = None
-            return workspace.settings, workspace.settings_problems
+            return workspace.settings, workspace.settings_findings
         if self._settings is None or self._settings[0] != text:
             try:
                 self._settings = (text, read_settings(self.settings_path, _encoded(text)), [])
-            except BadFile as error:
-                self._settings = (text, self._settings[1] if self._settings else workspace.settings, error.problems)
+            except FileError as error:
+                self._settings = (text, self._settings[1] if self._settings else workspace.settings, error.findings)
         return self._settings[1:]
 
     def saved_settings_text(self) -> str | None:

@@ -3,17 +3,18 @@
 import threading
 from collections.abc import Callable
 
-from ..cascade.result import Outcome
-from ..cascade.tool_name import ToolNotAllowed
+from ..cascade.core.result import Outcome
+from ..cascade.steps.s0_tool_name import ToolNotAllowed
+from ..host.environment import SETTINGS_FILE, Root
+from ..host.log import log_bug
 from ..syntax.values import Json
-from .counters import Counters
-from .environment import SETTINGS_FILE, Root
-from .feed import Feed
-from .log import log_bug
-from .settings import Settings, read_settings
+from ..telemetry.counters import Counters
+from ..telemetry.feed import Feed
+from .files.settings import Settings, read_settings
+from .files.source import FileError, FileFinding
+from .files.tool_files import Snapshot, ToolFiles
+from .files.watched import Watched
 from .sources import Sources
-from .tool_files import Snapshot, ToolFiles
-from .watched import BadFile, FileProblem, Watched
 
 _POLL_SECONDS = 0.1
 _FLUSH_SECONDS = 1.0
@@ -21,7 +22,7 @@ _FLUSH_SECONDS = 1.0
 
 class Workspace:
     has_unsaved = False
-    """As a View has it: a connection works with either."""
+    """Always false. A connection works with a Workspace or with an editor's View of it, which may have some."""
 
     def __init__(self, root: Root, *, shared: bool = False) -> None:
         self.root = root
@@ -30,7 +31,7 @@ class Workspace:
         self.sources = Sources()
         self.counters = Counters(root)
         self.settings = Settings()
-        self.settings_problems: list[FileProblem] = []
+        self.settings_findings: list[FileFinding] = []
         self.other_versions: frozenset[str] = frozenset()
         """The versions of the other daemons that serve this root."""
         self.settings_file = Watched(root.path / SETTINGS_FILE)
@@ -83,14 +84,14 @@ class Workspace:
         return self._tool_files.snapshot
 
     @property
-    def problems(self) -> list[FileProblem]:
+    def findings(self) -> list[FileFinding]:
         """Of the settings, and of the tool files if they have been read."""
-        return [*self.settings_problems, *(self._tool_files.snapshot.problems if self._tool_files else ())]
+        return [*self.settings_findings, *(self._tool_files.snapshot.findings if self._tool_files else ())]
 
     def stats(self) -> dict[str, Json]:
         report = self.counters.report()
-        if self.settings_problems and not self.settings.telemetry:
-            report.setdefault("warning", f"Calls are not being counted. {self.settings_problems[0]}")
+        if self.settings_findings and not self.settings.telemetry:
+            report.setdefault("warning", f"Calls are not being counted. {self.settings_findings[0]}")
         return report
 
     def search(self, *, saved: str | None = None, now: bool = False) -> None:
@@ -121,19 +122,17 @@ class Workspace:
         """Returns the tools whose entry changed. Wrong settings leave the last good ones in force."""
         try:
             settings = read_settings(self.settings_file.path, self.settings_file.content)
-        except BadFile as error:
-            self.settings_problems = error.problems
+        except FileError as error:
+            self.settings_findings = error.findings
             return set()
         if settings.models != self.settings.models:
             self.feed.withdraw_code(ToolNotAllowed.name)
-        old, self.settings, self.settings_problems = self.settings.tools, settings, []
+        old, self.settings, self.settings_findings = self.settings.tools, settings, []
         return {name for name in old.keys() | settings.tools.keys() if old.get(name) != settings.tools.get(name)}
 
     def record(self, outcome: Outcome, model: str | None, owner: object) -> None:
         """`owner` stands for whoever defined the tool."""
         if self.settings.telemetry:
             self.counters.count(outcome, model)
-        if outcome.notices:
+        if outcome.redacted:
             self.feed.report(outcome, model, owner)
-        if outcome.bug:
-            log_bug(outcome.bug)

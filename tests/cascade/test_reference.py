@@ -6,7 +6,6 @@ import pytest
 
 from argrepair_server import Repairer
 from argrepair_server.cascade.reference import articles
-from argrepair_server.cascade.rules import CATALOGUE
 from tests.support.tools import EXAMPLES
 
 REPAIRER = Repairer(json.loads(EXAMPLES.read_text()))
@@ -19,10 +18,6 @@ def run(article, posture):
     before = example["Before"].replace("⏎", "\n")
     name, reason = example.get("Name", "edit_file"), example.get("Finish reason")
     return REPAIRER.repair(name, before, finish_reason=reason, posture=posture)
-
-
-def test_every_name_belongs_to_a_step():
-    assert articles().keys() == CATALOGUE.keys()
 
 
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)

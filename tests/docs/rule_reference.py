@@ -1,10 +1,13 @@
-"""Builds docs/rules.md from the docstrings: python -m tests.docs.rule_reference"""
+"""Builds docs/rules.md, and the rule names in the settings' schema: python -m tests.docs.rule_reference"""
 
+import json
+import re
 import textwrap
 
-from argrepair_server.cascade.aliases import GROUPS
+from argrepair_server.cascade.order import MAY_BE_DISABLED, STEPS
 from argrepair_server.cascade.reference import articles
-from argrepair_server.cascade.steps import STEPS
+from argrepair_server.cascade.steps.s3_keys.aliases import GROUPS
+from argrepair_server.workspace.files.settings import SCHEMA_FILE
 from tests.support.tools import PROJECT
 
 PAGE = PROJECT / "docs" / "rules.md"
@@ -43,5 +46,14 @@ def page():
     return "\n\n".join(parts) + "\n"
 
 
+def settings_schema():
+    indent = " " * 10
+    names = textwrap.fill(
+        json.dumps(MAY_BE_DISABLED)[1:-1], 118, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False
+    )
+    return re.sub(r'(?m)^ +"tool-name",[^\]]*"$', names, SCHEMA_FILE.read_text(encoding="utf-8"))
+
+
 if __name__ == "__main__":
     PAGE.write_text(page(), encoding="utf-8")
+    SCHEMA_FILE.write_text(settings_schema(), encoding="utf-8")

@@ -1,4 +1,4 @@
-"""The tolerant reader: it raises only Fault, agrees with json and json5, and never dispatches a cut-off object."""
+"""The tolerant reader: it raises only ReadError, agrees with json and json5, and never dispatches a cut-off object."""
 
 import json
 import math
@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from argrepair_server import Repairer
 from argrepair_server.syntax.blob import read_arguments, read_container
-from argrepair_server.syntax.faults import Fault
+from argrepair_server.syntax.errors import ReadError
 from argrepair_server.syntax.reader import Options, Reader, read_value
 from tests.fuzz.harness import fuzz, require
 from tests.support.slow import without_fast_paths
@@ -57,7 +57,7 @@ def decode(data):
 def attempt(read, *arguments):
     try:
         return read(*arguments)
-    except Fault as fault:
+    except ReadError as fault:
         return fault
 
 
@@ -89,7 +89,7 @@ def agree(ours, theirs):
 
 
 def compare(name, text, reading, theirs):
-    if isinstance(reading, Fault):
+    if isinstance(reading, ReadError):
         at = reading.offset or 0
         stated = STATED.search(reading.reason) or NOT_FINITE.search(text)
         escape_in_key = reading.reason in ("expected a key", "expected a colon") and text.startswith("\\u", at)
@@ -102,7 +102,7 @@ def compare(name, text, reading, theirs):
 
 def check_prefixes(text):
     for end in range(text.index("{") + 1, text.rindex("}") + 1):
-        require(isinstance(attempt(read_arguments, text[:end], STRICT), Fault), "a prefix is read")
+        require(isinstance(attempt(read_arguments, text[:end], STRICT), ReadError), "a prefix is read")
     # The whole cascade is slower, so it gets only the cuts that look most like an end.
     for closer in re.finditer(r'[}\]"]', text[: text.rindex("}")]):
         result = REPAIRER.repair("t", text[: closer.end()], finish_reason="stop")
@@ -118,13 +118,13 @@ def check(text):
         require(repr(attempt(read_arguments, text, STRICT)) == repr(blob), "a fast path reads otherwise")
     if found := reference(json.loads, text):
         compare("json", text, reading, found[0])
-        if isinstance(found[0], dict) and not isinstance(reading, Fault):
-            require(not isinstance(blob, Fault) and agree(blob.value, found[0]), "a strict object is not read")
+        if isinstance(found[0], dict) and not isinstance(reading, ReadError):
+            require(not isinstance(blob, ReadError) and agree(blob.value, found[0]), "a strict object is not read")
             require(blob.notes.keys() <= {"repeated-key"}, "a strict object is called repaired")
             check_prefixes(text)
     elif found := reference(json5.loads, text):
         compare("json5", text, reading, found[0])
-        if isinstance(found[0], dict) and not isinstance(blob, Fault) and "literal-backslash" not in blob.notes:
+        if isinstance(found[0], dict) and not isinstance(blob, ReadError) and "literal-backslash" not in blob.notes:
             require(agree(blob.value, found[0]), "json5 reads other arguments")
 
 

@@ -2,7 +2,7 @@
 
 import json
 
-from argrepair_server.cascade.rules import CATALOGUE
+from argrepair_server.cascade.core.rule import CATALOGUE
 from argrepair_server.lint.base import Lint
 from argrepair_server.lint.reference import articles
 from argrepair_server.lint.run import lint_tool

@@ -9,7 +9,7 @@ import threading
 
 import pytest
 
-from argrepair_server.workspace import feed
+from argrepair_server.telemetry import feed
 from tests.support.client import TIMEOUT, eventually, frame, message, patched, run
 from tests.support.tools import INTEGER, WRITE, array, obj, tool
 from tests.support.users import IS_ROOT, NOBODY
@@ -172,7 +172,7 @@ def test_a_flood_is_bounded_and_coalesced(join):
     calls = [{"name": "t", "arguments": {f"key{index}": 1}} for index in range(3000)]
     agent.write(b"".join(frame(message("repair/toolCall", call)) for call in calls))
     last = editor.diagnostics(lambda found: any("/key2999 " in item["message"] for item in found))
-    assert len(last["diagnostics"]) == feed.MAX_STANDING
+    assert len(last["diagnostics"]) == feed.MAX_TALLIES
     assert [item["code"] for item in last["diagnostics"] if item["severity"] == 1] == ["invalid"]
     assert len(editor.bodies) < len(calls) / 10
 

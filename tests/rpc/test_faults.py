@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from argrepair_server.workspace import counter_file
+from argrepair_server.telemetry import counter_file
 from tests.support.client import TIMEOUT, eventually, frame, message, patched, run
 from tests.support.tools import INTEGER, STRING, obj, tool
 
@@ -19,10 +19,10 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="no Unix sockets
 
 TOOL = tool(obj(closed=True, n=INTEGER, text=STRING))
 BROKEN_RULE = """
-from argrepair_server.cascade import scalars
+from argrepair_server.cascade.steps.s5_values import scalars
 def broken(*arguments):
     raise ValueError("s3cr3t")
-scalars.readings = broken"""
+scalars.NumberFromText.readings = broken"""
 
 
 @pytest.fixture

@@ -170,11 +170,11 @@ def test_the_environment_wins_over_the_calls_posture(spawn, value, status):
 
 def test_a_rule_that_prints_and_raises_costs_one_call_and_logs_no_value(spawn, state):
     code = """
-from argrepair_server.cascade import scalars
-def broken(value, *_):
+from argrepair_server.cascade.steps.s5_values import scalars
+def broken(site):
     print("noise", flush=True)
-    raise ValueError(value)
-scalars.readings = broken"""
+    raise ValueError(site.value)
+scalars.NumberFromText.readings = broken"""
     client = spawn(command=patched(code))
     client.register(tool(obj(n=INTEGER)))
     assert client.call("t", {"n": "s3cr3t"})["problems"][0]["code"] == "internal-error"

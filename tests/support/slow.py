@@ -3,7 +3,7 @@
 import contextlib
 import re
 
-from argrepair_server.cascade import run, shortcut
+from argrepair_server.cascade.engine import shortcut, triggers
 from argrepair_server.syntax import blob, escapes, reader
 
 NEVER = re.compile("(?!)")
@@ -15,7 +15,7 @@ SLOW = [
     (reader.Reader, "scans_strings", False),
     (reader.Reader, "scans_containers", False),
     (shortcut, "take", lambda *_: None),
-    (run, "is_plain", lambda *_: False),
+    (triggers, "none_inside", lambda *_: False),
 ]
 
 

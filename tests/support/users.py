@@ -7,11 +7,11 @@ NOBODY = 65534
 
 # The interpreter may be in root's home, so whatever is needed later is imported first.
 AS_UNPRIVILEGED = f"""
-import fcntl, hashlib, importlib, os, pkgutil, sqlite3, subprocess, traceback, argrepair_server
+import filelock, hashlib, importlib, os, pkgutil, sqlite3, subprocess, traceback, argrepair_server
 for module in pkgutil.walk_packages(argrepair_server.__path__, "argrepair_server."):
     if not module.name.endswith("__main__"):
         importlib.import_module(module.name)
-import locale, shutil
+import locale, rapidfuzz.distance, shutil
 if os.geteuid() == 0:
     os.setuid({NOBODY})
 """

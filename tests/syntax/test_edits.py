@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from argrepair_server.syntax.document import read_document
 from argrepair_server.syntax.edits import difference, remove_member, set_member
+from argrepair_server.workspace.files.document import read_document
 from tests.syntax.test_reader import json_values
 
 ADDED = [

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from argrepair_server.syntax.document import DocumentError, read_document
 from argrepair_server.syntax.members import members
 from argrepair_server.syntax.reader import Options, read_value
 from argrepair_server.syntax.values import to_python
+from argrepair_server.workspace.files.document import DocumentError, read_document
 
 json_values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text(),

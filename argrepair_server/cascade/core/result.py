@@ -1,0 +1,87 @@
+"""What a call comes in as, and what it leaves as."""
+
+from typing import Any, Literal, get_args
+
+from msgspec import Struct
+
+from ...policy.policy import Configured, Profile
+from ...syntax.strict import LongString
+from ...syntax.values import Json
+
+Status = Literal["clean", "repaired", "unrepairable"]
+STATUSES: tuple[Status, ...] = get_args(Status)
+
+
+class Encoded(Struct, frozen=True):
+    """Arguments that were sent as a JSON value, not as text, and are still in the JSON that carried them."""
+
+    text: str
+
+
+class Call(Struct, frozen=True):
+    name: str
+    arguments: object
+    """Text, an Encoded value, a Python value, or None."""
+    finish_reason: str | None = None
+    profile: Profile = Profile()
+
+
+class Repair(Struct, frozen=True):
+    """One change. `path` is a JSON Pointer into the arguments."""
+
+    rule: str
+    path: str
+    message: str
+
+
+class Problem(Struct, frozen=True):
+    """One reason for a refusal. `path` is a JSON Pointer into the arguments."""
+
+    code: str
+    path: str
+    message: str
+
+
+class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The one set of `arguments` to validate, approve and run, or else the `error` to hand to the model."""
+
+    status: Status
+    name: str
+    arguments: dict[str, Json] | None = None
+    repairs: tuple[Repair, ...]
+    problems: tuple[Problem, ...]
+    hints: tuple[str, ...]
+    error: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        """The form that `repair/toolCall` answers with."""
+        return {
+            "status": self.status,
+            "name": self.name,
+            **({} if self.arguments is None else {"arguments": self.arguments}),
+            "repairs": [{"rule": r.rule, "path": r.path, "message": r.message} for r in self.repairs],
+            "problems": [{"code": p.code, "path": p.path, "message": p.message} for p in self.problems],
+            "hints": list(self.hints),
+            **({} if self.error is None else {"error": self.error}),
+        }
+
+
+class RedactedProblem(Struct, frozen=True, order=True):
+    """A problem or a warning as the tool's author may see it: a code and a schema path, and none of the call."""
+
+    code: str
+    path: str
+    near: tuple[str, ...] = ()
+    """Identifiers: the unknown keys beside a missing property, or the missing properties beside an unknown key."""
+
+
+class Outcome(Struct, frozen=True):
+    """A result, with what the server needs to count and report it."""
+
+    result: Result
+    tool: Configured | None
+    redacted: tuple[RedactedProblem, ...] = ()
+    """The problems of a refusal, or the warnings on a call that runs."""
+    bug: Exception | None = None
+    long_string: LongString | None = None
+    """A long string of the call with its JSON, which spares encoding it again if no rule changed it."""

@@ -1,0 +1,118 @@
+"""Rules and codes. One class holds all there is to know of each: its reference entry, its traits and its logic.
+
+The examples in the docstrings call the tools in docs/examples/tools.json, and the tests run them.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, ClassVar
+
+from ...policy.posture import Posture
+from ...schema.node import Node
+from ...syntax.values import Json
+
+if TYPE_CHECKING:
+    from .effects import Effects
+    from .site import Site
+
+# Triggers, to be joined with |. A call in which none holds is clean, and is answered without a walk.
+INVALID = 1
+"""The value fails its schema."""
+UNKNOWN_KEY = 2
+"""The value is an object with a key that the schema does not declare."""
+SUSPECT_MEMBER = 4
+"""The value is an object with a member that some rule `suspects`."""
+LISTED_FIELD = 8
+"""The tool's own entry lists fields."""
+ANY_TRIGGER = 15
+
+DEFINED: list[type[Item]] = []
+"""Filled as the steps' modules are imported."""
+
+
+class Item:
+    """What rules and codes have in common. A base class for a family of them has an empty name."""
+
+    name: ClassVar[str]
+    posture: ClassVar[Posture]
+    """The lowest that runs it."""
+    may_be_disabled: ClassVar[bool]
+    when: ClassVar[int]
+    """The engine calls `rewrite` and `check` only where one of these triggers holds."""
+
+    def __init_subclass__(cls, name: str = "") -> None:
+        cls.name = name
+        if vars(cls).keys() & {"rewrite", "check"}:
+            require(cls, "when")
+        if "suspects" in vars(cls) and not cls.when & SUSPECT_MEMBER:
+            raise TypeError(f"{cls.__name__} suspects members, so its `when` needs SUSPECT_MEMBER")
+        DEFINED.append(cls)
+
+    @classmethod
+    def rewrite(cls, site: Site) -> Effects:
+        """Called at each place before its members are visited, and again after every Rewrite there."""
+        raise NotImplementedError
+
+    @classmethod
+    def check(cls, site: Site) -> Effects:
+        """Called at each place after its members have been visited. It yields only Problems."""
+        raise NotImplementedError
+
+    @staticmethod
+    def suspects(key: str, value: Json) -> bool:
+        """Whether an object's member, a string or an array, is worth a look even if it is valid. Must be quick."""
+        raise NotImplementedError
+
+    @staticmethod
+    def may_act_on(key: str, value: Json, node: Node) -> bool:
+        """Whether `rewrite` could act because of this one misnamed or invalid scalar, whose schema is `node`.
+
+        It only saves time: where every rule says no, the call may skip the walk. True is always safe.
+        """
+        return True
+
+    @classmethod
+    def is_allowed(cls, posture: Posture, disabled: frozenset[str]) -> bool:
+        return cls.posture <= posture and cls.name not in disabled
+
+
+class Rule(Item):
+    """A repair. It has a `rewrite` of its own, or its family's base class has one that asks each member."""
+
+    posture = Posture.STANDARD
+    may_be_disabled = True
+    claims_keys: ClassVar[bool]
+    """Whether it moves an unknown key's value to a property. A branch of a union that can do so is a reading of
+    the call, even if another branch takes the call as it is by ignoring that key."""
+    supplies_value: ClassVar[bool] = False
+    """Whether it sets a property that the model did not send."""
+
+    def __init_subclass__(cls, name: str = "") -> None:
+        if name:
+            require(cls, "claims_keys")
+        super().__init_subclass__(name)
+
+
+class Code(Item):
+    """A kind of problem. It has a `check`, unless only rules or the engine report it."""
+
+    posture = Posture.OFF
+    may_be_disabled = False
+    summary: ClassVar[str]
+    """What the tool's author is told. It may name only the `{place}`."""
+    is_doubt: ClassVar[bool]
+    """Whether it means "this may be what was meant", as opposed to "this is wrong". A branch of a union that has
+    only doubts stays a reading of the call, so the call is refused and does not slip into another branch."""
+    is_warning: ClassVar[bool] = False
+    """Whether the call runs all the same."""
+
+    def __init_subclass__(cls, name: str = "") -> None:
+        if name:
+            require(cls, "summary", "is_doubt")
+        super().__init_subclass__(name)
+
+
+def require(cls: type, *traits: str) -> None:
+    """For traits that have no safe default: a class that leaves one out cannot be imported."""
+    if missing := [trait for trait in traits if not hasattr(cls, trait)]:
+        raise TypeError(f"{cls.__name__} must set {' and '.join(missing)}")

@@ -1,0 +1,33 @@
+"""The rules and codes that may run on a call, sorted by what the engine asks for."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from ...policy.posture import Posture
+from .rule import ANY_TRIGGER, Item
+
+T = TypeVar("T", bound=Item)
+
+
+class Rulebook:
+    def __init__(self, items: Sequence[type[Item]], posture: Posture, disabled: frozenset[str]) -> None:
+        """`items` are in the cascade's order, the base classes of families among them."""
+        named = [item for item in items if item.name and item.is_allowed(posture, disabled)]
+        self._members: dict[type, Any] = {
+            family: tuple(item for item in named if issubclass(item, family)) for family in items if not family.name
+        }
+        running = [item for item in items if item in named or self._members.get(item)]
+        self.allowed = frozenset(named)
+        self.rewrites = _by_triggers(running, "rewrite")
+        self.checks = _by_triggers(running, "check")
+
+    def members(self, family: type[T]) -> tuple[type[T], ...]:
+        """Those that are allowed, in order."""
+        members: tuple[type[T], ...] = self._members[family]
+        return members
+
+
+def _by_triggers(items: list[type[Item]], method: str) -> list[tuple[Callable[..., Any], ...]]:
+    """For each combination of triggers, the methods to call."""
+    owners = [item for item in items if method in vars(item)]
+    return [tuple(getattr(item, method) for item in owners if item.when & held) for held in range(ANY_TRIGGER + 1)]

@@ -1,0 +1,91 @@
+"""One call through the whole cascade."""
+
+from ...syntax.values import Json, is_deeper
+from ..core.effects import Problem, Trace
+from ..core.place import ROOT
+from ..core.result import Call, Outcome
+from ..core.run import Run
+from ..core.site import Site
+from ..core.toolbox import Toolbox
+from ..order import STEPS, rulebook
+from ..steps.s1_parse.codes import TooLarge
+from ..steps.s4_entry import FieldRule
+from ..steps.s5_values.readings import AmbiguousValue
+from ..steps.s8_outcome import InternalError, Invalid
+from . import report, shortcut, triggers
+from .limits import GiveUp, too_deep
+from .walk import Walk
+
+MAX_PASSES = 4
+
+_OPENINGS = tuple(step.opening for step in STEPS if step.opening)
+
+
+def repair(call: Call, toolbox: Toolbox) -> Outcome:
+    """Never raises: a call that cannot be judged is refused."""
+    run, trace, bug = Run(call, toolbox), Trace(), None
+    try:
+        problem = _open(run, trace)
+        if problem is None:
+            value = _settle(run, trace)
+            return report.refused(run, trace) if trace.problems else report.accepted(run, trace, value)
+    except GiveUp as error:
+        problem = error.problem
+    except RecursionError:
+        problem = too_deep().problem
+    except MemoryError:
+        problem = Problem(TooLarge, ROOT, "The arguments need more memory than there is.", "Send a smaller call.")
+    except Exception as error:
+        bug, problem = error, Problem(InternalError, ROOT, "The call could not be checked, through no fault of yours.")
+    return report.refused(run, Trace(problems=[problem]), bug)
+
+
+def _open(run: Run, trace: Trace) -> Problem | None:
+    """The steps that run once a call."""
+    for opening in _OPENINGS:
+        for effect in opening(run):
+            if isinstance(effect, Problem):
+                return effect
+            run.value = effect.value
+            trace.changes += effect.changes  # type: ignore[union-attr]
+    return None
+
+
+def _settle(run: Run, trace: Trace) -> Json:
+    """Walk the value until a pass changes nothing, so that what is returned would be clean if sent again."""
+    value, root = run.value, run.policy.root
+    valid = root.accepts(value)
+    for _ in range(MAX_PASSES):
+        trace.warnings.clear()  # each pass finds them anew
+        if valid and not run.policy.fields and triggers.none_inside(value, root):
+            return value
+        walk = Walk(run, rulebook(run.policy.posture, run.policy.disabled))
+        if value is run.value and (done := shortcut.take(walk, value)):
+            trace.changes += done.changes
+            return done.value
+        site = _pass(walk, value, valid)
+        trace.add(site.trace)
+        if site.trace.problems:
+            return value
+        # Law 1 rests on this verdict, not on what the rules believe.
+        valid = type(site.value) is dict and root.accepts(site.value)
+        if not valid:
+            raise GiveUp(Invalid, "The arguments do not meet the tool's schema.")
+        if not site.trace.changes:
+            return value
+        value = site.value
+        if is_deeper(value):
+            raise too_deep()
+    raise GiveUp(AmbiguousValue, "The arguments can be read in more than one way.", "Match the schema exactly.")
+
+
+def _pass(walk: Walk, value: Json, valid: bool) -> Site:
+    run, policy = walk.run, walk.run.policy
+    site = walk.over(value, valid)
+    if site.trace.problems and policy.fields:
+        # An entry must not make a call invalid, even through a keyword far from its field: try without it.
+        disabled = policy.disabled.union(rule.name for rule in walk.rules.members(FieldRule))
+        without_entry = Walk(run, rulebook(policy.posture, disabled)).over(value, valid)
+        if not without_entry.trace.problems:
+            return without_entry
+    return site

@@ -1,0 +1,134 @@
+"""Step 0: which tool the call names."""
+
+import difflib
+import re
+
+from ...policy.policy import Configured
+from ...syntax import markup
+from ...syntax.errors import ReadError
+from ...syntax.names import fold
+from ...syntax.patterns import regex
+from ...syntax.values import Json
+from ..core.effects import Change, Effects, Problem, Rewrite
+from ..core.place import ROOT, spell
+from ..core.rule import Code, Rule
+from ..core.run import Run
+
+_PREFIX = regex(r"""\A[\s"'`“‘]*+functions\.""", re.IGNORECASE)
+_MARKUP_START = regex(rf"[<>]|{markup.BRACKET_TOKEN}")
+_EMPTY_MARKUP = regex(
+    rf"(?:[\s>]|{markup.SPECIAL_TOKEN.pattern}|assistant|commentary|analysis|final|json|code|to=[\w.\-]++"
+    r"|</[\w:|｜▁\-]{1,64}+>?|<(?:arg_key|arg_value|tool_call|br/?)>)*+\Z"
+)
+_CALL_NUMBER = regex(r":\d{1,4}\s*\Z")
+_MAX_LISTED = 30
+
+
+class ToolName(Rule, name="tool-name"):
+    """An unknown name resolves when exactly one tool matches it.
+
+    Case, separators, surrounding space or quotes, a `functions.` prefix, and trailing markup or special
+    tokens are ignored. A name is never matched by spelling distance: `board_list` is not `board_link`.
+
+    Name: functions.EditFile
+    Before: {"path": "a.md"}
+    After: {"path": "a.md"}
+    """
+
+    claims_keys = False
+
+    @staticmethod
+    def matches(name: str, run: Run) -> list[str]:
+        """The tools that a name, less any trailing markup, may stand for."""
+        matches = run.toolbox.spelt_like(name)
+        if prefix := _PREFIX.match(name):
+            # Kimi numbers its calls: functions.read:0.
+            matches = matches + run.toolbox.spelt_like(_CALL_NUMBER.sub("", name[prefix.end() :]))
+        return list(dict.fromkeys(matches))
+
+
+class UnknownTool(Code, name="unknown-tool"):
+    """The name matches no tool or several, or it holds arguments that cannot be read. Near names are suggested.
+
+    Name: edit_files
+    Before: {"path": "a.md"}
+    """
+
+    summary = "No tool has this name."
+    is_doubt = False
+
+
+class ToolNotAllowed(Code, name="tool-not-allowed"):
+    """The tool exists, but the settings leave it out of this model's `tools`."""
+
+    summary = "The tool is outside the model's allowlist."
+    is_doubt = False
+
+
+def names_tool(name: str, tool: str) -> bool:
+    """Whether a name found inside the arguments is that of the tool being called."""
+    return fold(tool) in (fold(name), fold(_PREFIX.sub("", name)))
+
+
+def resolve(run: Run) -> Effects:
+    name, profile = run.call.name, run.call.profile
+    tool = run.toolbox.by_name.get(name) or _by_spelling(run)
+    if isinstance(tool, Problem):
+        yield tool
+        return
+    run.tool, run.policy = tool, tool.policy(profile)
+    if profile.tools is not None and tool.name not in profile.tools:
+        yield Problem(ToolNotAllowed, ROOT, f"{tool.name} is not one of your tools.", _available(run))
+    elif tool.name != name:
+        message = f"Read the tool name {spell(name)} as {tool.name}."
+        yield Rewrite(run.value, [Change(ToolName, ROOT, message, f"The tool's exact name is {tool.name}.")])
+
+
+def _by_spelling(run: Run) -> Configured | Problem:
+    name = run.call.name
+    cut = None if name.isidentifier() else _MARKUP_START.search(name)
+    head, tail = (name[: cut.start()], name[cut.start() :]) if cut else (name, "")
+    matches = ToolName.matches(head, run)
+    if len(matches) == 1:
+        tool = run.toolbox.by_name[matches[0]]
+        policy = tool.policy(run.call.profile)
+        if ToolName.is_allowed(policy.posture, policy.disabled):
+            leaked = _arguments_in(tail, tool) if tail else []
+            if leaked is None:
+                return mixed_into_name(tool)
+            run.leaked = leaked
+            return tool
+    offered = _offered(run)
+    spellings = {fold(other): other for other in offered}
+    near = [match for match in matches if match in offered] or [
+        spellings[close] for close in difflib.get_close_matches(fold(head[:128]), spellings, 3, 0.7)
+    ]
+    guess = f" Did you mean {' or '.join(near[:5])}?" if near else ""
+    return Problem(UnknownTool, ROOT, f"There is no tool named {spell(name)}.{guess}", _available(run))
+
+
+def _arguments_in(tail: str, tool: Configured) -> list[tuple[str, Json]] | None:
+    """Those in the markup after a tool's name, or None if it cannot be read."""
+    if _EMPTY_MARKUP.match(tail) and all(names_tool(name, tool.name) for name in markup.called_tools(tail)):
+        return []
+    try:
+        block = markup.read_block(tail.lstrip("> \n"))
+    except ReadError:
+        return None
+    return block.pairs if block and block.tool is None else None
+
+
+def mixed_into_name(tool: Configured) -> Problem:
+    message = f"The tool name has more after it. Send just {tool.name}, and the arguments apart."
+    return Problem(UnknownTool, ROOT, message)
+
+
+def _offered(run: Run) -> list[str]:
+    allowed = run.call.profile.tools
+    return [name for name in run.toolbox.by_name if allowed is None or name in allowed]
+
+
+def _available(run: Run) -> str:
+    names = _offered(run)
+    more = f" and {len(names) - _MAX_LISTED} more" if len(names) > _MAX_LISTED else ""
+    return f"Tools: {', '.join(names[:_MAX_LISTED])}{more}." if names else "No tools are available."

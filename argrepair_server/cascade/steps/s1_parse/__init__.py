@@ -1,0 +1,1 @@
+"""Step 1: from what was sent to one object."""

@@ -1,0 +1,244 @@
+"""The rules of step 1. The reader, in `syntax`, takes each liberty and notes it under its rule's name."""
+
+from typing import ClassVar
+
+from ....policy.posture import Posture
+from ...core.rule import Rule, require
+
+SYNTAX_RULES: dict[str, "type[SyntaxRule]"] = {}
+
+
+class SyntaxRule(Rule):
+    posture = Posture.MINIMAL
+    claims_keys = False
+    did: ClassVar[str]
+    advice: ClassVar[str] = "Send the arguments as one strict JSON object."
+    in_a_file: ClassVar[str | None] = "this is not JSON or JSON5"
+    """A person's file gets no repairs, and this is its error. None for what such a file may hold."""
+
+    def __init_subclass__(cls, name: str) -> None:
+        require(cls, "did")
+        super().__init_subclass__(name)
+        SYNTAX_RULES[name] = cls
+
+
+class RelaxedJson(SyntaxRule, name="relaxed-json"):
+    r"""JSON5 is read as JSON: trailing commas, comments, single quotes, bare keys, hex and `\'`.
+
+    Before: {path: 'a.md', limit: 0x10, /* last */}
+    After: {"path": "a.md", "limit": 16}
+    """
+
+    did = "Read relaxed JSON."
+    advice = "Send strict JSON: double quotes on keys and strings, no trailing commas, no comments."
+    in_a_file = None
+
+
+class PythonLiteral(SyntaxRule, name="python-literal"):
+    """Python's `True`, `False`, `None` and tuples are read as their JSON forms.
+
+    Before: {"path": "a.md", "dryRun": True, "tags": ("a", "b")}
+    After: {"path": "a.md", "dryRun": true, "tags": ["a", "b"]}
+    """
+
+    did = "Read Python literals as JSON."
+    advice = "JSON has true, false, null and [lists], not Python's spellings."
+    in_a_file = "JSON has true, false, null and [lists], not Python's spellings"
+
+
+class OddQuotes(SyntaxRule, name="odd-quotes"):
+    """Curly quotes and quote tokens such as `<|"|>` delimit a string. Inside a string they are left alone.
+
+    Before: {“path”: “a.md”}
+    After: {"path": "a.md"}
+    """
+
+    did = "Read curly quotes or quote tokens as quotes."
+    advice = 'Put strings in plain " quotes.'
+    in_a_file = "a string is in curly quotes"
+
+
+class EqualsSign(SyntaxRule, name="equals-sign"):
+    """`=` between a key and its value is read as `:`.
+
+    Before: {"path" = "a.md"}
+    After: {"path": "a.md"}
+    """
+
+    did = "Read = as :."
+    advice = "Put : between a key and its value."
+    in_a_file = "expected a colon"
+
+
+class MissingComma(SyntaxRule, name="missing-comma"):
+    """A comma is supplied between two members of an object, but never between the items of an array.
+
+    Before: {"path": "a.md" "limit": 5}
+    After: {"path": "a.md", "limit": 5}
+    """
+
+    did = "Supplied a missing comma."
+    advice = "Put a comma between members."
+    in_a_file = "a comma is missing"
+
+
+class BareValue(SyntaxRule, name="bare-value"):
+    """One unquoted token is read as a string, where the schema wants one and it holds a slash or is an enum member.
+
+    Any other bare word may be a variable or a placeholder, such as `file_content`.
+
+    Before: {"path": docs/a.md, "mode": append}
+    After: {"path": "docs/a.md", "mode": "append"}
+    """
+
+    did = "Read an unquoted value as a string."
+    advice = "Put every string in double quotes."
+    in_a_file = "a value is not in quotes"
+
+
+class ControlCharacter(SyntaxRule, name="control-character"):
+    r"""A raw line break, tab or other control character in a string is kept as that character.
+
+    Before: {"path": "a.md", "content": "one⏎two"}
+    After: {"path": "a.md", "content": "one\ntwo"}
+    """
+
+    did = "Kept a raw control character in a string."
+    advice = r"Write line breaks and tabs in strings as \n and \t."
+    in_a_file = "a string holds a raw line break"
+
+
+class LiteralBackslash(SyntaxRule, name="literal-backslash"):
+    r"""The backslash of an invalid escape, such as `\d`, is kept.
+
+    Once a call holds one, every backslash is kept in each string that starts with a drive letter and
+    holds no `\\` or `\"`.
+
+    Before: {"path": "C:\Users\new.md"}
+    After: {"path": "C:\\Users\\new.md"}
+    """
+
+    did = "Kept unescaped backslashes as they were."
+    advice = r"Write each backslash in a string as \\."
+    in_a_file = "a backslash in a string must be doubled"
+
+
+class InnerQuotes(SyntaxRule, name="inner-quotes"):
+    r"""Unescaped quotes stay inside their string when they come in pairs and none could end it.
+
+    None may stand before `,` `:` `}` or `]`, and each pair must enclose text that neither starts nor
+    ends with space or `+`.
+
+    Before: {"path": "a.py", "content": "print("ready")"}
+    After: {"path": "a.py", "content": "print(\"ready\")"}
+    """
+
+    did = "Kept unescaped quotes inside a string."
+    advice = r"Write each quote inside a string as \"."
+
+
+class DoubleEncoded(SyntaxRule, name="double-encoded"):
+    r"""Arguments that were JSON-encoded twice or more are decoded until an object appears.
+
+    Before: "{\"path\": \"a.md\"}"
+    After: {"path": "a.md"}
+    """
+
+    did = "Decoded arguments that were encoded more than once."
+    advice = "Send the arguments as an object, not as a string that holds one."
+
+
+class EmptyArguments(SyntaxRule, name="empty-arguments"):
+    """Empty text, `null` and absent arguments are read as `{}`.
+
+    Name: list_files
+    Before: null
+    After: {}
+    """
+
+    did = "Read empty arguments as {}."
+    advice = "Send {} when there are no arguments."
+
+
+class SurroundingText(SyntaxRule, name="surrounding-text"):
+    """A byte-order mark, a fence, prose, special tokens or surplus closers round one object are ignored.
+
+    They are not if any of that text could be an argument, or the rest of a string.
+
+    Before: Here you go: {"path": "a.md"}}<|call|>
+    After: {"path": "a.md"}
+    """
+
+    did = "Ignored the text round the object."
+    advice = "Send only the JSON object, with nothing before or after it."
+
+
+class DoubledBraces(SyntaxRule, name="doubled-braces"):
+    """`{{…}}`, as a prompt template writes it, is read as `{…}`.
+
+    Before: {{"path": "a.md"}}
+    After: {"path": "a.md"}
+    """
+
+    did = "Read doubled braces as single ones."
+    in_a_file = "a brace is doubled"
+
+
+class RepeatedObject(SyntaxRule, name="repeated-object"):
+    """The same object twice is read once, and an empty object just before the real one is skipped.
+
+    Before: {}{"path": "a.md"}{"path": "a.md"}
+    After: {"path": "a.md"}
+    """
+
+    did = "Read one object where it was repeated or followed an empty one."
+
+
+class RepeatedKey(SyntaxRule, name="repeated-key"):
+    """The same key with the same value twice is read once.
+
+    Before: {"path": "a.md", "path": "a.md"}
+    After: {"path": "a.md"}
+    """
+
+    did = "Read a repeated key once."
+    advice = "Send each key once."
+    in_a_file = None
+
+
+class ParameterMarkup(SyntaxRule, name="parameter-markup"):
+    """Arguments that are wholly in parameter markup are read from their tags. Every tag must be closed.
+
+    Before: <parameter name="path">a.md</parameter>
+    After: {"path": "a.md"}
+    """
+
+    did = "Read the arguments from parameter markup."
+
+
+class FinalBrace(SyntaxRule, name="final-brace"):
+    """The one missing final `}` is added after a string, array, object or literal.
+
+    Only when `finishReason` says that the reply is complete.
+
+    Finish reason: tool_calls
+    Before: {"path": "a.md"
+    After: {"path": "a.md"}
+    """
+
+    posture = Posture.LENIENT
+    did = "Added the missing final }."
+    advice = "It was a guess that only the final } was missing. Close the object."
+
+
+class MixedEscapes(SyntaxRule, name="mixed-escapes"):
+    r"""In a call that mixes invalid escapes with valid ones, the valid ones are read as escapes.
+
+    Before: {"path": "a.md", "content": "\d+\n"}
+    After: {"path": "a.md", "content": "\\d+\n"}
+    """
+
+    posture = Posture.LENIENT
+    did = "Read the valid escapes as escapes, beside unescaped backslashes."
+    advice = r"It was a guess which backslashes are escapes. Write each literal one as \\."
+    in_a_file = None  # the backslash is reported by literal-backslash

@@ -1,0 +1,1 @@
+"""Step 3: keys that the schema does not declare."""

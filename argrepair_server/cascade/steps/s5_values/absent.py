@@ -1,0 +1,117 @@
+"""Properties that should be absent and are not, or are absent and have a default."""
+
+from ....schema.node import NO_DEFAULT, Node
+from ....syntax.values import Json, dumps, from_python, same
+from ....syntax.words import clip
+from ...core.effects import Change, Effects, Rewrite, Trace
+from ...core.rule import INVALID, Rule
+from ...core.site import Site
+from ..s2_leaked_markup import LeakedMarkup
+from ..s3_keys.renames import properties_for
+from .containers import WrapInArray
+from .readings import AmbiguousValue
+
+
+class OmitEmpty(Rule, name="omit-empty"):
+    """An optional property is left out when it fails its schema as `null`, `""` or its own invalid `default`.
+
+    The hint says that the field was left unchanged, not cleared. An omission that would empty a nested
+    object, such as a filter, is refused.
+
+    Before: {"path": "a.md", "limit": null}
+    After: {"path": "a.md"}
+    """
+
+    when = INVALID
+    claims_keys = False
+
+    @staticmethod
+    def may_act_on(key: str, value: Json, node: Node) -> bool:
+        return value is None or value == "" or value == node.default
+
+    @classmethod
+    def rewrite(cls, site: Site) -> Effects:
+        node = site.node
+        if not _is_object(site):
+            return
+        optional = [name for name in site.value if name in node.properties and name not in node.required]
+        empty = dict.fromkeys([name for name in optional if name not in site.covered and _is_empty(site, name)])
+        if not empty:
+            return
+        rest = {key: item for key, item in site.value.items() if key not in empty}
+        if site.parent is None or len(rest) > len(node.unknown_keys(rest)):
+            yield Rewrite(rest, [_omission(site, name) for name in empty])
+            return
+        label = site.place.label
+        message = (
+            f"{label} has no usable value for {', '.join(list(empty)[:8])}, and without that it would be empty, which "
+            f"may mean something else. Send a real value, or leave {label} out."
+        )
+        yield site.problem(AmbiguousValue, site.place, message, covers=empty)
+
+
+class FillDefault(Rule, name="fill-default"):
+    """An absent required property gets its valid `default`, when its object has no unknown key.
+
+    Not where the default would decide between the branches of a union.
+
+    Name: apply_edits
+    Before: {"edits": [{"oldText": "a", "newText": "b"}]}
+    After: {"edits": [{"oldText": "a", "newText": "b"}], "encoding": "utf-8"}
+    """
+
+    when = INVALID
+    claims_keys = False
+    supplies_value = True
+
+    @staticmethod
+    def may_act_on(key: str, value: Json, node: Node) -> bool:
+        return False  # it acts only on what is absent
+
+    @classmethod
+    def rewrite(cls, site: Site) -> Effects:
+        node = site.node
+        missing = site.missing() if _is_object(site) else []
+        if not missing or site.covered or node.unknown_keys(site.value) or _holds_wrapped_markup(site):
+            return
+        # A map's key that spells the property may hold the value that was meant.
+        extra = [key for key in site.value if key not in node.properties]
+        spelt = {name for key in extra for name in properties_for(key, node, site.run.policy)}
+        found, changes = {}, []
+        for name in missing:
+            default = node.child(name).default
+            if name in spelt or site.would_pick_a_branch(name) or default is NO_DEFAULT:
+                continue
+            if node.child(name).accepts(default):
+                found[name], place, shown = default, site.at(name), clip(dumps(default), 60)
+                hint = f"{place.general_label} is required, so its default, {shown}, was used."
+                changes.append(Change(cls, place, f"Gave {place.label} its default, {shown}.", hint))
+        if found:
+            yield Rewrite({**site.value, **from_python(found)}, changes)
+
+
+def _is_object(site: Site) -> bool:
+    return type(site.value) is dict and "object" in site.node.types and not site.is_reading
+
+
+def _is_empty(site: Site, name: str) -> bool:
+    value, node = site.value[name], site.node.child(name)
+    if value is None or value == "":
+        return not node.accepts(value)
+    if node.default is NO_DEFAULT or not same(value, node.default) or node.accepts(value):
+        return False
+    # An invalid default is a placeholder, unless it can be repaired: "250" for an integer still means 250.
+    attempt = Site(site.walk, value, node, site.at(name), site, Trace(), valid=False).attempt()
+    return not attempt.valid or any(change.rule is WrapInArray for change in attempt.trace.changes)
+
+
+def _omission(site: Site, name: str) -> Change:
+    place, sent = site.at(name), clip(dumps(site.value[name]), 40)
+    hint = f"{place.general_label} cannot be {sent}, so it was left out: the field was left unchanged, not cleared."
+    return Change(OmitEmpty, place, f"Left out {place.label}, which was {sent}.", hint)
+
+
+def _holds_wrapped_markup(site: Site) -> bool:
+    """Markup in a one-item array is split only once that is unwrapped, and may hold the missing value."""
+    arrays = ((key, item) for key, item in site.value.items() if type(item) is list and len(item) == 1)
+    return any(LeakedMarkup.suspects(key, item[0]) for key, item in arrays)

@@ -1,0 +1,89 @@
+"""Step 6: the unknown keys that are left."""
+
+from ...policy.posture import Posture
+from ...syntax.names import fold
+from ..core.effects import MAX_NOTED, Effects, Problem
+from ..core.place import spell
+from ..core.rule import UNKNOWN_KEY, Code
+from ..core.site import Site
+
+_ONLY_LISTED = "Send only the parameters listed: move an unknown key's value to the one that fits, or leave it out."
+
+
+class UnknownKey(Code, name="unknown-key"):
+    """A key is left over on a closed object. It is refused, never dropped.
+
+    An object is closed by an authored `additionalProperties: false`, or by `unknownKeys: "refuse"` if it
+    declares properties. A tool whose `origin` is `zod`, `arktype` or `generated` counts as open, since
+    generators put that keyword on every object.
+
+    Name: list_files
+    Before: {"hidden": true}
+    """
+
+    summary = "The key {place} is not a parameter, and its object is closed."
+    when = UNKNOWN_KEY
+    is_doubt = False
+
+    @classmethod
+    def check(cls, site: Site) -> Effects:
+        if not is_closed(site):
+            return
+        owner, hint = _owner(site), _ONLY_LISTED if site.node.properties else ""
+        for key in _left_over(site):
+            if key in site.rival_keys:
+                message = f"{owner} cannot have {spell(key)} beside the other keys that were sent."
+            else:
+                message = f"{owner} has no parameter {spell(key)}.{_home(site, key)}{_patterns(site)}"
+            yield site.problem(cls, site.at(key), message, hint, near=site.missing())
+
+
+class PassedKey(Code, name="passed-key"):
+    """A warning for the author, never a refusal: an unknown key on an open object went through to the tool.
+
+    The model gets a hint.
+
+    Before: {"path": "a.md", "colour": "red"}
+    After: {"path": "a.md", "colour": "red"}
+    """
+
+    summary = "The key {place} is not a parameter, and was passed through."
+    posture = Posture.MINIMAL
+    when = UNKNOWN_KEY
+    is_doubt = False
+    is_warning = True
+
+    @classmethod
+    def check(cls, site: Site) -> Effects:
+        owner = site.place.general_label or _owner(site)
+        for key in () if is_closed(site) else _left_over(site):
+            hint = f"{owner} has no parameter {spell(key)}, so the tool may ignore it.{_home(site, key)}"
+            yield Problem(cls, site.at(key), hint, hint, site.node)
+
+
+def is_closed(site: Site) -> bool:
+    return (site.node.closed and not site.valid) or site.run.policy.refuse_unknown_keys
+
+
+def _left_over(site: Site) -> list[str]:
+    # A closed branch of a union cannot take another branch's keys either.
+    keys = site.node.unknown_keys(site.value) if site.node.closed else site.unknown_keys()
+    return [key for key in keys if key not in site.covered][:MAX_NOTED]
+
+
+def _owner(site: Site) -> str:
+    return site.place.label if site.parent else site.run.tool.name
+
+
+def _patterns(site: Site) -> str:
+    patterns = [f"/{pattern}/" for part in site.node.parts for pattern in part.get("patternProperties", ())]
+    return f" Other keys must match {' or '.join(patterns[:4])}." if patterns else ""
+
+
+def _home(site: Site, key: str) -> str:
+    """Where a key of that name is declared, if that is in the items of one of this object's arrays."""
+    for name in site.node.properties:
+        for array in site.node.child(name).alternatives:
+            if "array" in array.types and any(fold(key) in item.spellings for item in array.items.alternatives):
+                return f" It belongs inside an item of {name}."
+    return ""

@@ -1,0 +1,1 @@
+"""What is wrong with a workspace's files and tools, and the fixes. The editor and `argrepair check` show it."""

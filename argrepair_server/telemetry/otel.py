@@ -1,0 +1,87 @@
+"""The counters as OpenTelemetry metrics. The SDK reads its own `OTEL_*` variables."""
+
+import logging
+import os
+import threading
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from ..host.log import log
+from ..version import __version__
+from .counter_key import Key, overflow
+
+if TYPE_CHECKING:
+    from opentelemetry.sdk.metrics.export import MetricExporter
+
+MAX_SERIES = 2000
+_PATIENCE_AT_EXIT = 3.0
+
+
+def open_exporter() -> "Exporter | None":
+    """None unless the environment asks for OTLP and it can be had."""
+    exporters = (os.environ.get("OTEL_METRICS_EXPORTER") or "otlp").lower().replace(" ", "").split(",")
+    if os.environ.get("OTEL_SDK_DISABLED", "").strip().lower() == "true" or "otlp" not in exporters:
+        return None
+    # The SDK would write each failure to standard error, which nobody may be reading.
+    logger = logging.getLogger("opentelemetry")
+    logger.addHandler(_ToLog(logging.ERROR))
+    logger.propagate = False
+    try:
+        return Exporter()
+    except ImportError as error:
+        log(f"OTEL_* asks for metrics, but {error.name} is not installed: install argrepair with the otel extra.")
+    except Exception as error:
+        log(f"The OpenTelemetry exporter did not start: {error}")
+    return None
+
+
+class _ToLog(logging.Handler):
+    _last = ""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (line := f"OpenTelemetry: {record.getMessage()[:300]}") != self._last:
+            self._last = line
+            log(line)
+
+
+def _otlp_exporter() -> "MetricExporter":
+    variables = ("OTEL_EXPORTER_OTLP_METRICS_PROTOCOL", "OTEL_EXPORTER_OTLP_PROTOCOL")
+    protocol = next(filter(None, map(os.environ.get, variables)), "http/protobuf").strip()
+    if protocol == "grpc":
+        from opentelemetry.exporter.otlp.proto.grpc import metric_exporter as over_grpc
+
+        return over_grpc.OTLPMetricExporter()
+    if protocol != "http/protobuf":
+        raise ValueError(f"the protocol must be http/protobuf or grpc, not {protocol}")
+    from opentelemetry.exporter.otlp.proto.http import metric_exporter as over_http
+
+    return over_http.OTLPMetricExporter()
+
+
+class Exporter:
+    def __init__(self) -> None:
+        from opentelemetry.sdk.metrics import MeterProvider
+        from opentelemetry.sdk.metrics.export import PeriodicExportingMetricReader
+        from opentelemetry.sdk.resources import Resource
+
+        resource = Resource.create()
+        if str(resource.attributes.get("service.name")).startswith("unknown_service"):
+            resource = resource.merge(Resource({"service.name": "argrepair", "service.version": __version__}))
+        reader = PeriodicExportingMetricReader(_otlp_exporter())
+        self._provider = MeterProvider([reader], resource, shutdown_on_exit=False)
+        meter = self._provider.get_meter("argrepair", __version__)
+        self._calls = meter.create_counter("argrepair.calls", "{call}", "Tool calls, by what came of them.")
+        self._series: set[Key] = set()
+
+    def add(self, counts: Mapping[Key, int]) -> None:
+        for key, count in counts.items():
+            if key not in self._series and len(self._series) >= MAX_SERIES:
+                key = overflow(key)
+            self._series.add(key)
+            self._calls.add(count, dict(zip(("model", "tool", "status", "shape"), key, strict=True)))
+
+    def close(self) -> None:
+        """Send what is left, unless the collector is too slow."""
+        last = threading.Thread(target=self._provider.shutdown, daemon=True)
+        last.start()
+        last.join(_PATIENCE_AT_EXIT)

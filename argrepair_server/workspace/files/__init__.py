@@ -1,0 +1,1 @@
+"""Finding, reading and following the settings and the tool files."""
