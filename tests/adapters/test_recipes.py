@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from argrepair_client import _adapter
+from argrepair_client import _adapters
 from tests.adapters.hosts import Reply, Script, ScriptedChat, agents_model, pydantic_model
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "frameworks.md").read_text(encoding="utf-8")
@@ -22,8 +22,8 @@ def default_client(spawn, root, monkeypatch):
     """The recipes start the workspace's daemon, which `spawn` stops."""
     monkeypatch.chdir(root)
     yield
-    _adapter.default_client().close()
-    _adapter.default_client.cache_clear()
+    _adapters.default_client().close()
+    _adapters.default_client.cache_clear()
 
 
 def test_every_recipe_is_run():

@@ -1,10 +1,8 @@
 """A client for argrepair. Its public API is the names in `__all__` here and in each module without an underscore."""
 
-from ._async import AsyncClient
-from ._client import Client
-from ._dispatch import Dispatcher, Event, Invocation, Outcome
+from ._client import AsyncClient, Client
+from ._dispatch import Dispatcher, Event, Invocation, Outcome, Tool
 from ._errors import ArgrepairError, ServerUnavailable, ToolRejected
-from ._functions import Tool
 from ._providers import ToolCall
 from ._results import Problem, Refusal, Repair, Result
 

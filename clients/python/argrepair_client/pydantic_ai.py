@@ -5,7 +5,7 @@ import json
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ._adapter import default_client, definition, model_id, needs_extra
+from ._adapters import default_client, definition, model_id, needs_extra
 from ._client import Client
 from ._results import with_hints
 

@@ -1,4 +1,4 @@
-"""For the OpenAI Agents SDK: `Agent(..., model=RepairModel("gpt-5"))`."""
+"""The model wrapper, which checks a reply's function calls before the runner acts on them."""
 
 import asyncio
 import json
@@ -7,34 +7,30 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ._adapter import default_client, model_id, needs_extra
-from ._client import Client
-from ._json import as_object
-from ._results import with_hints
+from agents import (
+    AgentOutputSchemaBase,
+    FunctionTool,
+    Handoff,
+    Model,
+    ModelResponse,
+    ModelSettings,
+    MultiProvider,
+    OpenAIChatCompletionsModel,
+    OpenAIResponsesModel,
+    Tool,
+    TResponseInputItem,
+    tool_namespace,
+)
+from agents.items import TResponseOutputItem, TResponseStreamEvent
+from agents.tool_context import ToolContext
+from openai.types.responses import ResponseFunctionToolCall
 
-with needs_extra("openai-agents"):
-    from agents import (
-        AgentOutputSchemaBase,
-        FunctionTool,
-        Handoff,
-        Model,
-        ModelResponse,
-        ModelSettings,
-        MultiProvider,
-        OpenAIChatCompletionsModel,
-        OpenAIResponsesModel,
-        Tool,
-        TResponseInputItem,
-        tool_namespace,
-    )
-    from agents.items import TResponseOutputItem, TResponseStreamEvent
-    from agents.tool_context import ToolContext
-    from openai.types.responses import ResponseFunctionToolCall
-
-    from ._adapter_agents_tap import Tap
-    from ._adapter_agents_tools import definitions
-
-__all__ = ["RepairModel"]
+from .._adapters import default_client, model_id
+from .._client import Client
+from .._json import as_object
+from .._results import with_hints
+from ._tap import Tap
+from ._tools import definitions
 
 _REFUSED = "argrepair_refused__"
 _MAX_HINTED_CALLS = 1000

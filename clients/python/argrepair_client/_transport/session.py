@@ -5,9 +5,9 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from ._errors import ArgrepairError, ServerUnavailable
-from ._json import dumps
-from ._process import Ended, Process
+from .._errors import ArgrepairError, ServerUnavailable
+from .._json import dumps
+from .process import Ended, Process
 
 _ATTEMPTS = 4
 

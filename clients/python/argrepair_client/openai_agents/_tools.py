@@ -7,7 +7,7 @@ from typing import Any
 from agents import ApplyPatchTool, FunctionTool, Handoff, Tool, UserError
 from agents.function_schema import function_schema
 
-from ._adapter import ANY_OBJECT, definition
+from .._adapters import ANY_OBJECT, definition
 
 
 def definitions(tools: list[Tool], handoffs: list[Handoff[Any, Any]], has_output_type: bool) -> list[dict[str, Any]]:

@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from ._source import location_of
+from .._source import location_of
 
 
 def _is_path(kind: Any) -> bool:

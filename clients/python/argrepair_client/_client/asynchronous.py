@@ -6,8 +6,8 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
-from ._client import Client, Refusals
-from ._results import Posture, Refusal, Result
+from .._results import Posture, Refusal, Result
+from .blocking import Client, Refusals
 
 
 class AsyncClient:

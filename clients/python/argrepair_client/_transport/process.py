@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from typing import IO, Any
 
-from ._errors import ArgrepairError, ServerUnavailable
+from .._errors import ArgrepairError, ServerUnavailable
 
 _EXIT_SECONDS = 5.0
 

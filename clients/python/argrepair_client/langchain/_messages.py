@@ -6,8 +6,8 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, AnyMessage, InvalidToolCall, ToolCall, ToolMessage
 
-from ._json import as_object
-from ._results import with_hints
+from .._json import as_object
+from .._results import with_hints
 
 # Notes are kept in the reply's metadata, so that they outlive a checkpoint.
 NOTES = "argrepair"

@@ -1,4 +1,4 @@
-"""For LangChain: `create_agent(..., middleware=[RepairMiddleware()])`."""
+"""The middleware, which checks a reply's tool calls before the agent acts on them."""
 
 import asyncio
 import json
@@ -6,21 +6,15 @@ import uuid
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from ._adapter import ANY_OBJECT, default_client, definition, needs_extra
-from ._client import Client
-from ._results import Result
+from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse, hook_config
+from langchain_core.messages import AIMessage, BaseMessage, InvalidToolCall, ToolCall, ToolMessage
 
-with needs_extra("langchain"):
-    from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse, hook_config
-    from langchain.agents.structured_output import AutoStrategy, ToolStrategy
-    from langchain_core.messages import AIMessage, BaseMessage, InvalidToolCall, ToolCall, ToolMessage
-    from langchain_core.tools import BaseTool, Tool
-    from langchain_core.utils.function_calling import convert_to_openai_function
-
-    from ._adapter_langchain_messages import NOTES, for_model, with_calls
-    from ._adapter_langchain_tap import Heard, Tap, listening
-
-__all__ = ["RepairMiddleware"]
+from .._adapters import ANY_OBJECT, default_client, definition
+from .._client import Client
+from .._results import Result
+from ._messages import NOTES, for_model, with_calls
+from ._tap import Tap, listening
+from ._tools import definitions, output_tool_names
 
 _REASON_KEYS = ("finish_reason", "done_reason", "stop_reason", "stopReason", "status")
 
@@ -64,7 +58,7 @@ class RepairMiddleware(AgentMiddleware[Any, Any, Any]):
         reply = _last_reply(response.result)
         if reply is None or not (reply.tool_calls or reply.invalid_tool_calls):
             return response
-        outputs = _output_tool_names(request)
+        outputs = output_tool_names(request)
         calls: list[ToolCall] = []
         refused: list[InvalidToolCall] = []
         answers: dict[str, ToolMessage] = {}
@@ -107,7 +101,7 @@ class RepairMiddleware(AgentMiddleware[Any, Any, Any]):
         # The two lists hide which call came last, and one that was cut off before its first character parses as {}.
         if not is_in_order and reply.tool_calls and not reply.tool_calls[-1]["args"]:
             last.append(reply.tool_calls[-1])
-        client, tools = self._client or default_client(), _definitions(request, heard, outputs)
+        client, tools = self._client or default_client(), definitions(request, heard, outputs)
         verdicts: list[tuple[ToolCall | InvalidToolCall, object, Result]] = []
         for call in calls:
             name, sent = call["name"] or "", heard.arguments(call["id"], call["args"] or {})
@@ -130,30 +124,3 @@ def _last_reply(messages: list[Any]) -> AIMessage | None:
 
 def _stop_reason(reply: AIMessage) -> object:
     return next((reason for key in _REASON_KEYS if (reason := reply.response_metadata.get(key))), None)
-
-
-def _output_tool_names(request: ModelRequest[Any]) -> set[str]:
-    strategy = request.response_format
-    if isinstance(strategy, AutoStrategy):
-        strategy = ToolStrategy(strategy.schema)
-    return {spec.name for spec in strategy.schema_specs} if isinstance(strategy, ToolStrategy) else set()
-
-
-def _definitions(request: ModelRequest[Any], heard: Heard, outputs: set[str]) -> list[dict[str, Any]]:
-    """The request's tools, and any that later middleware gave the model."""
-    found: dict[str, dict[str, Any]] = {}
-    # Where a name comes twice, the tool object wins: it is what runs.
-    for tool in sorted([*heard.tools, *request.tools], key=lambda tool: isinstance(tool, BaseTool)):
-        if isinstance(tool, BaseTool):
-            found[tool.name] = _definition(tool)
-        elif isinstance(tool, dict) and isinstance(name := (spec := tool.get("function") or tool).get("name"), str):
-            found[name] = definition(name, spec.get("parameters") or spec.get("input_schema") or ANY_OBJECT)
-    return [tool for name, tool in found.items() if name not in outputs]
-
-
-def _definition(tool: BaseTool) -> dict[str, Any]:
-    source = getattr(tool, "func", None) or getattr(tool, "coroutine", None) or tool
-    if isinstance(tool, Tool) and (not tool.args_schema or (tool.metadata or {}).get("type") == "custom_tool"):
-        return definition(tool.name, ANY_OBJECT, source)  # free text, under any key
-    # No `origin`: outside strict mode, LangChain closes no object that its author left open.
-    return definition(tool.name, convert_to_openai_function(tool).get("parameters") or ANY_OBJECT, source)

@@ -1,29 +1,12 @@
-"""What the framework adapters share."""
+"""A framework's tools and models, in the form that a repair request takes."""
 
-import functools
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Any
 
-from ._client import Client
-from ._source import location_of
+from .._source import location_of
 
 # For a tool whose arguments are not ours to judge. Its name is still resolved, and a cut-off call still refused.
 ANY_OBJECT: Mapping[str, Any] = {"type": "object"}
-
-
-@contextmanager
-def needs_extra(extra: str) -> Iterator[None]:
-    try:
-        yield
-    except ImportError as error:
-        raise ImportError(f"this adapter needs the extra argrepair[{extra}]: {error}", name=error.name) from error
-
-
-@functools.cache
-def default_client() -> Client:
-    """One for the process, since some programs build an agent for every request."""
-    return Client()
 
 
 def definition(name: str, schema: Mapping[str, Any], source: object = None) -> dict[str, Any]:

@@ -8,11 +8,11 @@ from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from ._client import Client
-from ._functions import Tool
-from ._json import as_text
-from ._providers import Provider, ToolCall, define
-from ._results import Result, with_hints
+from .._client import Client
+from .._json import as_text
+from .._providers import Provider, ToolCall, define
+from .._results import Result, with_hints
+from .functions import Tool
 
 Status = Literal["ran", "failed", "denied", "refused"]
 

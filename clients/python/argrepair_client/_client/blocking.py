@@ -8,11 +8,11 @@ from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
-from ._errors import ArgrepairError, ToolRejected
-from ._json import dumps, reason_text
-from ._providers import ToolCall
-from ._results import Posture, Refusal, Result, read_refusal, read_result
-from ._session import Session
+from .._errors import ArgrepairError, ToolRejected
+from .._json import dumps, reason_text
+from .._providers import ToolCall
+from .._results import Posture, Refusal, Result, read_refusal, read_result
+from .._transport import Session
 
 _MAX_UNREAD_REFUSALS = 10_000
 
