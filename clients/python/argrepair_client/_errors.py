@@ -1,5 +1,8 @@
+"""What the client raises."""
+
+
 class ArgrepairError(Exception):
-    """A call could not be checked, so it must not be run. A refusal is no error: it is a Result."""
+    """A call could not be checked, so it must not be run. A refusal is not an error, but a Result."""
 
 
 class ServerUnavailable(ArgrepairError):

@@ -34,7 +34,7 @@ class ToolCall:
 
     @classmethod
     def read(cls, call: object) -> "ToolCall":
-        """`call` is an SDK's object or its JSON. Raises TypeError if it is no call of a known provider."""
+        """`call` is an SDK's object or its JSON. Raises TypeError if it is not a known provider's call."""
         if isinstance(call, ToolCall):
             return call
         provider: Provider
@@ -52,11 +52,11 @@ class ToolCall:
         else:
             provider, id, key = "mcp", None, "arguments"
         name = _get(body, "name")
-        # Read as MCP's, a call of some other kind would lose its arguments.
+        # MCP is the fallback. A call in an unknown format must not pass for one, as its arguments would be lost.
         if not isinstance(name, str) or (provider == "mcp" and _get(call, "type", "input", "parameters") is not None):
             raise TypeError(f"this {type(call).__name__} is not a function call of a known provider")
         arguments = _get(body, key)
-        # These two leave out the arguments of a tool that has none, which is no fault of the model's.
+        # Gemini and MCP leave out empty arguments. That is not a mistake, so it must not count as a repair.
         return cls(
             provider, id, name, {} if arguments is None and provider in ("gemini", "mcp") else arguments, body, key
         )

@@ -1,4 +1,4 @@
-"""What the server answers, as frozen values. Fields that a later server adds are passed over."""
+"""What the server answers, as frozen values. Fields that a later server adds are ignored."""
 
 from dataclasses import dataclass
 from typing import Any, Literal

@@ -18,7 +18,8 @@ with needs_extra("pydantic-ai"):
 
 __all__ = ["RepairCapability"]
 
-# Verdicts are kept on the call, so that they outlive a pause for approval. `run_stream` drops a reply's metadata.
+# The key for a call's hints or refusal, which must survive a pause for approval. They are kept on the call itself,
+# because `run_stream` drops a reply's metadata.
 _KEY = "argrepair"
 
 
@@ -42,7 +43,7 @@ class RepairCapability(AbstractCapability[Any]):
         if not response.tool_calls:
             return response
         offered = request_context.model_request_parameters
-        # No `origin`: pydantic-ai closes an object only where it really rejects other keys.
+        # No `origin` is needed: pydantic-ai sets `additionalProperties: false` only where it rejects other keys.
         tools = [
             definition(tool.name, tool.parameters_json_schema, _function_of(ctx, tool.name))
             for tool in (*offered.function_tools, *offered.output_tools)
@@ -63,9 +64,9 @@ class RepairCapability(AbstractCapability[Any]):
                 _note(call, hints=list(result.hints))
             if result.status == "repaired":
                 as_text = json.dumps(result.arguments, ensure_ascii=False)
-                # Pydantic's strict types read text and objects differently, so the form stays.
+                # Pydantic's strict types read text and objects differently, so keep the form that was sent.
                 call.args = as_text if isinstance(call.args, str) else result.arguments
-                # Given an item's id, OpenAI replays the call as the model wrote it.
+                # Drop the item's id, or OpenAI would replay the unrepaired call in later turns.
                 call.tool_name, call.id = result.name, None
         return response
 
@@ -84,7 +85,7 @@ class RepairCapability(AbstractCapability[Any]):
         return output
 
     async def handle_deferred_tool_calls(self, ctx: RunContext[Any], *, requests: DeferredToolRequests) -> None:
-        """Unless some capability has this hook, `run_stream` asks for approval of calls that it has not validated."""
+        """Empty on purpose: without this hook, `run_stream` asks for approval of calls that it has not validated."""
 
     async def after_tool_execute(
         self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: ToolDefinition, args: dict[str, Any], result: Any
@@ -116,7 +117,7 @@ def _stop_reason(response: ModelResponse) -> str | None:
 
 
 def _model_id(request: ModelRequestContext, response: ModelResponse) -> str | None:
-    # The name that was asked for is the one in people's settings. A fallback chain has no such name.
+    # Settings name the model that was requested. A fallback chain has no single name, so use the one that answered.
     if request.model.system.startswith("fallback:"):
         return model_id(response.provider_name, response.model_name)
     return model_id(request.model.system, request.model.model_name)

@@ -7,5 +7,5 @@ from .._client import Client
 
 @functools.cache
 def default_client() -> Client:
-    """One for the process, since some programs build an agent for every request."""
+    """Shared by the whole process, or a program that builds an agent per request would start a server for each."""
     return Client()

@@ -5,12 +5,12 @@ from typing import Any
 
 from .._source import location_of
 
-# For a tool whose arguments are not ours to judge. Its name is still resolved, and a cut-off call still refused.
+# The schema for a tool whose arguments must be left alone. Its name is still repaired, and a cut-off call refused.
 ANY_OBJECT: Mapping[str, Any] = {"type": "object"}
 
 
 def definition(name: str, schema: Mapping[str, Any], source: object = None) -> dict[str, Any]:
-    """`source` is the function or class behind the tool, if it is known."""
+    """A tool definition. `source` is the function or class behind the tool, where editors show its refusals."""
     location = None if source is None else location_of(source)
     return {"name": name, "inputSchema": schema, **({"x-repair": {"location": location}} if location else {})}
 

@@ -1,4 +1,4 @@
-"""The asyncio client: the same one, waited for in a thread, so that it belongs to no event loop."""
+"""The asyncio client. It runs the blocking client in a thread, so it works with any event loop."""
 
 import asyncio
 import contextlib
@@ -68,7 +68,7 @@ class AsyncClient:
 
 
 class AsyncRefusals:
-    """No thread waits on its behalf, so a cancelled task loses no refusal and holds up no exit."""
+    """Waits on the event loop and not in a thread, so cancelling a task loses no refusal and never delays exit."""
 
     def __init__(self, refusals: Refusals) -> None:
         self._refusals = refusals

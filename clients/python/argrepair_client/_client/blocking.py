@@ -1,4 +1,4 @@
-"""The synchronous client."""
+"""The blocking client."""
 
 import os
 import sys
@@ -41,7 +41,7 @@ class Client:
         command: Sequence[str] | None = None,
         env: Mapping[str, str] | None = None,
     ) -> None:
-        # -P keeps files in the agent's folder from standing in for the server's modules.
+        # Without -P, a file in the current folder could shadow one of the server's modules.
         start = [*(command or (sys.executable, "-P", "-m", "argrepair_server")), "serve"]
         start += ["--shared"] * shared + ([] if root is None else ["--root", os.path.abspath(root)])
         self._session = Session(start, env, timeout)
@@ -73,7 +73,7 @@ class Client:
     ) -> Result:
         """`call` is a provider's call as its SDK gives it, or a tool's name, with `arguments` beside it.
 
-        `tools` stands in for the client's, for this call. Raises ArgrepairError if the call could not be checked.
+        `tools` replaces the client's tools for this call. Raises ArgrepairError if the call could not be checked.
         """
         if not isinstance(call, str):
             if arguments is not None:

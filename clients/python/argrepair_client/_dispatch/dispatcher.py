@@ -47,11 +47,17 @@ class Event:
 
 _Job = Callable[[], Any]
 _Steps = Generator[tuple[_Job, bool], Any, Outcome]
-"""Yields each job, and whether it may block; is sent what the job gave, or thrown what it raised."""
+"""The steps of one call, as a generator so that `dispatch` and `adispatch` can share them.
+
+It yields each job, and whether that job may block. The runner sends back the job's value, or throws in its exception.
+"""
 
 
 class Dispatcher:
-    """`approve` returns True to let a call run. An exception from it or a hook is the caller's, and stops the call."""
+    """Repairs a model's calls and runs their tools.
+
+    `approve` returns True to let a call run. An exception from it or from a hook stops the call and reaches the caller.
+    """
 
     def __init__(
         self,
@@ -145,7 +151,7 @@ def _run(steps: _Steps) -> Outcome:
         try:
             value = job()
             if inspect.isawaitable(value):
-                getattr(value, "close", bool)()
+                getattr(value, "close", bool)()  # or Python warns that the coroutine was never awaited
                 raise _NeedsAsync("a tool, a hook or approve is async: use adispatch")
             resume = functools.partial(steps.send, value)
         except Exception as error:

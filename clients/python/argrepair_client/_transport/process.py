@@ -17,7 +17,7 @@ _EXIT_SECONDS = 5.0
 
 
 class Ended(Exception):
-    """The process ended before it answered. The message has its last words."""
+    """The process ended before it answered. The message is the end of its standard error, or its exit status."""
 
 
 class Process:
@@ -47,7 +47,7 @@ class Process:
 
     @property
     def is_usable(self) -> bool:
-        """A forked child has the pipes but not the threads."""
+        """False in a forked child too, which inherits the pipes but not the threads that serve them."""
         return not self._has_ended and os.getpid() == self._parent
 
     def request(self, method: str, params: str, deadline: float) -> Any:
@@ -64,7 +64,7 @@ class Process:
             if answer is None:
                 self._listening.join(1)
                 raise Ended(" ".join(self._complaints) or f"it exited with status {self._popen.poll()}")
-            if answer.get("id") in (self._id, None):  # an interrupted caller may have left an older one
+            if answer.get("id") in (self._id, None):  # skip answers to earlier, interrupted requests
                 break
         if "error" in answer:
             raise ArgrepairError(f"{method}: {answer['error']['message']}")

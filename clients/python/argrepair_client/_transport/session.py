@@ -1,4 +1,4 @@
-"""A server that outlives its processes: whatever one knew, the next is told."""
+"""Restarts the server after a crash, and gives the new process the same tools and subscription."""
 
 import threading
 import time
@@ -29,9 +29,9 @@ class Session:
         self.listeners: set[Listener] = set()
 
     def request(self, method: str, params: str, tools: str | None) -> tuple[Any, dict[str, str]]:
-        """The result, with the server holding just `tools`, and the reasons for those of them that it rejected.
+        """Send a request with exactly `tools` registered. Returns its result, and why any tools were rejected.
 
-        Both arguments are JSON text. Without `tools`, the server uses the workspace's tool files.
+        `params` and `tools` are JSON text. Without `tools`, the server uses the workspace's tool files.
         """
         deadline = time.monotonic() + self._timeout
         late = ServerUnavailable(f"argrepair did not answer within {self._timeout:g} seconds")
@@ -56,7 +56,7 @@ class Session:
     def _ready(self, tools: str | None, deadline: float) -> Process:
         if self.is_closed:
             raise ArgrepairError("the client is closed")
-        # A connection that has registered tools never sees the tool files again.
+        # Going back to the tool files takes a new process: a connection that has registered tools never sees them.
         if self._process is None or not self._process.is_usable or (tools is None and self._loaded is not None):
             self._drop()
             self._process = Process(self._command, self._env, self._tell)
@@ -69,7 +69,7 @@ class Session:
         return process
 
     def _load(self, process: Process, tools: str, deadline: float) -> None:
-        self._loaded = ""  # neither set, should this be interrupted
+        self._loaded = ""  # matches no tools, so an interrupted load is done again
         if self._names:
             process.request("repair/unregisterTools", dumps({"names": self._names}), deadline)
         answer = process.request("repair/registerTools", f'{{"tools": {tools}}}', deadline)

@@ -9,7 +9,7 @@ from langchain_core.messages import AIMessage, AnyMessage, InvalidToolCall, Tool
 from .._json import as_object
 from .._results import with_hints
 
-# Notes are kept in the reply's metadata, so that they outlive a checkpoint.
+# The key for a reply's hints and refused call ids. They are kept in its metadata, which a checkpoint saves.
 NOTES = "argrepair"
 
 

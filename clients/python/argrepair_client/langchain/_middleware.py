@@ -44,7 +44,7 @@ class RepairMiddleware(AgentMiddleware[Any, Any, Any]):
 
     @hook_config(can_jump_to=["model"])
     def after_model(self, state: Any, runtime: Any) -> dict[str, Any] | None:
-        """A reply whose calls were all refused has none left, which the agent would take for its last."""
+        """Go back to the model if every call was refused. The agent would take a reply without calls as final."""
         reply = _last_reply(state["messages"])
         if reply and not reply.tool_calls and reply.response_metadata.get(NOTES, {}).get("refused"):
             return {"jump_to": "model"}
@@ -71,7 +71,7 @@ class RepairMiddleware(AgentMiddleware[Any, Any, Any]):
                 if result.hints:
                     hints[call_id] = list(result.hints)
                 continue
-            # Approval and the tool node read `tool_calls` alone.
+            # Listed as invalid, a call is neither approved nor run: those steps read only `tool_calls`.
             name, text = call["name"], sent if isinstance(sent, str) else json.dumps(sent, ensure_ascii=False)
             refused.append(
                 InvalidToolCall(type="invalid_tool_call", id=call_id, name=name, args=text, error=result.error)
@@ -98,7 +98,8 @@ class RepairMiddleware(AgentMiddleware[Any, Any, Any]):
         if is_in_order:
             calls.sort(key=lambda call: heard.ids.index(call["id"]))
         last = [calls[-1]]
-        # The two lists hide which call came last, and one that was cut off before its first character parses as {}.
+        # Only the last call can be cut off, but valid and invalid calls come in separate lists, which hides their
+        # order. A call cut off before its arguments parses as a valid {}, so that one may be the last too.
         if not is_in_order and reply.tool_calls and not reply.tool_calls[-1]["args"]:
             last.append(reply.tool_calls[-1])
         client, tools = self._client or default_client(), definitions(request, heard, outputs)

@@ -1,4 +1,4 @@
-"""What a LangChain model call knew, and its final message no longer says.
+"""Listens to a LangChain model call for what its final message drops: the raw arguments, the model and the tools.
 
 LangChain parses streamed arguments by dropping text from the end until the rest is JSON. `{"path": "a", dry: true}`
 becomes `{"path": "a"}`, which is valid and is not what the model meant. Only the chunks have the text.
@@ -20,7 +20,7 @@ from .._adapters import model_id
 
 @dataclass
 class Heard:
-    """One call of a chat model."""
+    """What was recorded of one call to a chat model."""
 
     model: str | None = None
     tools: list[Any] = field(default_factory=list)
@@ -30,6 +30,7 @@ class Heard:
     _places: dict[object, int] = field(default_factory=dict)
 
     def add(self, index: object, call_id: str | None, text: object, *, is_whole: bool = False) -> None:
+        """Record a chunk of a tool call. With `is_whole`, `text` is all of its text so far, not just the new part."""
         place = None if index is None else self._places.get(index)
         # Some providers give every call the same index.
         if place is None or (call_id and self.ids[place] not in (None, call_id)):
@@ -47,7 +48,8 @@ class Heard:
         if call_id is None or self.ids.count(call_id) != 1:
             return parsed
         pieces = self._pieces[self.ids.index(call_id)]
-        # Where a provider sends an object, LangChain writes the chunk itself, and its closing brace proves nothing.
+        # When a provider sends an object, LangChain writes this text itself. It looks complete even if the call was
+        # cut off, so it must not pass for the model's own.
         if len(pieces) == 1 and pieces[0] in (json.dumps(parsed), json.dumps(parsed, ensure_ascii=False)):
             return parsed
         return "".join(pieces) or parsed

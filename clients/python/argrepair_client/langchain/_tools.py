@@ -34,5 +34,5 @@ def _definition(tool: BaseTool) -> dict[str, Any]:
     source = getattr(tool, "func", None) or getattr(tool, "coroutine", None) or tool
     if isinstance(tool, Tool) and (not tool.args_schema or (tool.metadata or {}).get("type") == "custom_tool"):
         return definition(tool.name, ANY_OBJECT, source)  # free text, under any key
-    # No `origin`: outside strict mode, LangChain closes no object that its author left open.
+    # No `origin` is needed: outside strict mode, LangChain never adds `additionalProperties: false` by itself.
     return definition(tool.name, convert_to_openai_function(tool).get("parameters") or ANY_OBJECT, source)

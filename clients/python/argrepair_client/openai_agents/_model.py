@@ -64,7 +64,7 @@ class RepairModel(Model):
 
     @property
     def _model(self) -> Model:
-        # Not sooner, since a provider wants its key at once, and agents are often built on import.
+        # Looked up on first use: a provider needs its API key at once, and agents are often built at import time.
         if isinstance(self._wrapped, str):
             self._wrapped = MultiProvider().get_model(self._wrapped)
         return self._wrapped
@@ -121,7 +121,7 @@ class RepairModel(Model):
             async for event in events:
                 if event.type == "response.output_item.done":
                     done.append(event.item)
-                # A call is not done until the stop reason is known.
+                # Hold back the events that end a call: it cannot be checked until the stop reason is known.
                 if event.type == "response.function_call_arguments.done" or (
                     event.type == "response.output_item.done" and event.item.type == "function_call"
                 ):
@@ -155,7 +155,8 @@ class RepairModel(Model):
                 client.repair, name, call.arguments, model=model, finish_reason=reason, tools=tools
             )
             if result.arguments is None:
-                # Under another name it can reach neither the tool nor its approval, even in a resumed run.
+                # Renamed, the call goes to a stand-in tool that returns the refusal. It can reach neither the real
+                # tool nor its approval, even in a resumed run.
                 errors[call.call_id] = result.error or ""
                 output[place] = call = call.model_copy(update={"name": _REFUSED + call.name})
                 stand_ins[call.namespace or None, call.name] = _stand_in(call, errors)
@@ -167,7 +168,7 @@ class RepairModel(Model):
                 update |= _address(result.name, turn.tools)
             output[place] = call = call.model_copy(update=update)
             self._remember(_key(call.call_id, call.name, call.arguments), result.hints)
-        # The runner looks calls up in this very list, which it builds anew for each turn.
+        # Changed in place, as the runner finds tools in this same list. It builds a new one for each turn.
         turn.tools[:] = [*_real(turn.tools), *stand_ins.values()]
         return output
 
@@ -202,7 +203,7 @@ class RepairModel(Model):
 
 
 def _key(*call: object) -> tuple[object, ...]:
-    """Arguments can be long, so their hash stands for them."""
+    """The key for a call's hints. It holds a hash, since arguments can be long."""
     return call[0], hash(call)
 
 

@@ -13,7 +13,7 @@ class Tap:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.reason: str | None = None
-        # The one private seam. Without it there is no reason, and a cut-off call is known by its text.
+        # This method is private to the SDK. If it goes, `reason` stays None, and only a call's text shows a cut-off.
         self._fetch: Any = getattr(model, "_fetch_response", None)
         if self._fetch and isinstance(model, OpenAIChatCompletionsModel):
             self.model = copy.copy(model)

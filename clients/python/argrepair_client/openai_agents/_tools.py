@@ -20,7 +20,7 @@ def definitions(tools: list[Tool], handoffs: list[Handoff[Any, Any]], has_output
 
 
 def _definition(tool: FunctionTool) -> dict[str, Any]:
-    """Strict mode closes every object and requires every property, and the function behind it does neither."""
+    """Prefers the function's own schema, since the strict one forbids calls that the function accepts."""
     function, schema = getattr(tool, "__wrapped__", None), tool.params_json_schema
     if function is not None and tool.strict_json_schema:
         try:
