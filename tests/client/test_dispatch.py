@@ -9,14 +9,8 @@ from typing import Annotated, Literal
 import pytest
 
 from argrepair_client import Client, Dispatcher, ServerUnavailable, Tool
-from tests.client.test_client import dying
+from tests.client.crashes import dying
 from tests.support.tools import PROJECT, STRING, obj
-
-
-@pytest.fixture
-def client(root):
-    with Client(root=root, shared=False) as client:
-        yield client
 
 
 def call(name, arguments, id="c"):

@@ -1,5 +1,6 @@
 """Each SDK's own types judge what is read from it and built for it."""
 
+import functools
 import json
 
 import botocore.session
@@ -11,7 +12,7 @@ from google.genai import types as gemini
 from openai.types import chat, responses
 from pydantic import TypeAdapter
 
-from argrepair_client import Client, Dispatcher, ToolCall
+from argrepair_client import Dispatcher, ToolCall
 
 SENT, MEANT = {"file": "a", "id": "1187654321098765433"}, {"path": "a", "id": 1187654321098765433}
 
@@ -25,9 +26,13 @@ def as_type(kind):
     return lambda value: TypeAdapter(kind).validate_python(value)
 
 
+@functools.cache
+def converse_shape():
+    return botocore.session.get_session().get_service_model("bedrock-runtime").operation_model("Converse").input_shape
+
+
 def bedrock(**request):
-    shape = botocore.session.get_session().get_service_model("bedrock-runtime").operation_model("Converse").input_shape
-    botocore.validate.validate_parameters({"modelId": "m", **request}, shape)
+    botocore.validate.validate_parameters({"modelId": "m", **request}, converse_shape())
 
 
 def openai_call(arguments):
@@ -66,12 +71,6 @@ PROVIDERS = {
 }
 
 
-@pytest.fixture
-def client(root):
-    with Client(root=root, shared=False) as client:
-        yield client
-
-
 @pytest.mark.parametrize("provider", PROVIDERS)
 def test_a_providers_call_is_run_rewritten_and_answered(client, provider):
     make, check_reply, check_definition = PROVIDERS[provider]
@@ -91,7 +90,8 @@ def test_a_providers_call_is_run_rewritten_and_answered(client, provider):
         assert "error" in str(refused.reply) and refused.reply != history.reply(refused.result.error)
 
 
-def test_geminis_own_objects(client):
+def test_geminis_own_objects(connect):
+    client = connect(None, shared=False)
     schema = gemini.Schema(type="OBJECT", properties={"n": gemini.Schema(type="INTEGER", nullable=True)})
     client.set_tools([gemini.Tool(function_declarations=[gemini.FunctionDeclaration(name="t", parameters=schema)])])
     assert client.repair(gemini.FunctionCall(name="t", args={"N": "1"})).arguments == {"n": 1}

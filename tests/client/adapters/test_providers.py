@@ -10,8 +10,8 @@ from openai import AsyncOpenAI
 from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.openai import OpenAIProvider
 
-from tests.adapters.hosts import Reply, Script, run_agents, run_langchain, run_pydantic
-from tests.adapters.provider import serving
+from tests.client.adapters.hosts import Reply, Script, run_agents, run_langchain, run_pydantic
+from tests.client.adapters.provider import serving
 
 pytestmark = pytest.mark.filterwarnings("ignore:`stream_events")
 

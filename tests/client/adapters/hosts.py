@@ -29,14 +29,17 @@ from argrepair_client.pydantic_ai import RepairCapability
 
 
 class Reply:
-    """Calls as (name, text). One without calls is the final answer."""
+    """One reply of the model, with its calls as (name, arguments text). A reply without calls is the final answer."""
 
     def __init__(self, *calls, is_cut_off=False):
         self.calls, self.is_cut_off = calls, is_cut_off
 
 
 class Script:
-    """Gives its replies in turn, then says "done". A call's id is its place in the script: c0, c1, ..."""
+    """Gives its replies in turn, then says "done". A call's id is its place in the script: c0, c1, ...
+
+    `told` has the tool results that the model was sent, by call id.
+    """
 
     def __init__(self, *replies):
         self._replies, self._count = list(replies), 0

@@ -1,37 +1,44 @@
 import functools
+import os
 from typing import Any
 
 import agents
 import pytest
 
-from argrepair_client import Client
-from tests.adapters.hosts import HOSTS
+from tests.client.adapters.hosts import HOSTS
+from tests.support.client import run
 
 
 @pytest.fixture(autouse=True)
-def offline(monkeypatch):
+def offline(monkeypatch, state):
     for name in ("LANGSMITH_TRACING", "LANGSMITH_TRACING_V2", "LANGCHAIN_TRACING", "LANGCHAIN_TRACING_V2"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("PYDANTIC_AI_NO_VERSION_CHECK", "1")
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    # Every HTTP client loads a file of certificates afresh, which takes longer than most tests. None here uses TLS.
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    monkeypatch.setenv("SSL_CERT_DIR", str(state))
     agents.set_tracing_disabled(True)
 
 
 @pytest.fixture(scope="module")
-def client(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("adapters")
-    with Client(root=folder, shared=False, env={"ARGREPAIR_STATE_DIR": str(folder / "state")}) as client:
-        yield client
+def workspace(tmp_path_factory):
+    """A root and an environment whose daemon one module's tests share, since a daemon is slow to start."""
+    root = tmp_path_factory.mktemp("workspace").resolve()
+    (root / ".git").mkdir()
+    env = {"ARGREPAIR_STATE_DIR": str(root / "state"), "ARGREPAIR_DISABLE": "", "OTEL_SDK_DISABLED": "true"}
+    yield root, env
+    run("stop", "--all", env=os.environ | env)
 
 
 @pytest.fixture(params=[f"{name}-{mode}" for name, (_, modes) in HOSTS.items() for mode in modes])
 def host(request, client):
     """Runs an agent in each framework, in each of the ways that it can be run."""
     name, mode = request.param.split("-")
-    run = functools.partial(HOSTS[name][0], mode, client=client)
-    run.mode = mode
-    return run
+    run_agent = functools.partial(HOSTS[name][0], mode, client=client)
+    run_agent.mode = mode
+    return run_agent
 
 
 class Tools:

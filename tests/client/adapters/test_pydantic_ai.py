@@ -8,7 +8,7 @@ from pydantic_ai.messages import ModelResponse, NativeToolCallPart, TextPart, To
 from pydantic_ai.models.function import DeltaToolCall, FunctionModel
 
 from argrepair_client.pydantic_ai import RepairCapability
-from tests.adapters.hosts import Reply, Script, pydantic_model
+from tests.client.adapters.hosts import Reply, Script, pydantic_model
 
 
 class Report(BaseModel):

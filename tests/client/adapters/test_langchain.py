@@ -7,7 +7,7 @@ from langchain_core.tools import Tool, tool
 from pydantic import BaseModel
 
 from argrepair_client.langchain import RepairMiddleware
-from tests.adapters.hosts import Reply, Script, ScriptedChat
+from tests.client.adapters.hosts import Reply, Script, ScriptedChat
 
 GO = {"messages": "go"}
 

@@ -8,7 +8,7 @@ from openai.types.responses import ResponseCustomToolCall, ResponseFunctionToolC
 from pydantic import BaseModel
 
 from argrepair_client.openai_agents import RepairModel
-from tests.adapters.hosts import Reply, Script, agents_model
+from tests.client.adapters.hosts import Reply, Script, agents_model
 
 
 class Ticket(BaseModel):

@@ -5,7 +5,7 @@ import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.adapters.hosts import halves
+from tests.client.adapters.hosts import halves
 
 
 def openai_reply(calls, is_cut_off, is_streamed):

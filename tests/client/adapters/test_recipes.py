@@ -1,14 +1,14 @@
 """The recipes in the manual, as they are written."""
 
 import re
-from pathlib import Path
 
 import pytest
 
 from argrepair_client import _adapters
-from tests.adapters.hosts import Reply, Script, ScriptedChat, agents_model, pydantic_model
+from tests.client.adapters.hosts import Reply, Script, ScriptedChat, agents_model, pydantic_model
+from tests.support.tools import PROJECT
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "frameworks.md").read_text(encoding="utf-8")
+MANUAL = (PROJECT / "docs" / "frameworks.md").read_text(encoding="utf-8")
 RECIPES = dict(re.findall(r"^## ([^\n]+)\n\n```python\n(.*?)^```", MANUAL, re.M | re.S))
 MODELS = {
     "pydantic-ai": pydantic_model,
@@ -18,8 +18,11 @@ MODELS = {
 
 
 @pytest.fixture
-def default_client(spawn, root, monkeypatch):
-    """The recipes start the workspace's daemon, which `spawn` stops."""
+def default_client(workspace, monkeypatch):
+    """The recipes name no client, so they use the daemon of the current folder."""
+    root, env = workspace
+    for name, value in env.items():
+        monkeypatch.setenv(name, value)
     monkeypatch.chdir(root)
     yield
     _adapters.default_client().close()

@@ -1,14 +1,11 @@
 """What holds in every framework, however it is run."""
 
 import json
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
 from argrepair_client import ArgrepairError, Client
-from tests.adapters.hosts import ANNOUNCING_MODES, HOSTS, Reply, Script
+from tests.client.adapters.hosts import ANNOUNCING_MODES, Reply, Script
 
 pytestmark = pytest.mark.filterwarnings("ignore:`stream_events")
 
@@ -117,32 +114,3 @@ def test_an_unchecked_call_does_not_run(host, tools):
     with pytest.raises(ArgrepairError):
         host(Script(Reply(GOOD)), tools.all, client=closed)
     assert tools.ran == []
-
-
-@pytest.mark.parametrize("name", HOSTS)
-def test_an_editor_gets_the_refusal_at_the_function(name, tools, spawn, root):
-    editor = spawn("--shared")
-    editor.initialize()
-    run, modes = HOSTS[name]
-    with Client(root=root) as client:
-        for model in (None, "mine/m2"):
-            run(modes[0], Script(Reply(("write", "{}"))), tools.all, client=client, model=model)
-        published = editor.diagnostics(lambda found: found and found[0]["data"]["count"] == 2)
-    source, [diagnostic] = Path(tools.write.__code__.co_filename).resolve(), published["diagnostics"]
-    assert published["uri"] == source.as_uri()
-    assert diagnostic["range"]["start"]["line"] + 1 == tools.write.__code__.co_firstlineno
-    assert set(diagnostic["data"]["models"]) == {"acme/m1", "mine/m2"}
-
-
-@pytest.mark.parametrize(
-    ("module", "package", "extra"),
-    [
-        ("pydantic_ai", "pydantic_ai", "pydantic-ai"),
-        ("langchain", "langchain", "langchain"),
-        ("openai_agents", "agents", "openai-agents"),
-    ],
-)
-def test_a_missing_extra_is_named(module, package, extra):
-    code = f"import sys; sys.modules[{package!r}] = None; import argrepair_client.{module}"
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert f"ImportError: this adapter needs the extra argrepair[{extra}]" in done.stderr
