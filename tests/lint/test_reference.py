@@ -2,7 +2,7 @@
 
 import json
 
-from argrepair_server.cascade.core.rule import CATALOGUE
+from argrepair_server.cascade.order import CODES, RULES
 from argrepair_server.lint.base import Lint
 from argrepair_server.lint.reference import articles
 from argrepair_server.lint.run import lint_tool
@@ -16,7 +16,7 @@ def test_the_page_is_current():
 
 def test_every_lint_has_an_article_and_a_name_that_no_rule_has():
     assert articles().keys() == {lint.name for lint in Lint.__subclasses__()}
-    assert articles().keys().isdisjoint(CATALOGUE)
+    assert articles().keys().isdisjoint(RULES | CODES)
 
 
 @cases(articles())

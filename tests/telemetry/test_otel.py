@@ -10,7 +10,7 @@ from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import (
     ExportMetricsServiceRequest,
     ExportMetricsServiceResponse,
 )
-from tests.workspace.test_counters import COUNTED, make_calls
+from tests.telemetry.test_counters import COUNTED, make_calls
 
 from tests.support.client import eventually, patched
 

@@ -11,7 +11,7 @@ Before the walk there is no value to go on with, so there a Problem ends the cal
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from msgspec import Struct, field
 
@@ -85,4 +85,4 @@ class Attempt(Settle, frozen=True):
         return self.valid and not self.trace.problems
 
 
-Effects = Iterator[Problem | Rewrite | Settle]
+Effects = Iterable[Problem | Rewrite | Settle]

@@ -3,7 +3,7 @@
 from ...schema.node import Node
 from ...syntax.names import enum_key
 from ...syntax.values import Json
-from ..core.effects import Attempt, Effects, Settle
+from ..core.effects import Attempt, Settle
 from ..core.place import Place
 from ..core.site import Branching, Site
 from ..steps.s3_keys.renames import AmbiguousAlias
@@ -21,14 +21,10 @@ class Unions:
         self._chosen: dict[object, tuple[Json, Settle]] = {}
         self._trials: dict[str, int] = {}
 
-    def choose(self, site: Site) -> Effects:
-        if type(site.value) in (dict, list):
-            yield self._choose_once(site)
-        elif not site.valid:
-            yield self._choose(site)
-
-    def _choose_once(self, site: Site) -> Settle:
-        """Under a recursive union, each branch would otherwise walk the same value again, in exponential time."""
+    def choose(self, site: Site) -> Settle | None:
+        if type(site.value) not in (dict, list):
+            return None if site.valid else self._choose(site)
+        # Remembered, or under a recursive union each branch would walk the same value again, in exponential time.
         absent = frozenset(site.parent.absent_around) if site.parent else None
         branching = site.branching or Branching(site.node)
         key = (id(site.value), site.node, site.place.pointer, branching, absent, site.walk.rules)

@@ -39,7 +39,11 @@ class Walk:
         if site.place.depth > MAX_DEPTH:
             raise too_deep()
         if site.node.branches:
-            return self._visit_union(site)
+            if self.run.policy.fields:  # an entry speaks of the field, whichever branch it is in
+                _apply(site, FieldRule.rewrite(site))
+            self._unions = self._unions or Unions()
+            chosen = self._unions.choose(site)
+            return chosen is not None and _apply(site, [chosen]) is not None
         earlier = len(site.trace.problems)
         held = self._rewrite(site)
         if held is None:
@@ -51,12 +55,6 @@ class Walk:
         if not site.valid:
             _apply(site, self._explain_conditions(site, site.trace.problems[earlier:]))
         return False
-
-    def _visit_union(self, site: Site) -> bool:
-        if self.run.policy.fields:  # an entry speaks of the field, whichever branch it is in
-            _apply(site, FieldRule.rewrite(site))
-        self._unions = self._unions or Unions()
-        return _apply(site, self._unions.choose(site)) is not None
 
     def _rewrite(self, site: Site) -> int | None:
         """Until no rule changes the value. Returns the triggers that then hold, or None after a Settle."""
