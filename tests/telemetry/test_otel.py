@@ -10,9 +10,9 @@ from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import (
     ExportMetricsServiceRequest,
     ExportMetricsServiceResponse,
 )
-from tests.telemetry.test_counters import COUNTED, make_calls
 
 from tests.support.client import eventually, patched
+from tests.telemetry.test_counters import COUNTED, make_calls
 
 EXPORTED = [{**row, "model": row["model"] or ""} for row in COUNTED]
 
