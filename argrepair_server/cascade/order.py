@@ -10,10 +10,13 @@ from .core.effects import Effects
 from .core.rule import DEFINED, Code, Rule
 from .core.rulebook import Rulebook
 from .core.run import Run
-from .steps import s0_tool_name, s2_leaked_markup, s4_entry, s6_strict_keys, s7_donors, s8_outcome
+from .steps import s0_tool_name, s4_entry, s7_donors
 from .steps.s1_parse import codes, read, rules
+from .steps.s2_markup import parameters, special_tokens
 from .steps.s3_keys import envelopes, near_miss, renames, shapes
 from .steps.s5_values import absent, containers, readings, scalars
+from .steps.s6_strict_keys import stray, unknown
+from .steps.s8_outcome import invalid, paths
 
 
 class Step(NamedTuple):
@@ -26,13 +29,13 @@ class Step(NamedTuple):
 STEPS = (
     Step("Tool name", (s0_tool_name,), s0_tool_name.resolve),
     Step("Parse", (rules, codes), read.parse),
-    Step("Leaked markup", (s2_leaked_markup,), s2_leaked_markup.take_from_name),
+    Step("Leaked markup", (parameters, special_tokens), parameters.take_from_name),
     Step("Keys", (envelopes, renames, shapes, near_miss)),
     Step("The tool's own entry", (s4_entry,)),
     Step("Values", (scalars, containers, absent, readings)),
-    Step("Strict keys", (s6_strict_keys,)),
+    Step("Strict keys", (stray, unknown)),
     Step("Donors", (s7_donors,)),
-    Step("Outcome", (s8_outcome,)),
+    Step("Outcome", (invalid, paths)),
 )
 
 STEP_OF = {

@@ -1,18 +1,15 @@
 """What an author can do about a problem that models keep having."""
 
-import difflib
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..cascade.steps.s3_keys.aliases import group_of
 from ..policy.policy import Profile
 from ..schema.node import Node
 from ..schema.references import unescape
-from ..syntax.names import fold
 from ..telemetry.feed import ProblemTally
+from .likeness import likeness
 
-_ABOUT_A_KEY = ("unknown-key", "passed-key", "near-miss-key", "ambiguous-alias")
-_MAX_TARGETS = 5
+_ABOUT_A_KEY = ("unknown-key", "passed-key", "near-miss-key", "ambiguous-alias", "stray-key")
 
 
 class Alias(NamedTuple):
@@ -43,21 +40,21 @@ def undeclared_keys(item: ProblemTally) -> tuple[str, ...]:
 
 
 def aliases(item: ProblemTally) -> Iterator[Alias]:
-    """The likeliest first."""
-    keys = undeclared_keys(item)
-    if item.problem.code not in _ABOUT_A_KEY:
-        yield from (Alias(key, _steps(item)[-1]) for key in keys)
-        return
-    names = list(dict.fromkeys(name for node in _objects(item) for name in node.properties))
-    for key in keys:
-        folded = fold(key)
+    """For each undeclared key, the one property that fits it best in type and meaning, if one does."""
+    wanted = None if item.problem.code in _ABOUT_A_KEY else _steps(item)[-1:]
+    for key in undeclared_keys(item):
+        # An alias holds for every later call, so null, which fits anything, proves nothing.
+        types = {kind for name, kind in item.sent if name == key} - {"null"}
         scores = {
-            name: (fold(name) in group_of(folded))
-            + (name in item.near)
-            + difflib.SequenceMatcher(None, folded, fold(name)).ratio()
-            for name in names
+            name: likeness(key, name, item.tool)
+            for node in _objects(item)
+            for name in node.properties
+            if types and types <= node.child(name).types and all(name != other for other, _ in item.sent)
         }
-        yield from (Alias(key, name) for name in sorted(names, key=lambda name: -scores[name])[:_MAX_TARGETS])
+        best = max(scores.values(), default=0)
+        names = [name for name, score in scores.items() if score == best]
+        if best and len(names) == 1 and wanted in (None, names):
+            yield Alias(key, names[0])
 
 
 def could_be_generated(item: ProblemTally) -> bool:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from lsprotocol import types
 
-from ..cascade.steps.s6_strict_keys import PassedKey
+from ..cascade.steps.s6_strict_keys.unknown import PassedKey
 from ..check import findings
 from ..check.remedies import undeclared_keys
 from ..check.trials import of_calls

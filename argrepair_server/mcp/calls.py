@@ -58,8 +58,9 @@ class Calls:
             return Forward(line) if only_looks else refusal(message, text, VERSION_KEY in meta)
         if name in catalogue.rejected:
             return Forward(line)
-        result = self._service.repair(request, catalogue.registry).result
-        if only_looks:
+        outcome = self._service.repair(request, catalogue.registry)
+        result, tool = outcome.result, outcome.tool
+        if only_looks or (tool and not tool.policy(self._service.profile(model)).posture):
             return Forward(line)
         if result.arguments is None:
             return refusal(message, result.error or "", VERSION_KEY in meta)

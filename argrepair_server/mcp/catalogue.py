@@ -14,7 +14,10 @@ def _as_generated(tool: Json) -> Json:
     if not isinstance(tool, dict):
         return tool
     entry = tool.get("x-repair")
-    return {**tool, "x-repair": {"origin": "generated", **(entry if isinstance(entry, dict) else {})}}
+    return {
+        **tool,
+        "x-repair": {"origin": "generated", "textLimits": "pass", **(entry if isinstance(entry, dict) else {})},
+    }
 
 
 class Catalogue:

@@ -8,12 +8,12 @@ from msgspec.structs import asdict, replace
 from ..schema.errors import ToolError
 from ..syntax.patterns import regex
 from ..syntax.values import Json
+from .posture import POSTURES, Posture
 
 OPERATIONS = ("unescape", "parseJson", "stringify")
-UNKNOWN_KEYS = ("pass", "refuse")
 ITEM = "[]"
 
-_KEYS = ("origin", "aliases", "fields", "disable", "unknownKeys", "location")
+_KEYS = ("origin", "aliases", "fields", "disable", "unknownKeys", "textLimits", "posture", "location")
 _URI = regex(r"[A-Za-z][A-Za-z0-9+.\-]+:")
 _FIELD_PATH = regex(r"[^.\[\]]+(?:\[\])*(?:\.[^.\[\]]+(?:\[\])*)*")
 _FIELD_STEP = regex(r"[^.\[\]]+|\[\]")
@@ -37,6 +37,8 @@ class Entry(Struct, frozen=True):
     disable: frozenset[str] | None = None
     unknown_keys: str | None = None
     location: Location | None = None
+    text_limits: str | None = None
+    posture: Posture | None = None
 
     def over(self, base: "Entry") -> "Entry":
         """This entry, with `base` supplying whatever it does not say."""
@@ -60,11 +62,9 @@ def read_entry(written: Json, rules: Collection[str]) -> Entry:
     for key in written:
         if key not in _KEYS:
             raise ToolError(f'x-repair has no key "{key[:64]}"; it takes {", ".join(_KEYS)}')
-    origin, unknown_keys, disable = written.get("origin"), written.get("unknownKeys"), written.get("disable")
+    origin, disable = written.get("origin"), written.get("disable")
     if origin is not None and not isinstance(origin, str):
         raise ToolError("x-repair.origin must be a string")
-    if unknown_keys is not None and unknown_keys not in UNKNOWN_KEYS:
-        raise ToolError('x-repair.unknownKeys must be "pass" or "refuse"')
     if disable is not None and not (isinstance(disable, list) and all(isinstance(name, str) for name in disable)):
         raise ToolError("x-repair.disable must be a list of rule names")
     for name in disable or ():
@@ -75,9 +75,18 @@ def read_entry(written: Json, rules: Collection[str]) -> Entry:
         aliases=_strings(written, "aliases"),
         fields=dict(_field(path, operation) for path, operation in _strings(written, "fields").items()),
         disable=None if disable is None else frozenset(disable),
-        unknown_keys=unknown_keys,
+        unknown_keys=_choice(written, "unknownKeys", ("pass", "refuse")),
         location=read_location(written.get("location")),
+        text_limits=_choice(written, "textLimits", ("pass", "refuse")),
+        posture=POSTURES.get(_choice(written, "posture", tuple(POSTURES)) or ""),
     )
+
+
+def _choice(written: dict[str, Json], key: str, choices: tuple[str, ...]) -> str | None:
+    chosen: str | None = written.get(key)
+    if chosen is not None and chosen not in choices:
+        raise ToolError(f"x-repair.{key} must be " + " or ".join(f'"{choice}"' for choice in choices))
+    return chosen
 
 
 def _strings(written: dict[str, Json], key: str) -> dict[str, str]:

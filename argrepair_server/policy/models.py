@@ -30,7 +30,7 @@ class Models:
         """The environment's switch wins over the call's posture, and that over the model's."""
         profile = self._remembered(model) if len(model or "") <= 256 else self._match(model)
         posture = Posture.OFF if disabled else posture
-        return profile if posture is None else profile._replace(posture=posture)
+        return profile if posture is None else profile._replace(posture=posture, is_posture_fixed=True)
 
     def _match(self, model: str | None) -> Profile:
         if not model:

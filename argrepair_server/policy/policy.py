@@ -2,11 +2,12 @@
 
 import functools
 from collections.abc import Callable, Hashable
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar, cast
 
 from ..schema.cached import cached
 from ..schema.node import Node
 from ..schema.tool import Tool
+from ..schema.verdict import Leeway
 from ..syntax.names import fold
 from .entry import BUILT_IN, Entry
 from .posture import Posture
@@ -24,6 +25,8 @@ class Profile(NamedTuple):
     """The allowlist, if there is one."""
     disable: frozenset[str] = frozenset()
     refuse_unknown_keys: bool = False
+    is_posture_fixed: bool = False
+    """Whether the call or the environment set the posture, so that a tool's own does not count."""
 
 
 class Remember(Protocol):
@@ -34,15 +37,21 @@ class Remember(Protocol):
 class Policy:
     def __init__(self, tool: Tool, entry: Entry, profile: Profile) -> None:
         self.tool = tool
-        self.posture = profile.posture
+        # A model that is switched off stays off, whatever its tools say.
+        is_decided = entry.posture is None or profile.is_posture_fixed or not profile.posture
+        self.posture = profile.posture if is_decided else cast(Posture, entry.posture)
         self.disabled = profile.disable | (entry.disable or frozenset())
         self.refuse_unknown_keys = profile.refuse_unknown_keys or entry.unknown_keys == "refuse"
-        self.root: Node = tool.opened if (entry.origin or "").lower() in _GENERATORS else tool.as_written
+        self.root = tool.root(Leeway((entry.origin or "").lower() in _GENERATORS, entry.text_limits == "pass"))
         self.aliases = {fold(alias): name for alias, name in entry.aliases.items()}
         self.fields = entry.fields if self.posture else {}
         self.field_routes = frozenset(path[:length] for path in self.fields for length in range(len(path) + 1))
         """The paths at or above a listed field."""
         self.remember: Remember = functools.lru_cache(256)(lambda compute, *given: compute(self, *given))
+
+    @cached
+    def root_with_text_limits(self) -> Node:
+        return self.tool.root(Leeway(self.root.graph.opened))
 
 
 class Configured:
@@ -66,4 +75,5 @@ class Configured:
         """Changes with the schema or the entry, but not when the tool only moves."""
         entry = self.entry
         tables = (frozenset(entry.aliases.items()), frozenset(entry.fields.items()))
-        return hash((self.tool.fingerprint, entry.origin, entry.disable, entry.unknown_keys, tables))
+        choices = (entry.origin, entry.disable, entry.unknown_keys, entry.text_limits, entry.posture)
+        return hash((self.tool.fingerprint, choices, tables))

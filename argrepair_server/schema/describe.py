@@ -1,7 +1,7 @@
 """What a schema expects, in a few words that a model can act on."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from ..syntax.values import Json, dumps, type_name
 from ..syntax.words import clip, counted
@@ -23,6 +23,22 @@ _LIMITS = {
     "minProperties": "at least {} keys",
     "maxProperties": "at most {} keys",
 }
+_FORMATS = {
+    "email": "an e-mail address",
+    "uuid": "a UUID",
+    "guid": "a UUID",
+    "uri": "a URI",
+    "url": "a URL",
+    "date": "a date such as 2025-01-31",
+    "time": "a time such as 09:30:00",
+    "date-time": "a date and time such as 2025-01-31T09:30:00Z",
+    "duration": "a duration such as P1DT2H",
+    "ipv4": "an IPv4 address",
+    "ipv6": "an IPv6 address",
+}
+_READABLE_PATTERN = 40
+_LARGEST_SAFE = 2**53 - 1
+"""zod gives every integer this bound, and its negative."""
 
 
 def _remembered(describe: Callable[..., str]) -> Callable[..., str]:
@@ -58,6 +74,23 @@ def limit(keyword: str, value: Json) -> str | None:
     return words.removesuffix("s") if value == 1 else words
 
 
+def format_for(part: dict[str, Json], node: Node) -> str | None:
+    """The name of the format that a generator has spelt out in a long `pattern`."""
+    name = node.keyword("format")
+    if not isinstance(name, str) or len(part.get("pattern", "")) <= _READABLE_PATTERN:
+        return None
+    return _FORMATS.get(name) or f"in the format {clip(name, 40)}"
+
+
+def _limits(node: Node) -> Iterator[str]:
+    for part in node.parts:
+        for keyword, value in part.items():
+            if keyword in ("minimum", "maximum") and abs(value) == _LARGEST_SAFE:
+                continue
+            if text := (format_for(part, node) if keyword == "pattern" else None) or limit(keyword, value):
+                yield text
+
+
 def one_of(members: list[Json], most: int = _MAX_MEMBERS) -> str:
     shown = ", ".join(clip(dumps(member), 60) for member in members[:most])
     more = f" and {len(members) - most} more" if len(members) > most else ""
@@ -86,7 +119,7 @@ def _expected(node: Node, depth: int, arrays: int) -> str:
     if not node.types:
         return "nothing"
     types = node.types - {"integer"} if "number" in node.types else node.types
-    limits = [text for part in node.parts for keyword, value in part.items() if (text := limit(keyword, value))]
+    limits = list(dict.fromkeys(_limits(node)))
     if node.types == ALL_TYPES:
         if not node.properties:
             return ", ".join(["any value", *limits])

@@ -14,6 +14,7 @@ TESTS = ("not", "if", "contains")
 """Those whose schema a value may fail and still be valid."""
 LISTS_OF_SCHEMAS = ("allOf", "anyOf", "oneOf", "prefixItems")
 MAPS_OF_SCHEMAS = ("properties", "patternProperties", "dependentSchemas")
+TEXT_LIMITS = ("pattern", "minLength", "maxLength")
 
 
 def subschemas(schema: Json) -> Iterator[Json]:

@@ -11,7 +11,7 @@ from ..syntax.values import Json, type_name
 from .cached import cached
 from .keywords import DEFS
 from .normalise import Normal
-from .verdict import Verdict, compile_verdict
+from .verdict import NO_LEEWAY, Leeway, Verdict, compile_verdict
 
 ALL_TYPES = frozenset(("object", "array", "string", "integer", "number", "boolean", "null"))
 NO_DEFAULT = object()
@@ -26,9 +26,10 @@ _ANYTHING: dict[str, Json] = {}
 class Graph:
     """The nodes of one schema, each built when it is first needed."""
 
-    def __init__(self, normal: Normal, *, opened: bool) -> None:
+    def __init__(self, normal: Normal, leeway: Leeway = NO_LEEWAY) -> None:
         self.defs = normal.defs
-        self.opened = opened
+        self.leeway = leeway
+        self.opened, self.leaves_text_limits = leeway
         self._by_id: dict[int, dict[str, Json]] = {}
         self._node = functools.lru_cache(_MAX_NODES)(self._new_node)
         self._verdicts: dict[tuple[int, str], Verdict] = {}
@@ -89,7 +90,7 @@ class Graph:
         key = (id(part), keywords[0])
         if key not in self._verdicts:
             schema = {keyword: part[keyword] for keyword in keywords if keyword in part}
-            self._verdicts[key] = compile_verdict(schema, self.defs, opened=self.opened)
+            self._verdicts[key] = compile_verdict(schema, self.defs, self.leeway)
         return self._verdicts[key](value)
 
     def matches(self, pattern: str, text: str) -> bool:
@@ -118,26 +119,40 @@ class Node:
         )
         """The declared names, in order."""
         self._halves: tuple[Node, Node] | None = None
+        self._verdicts: dict[Leeway, Verdict] = {}
         self.words: dict[object, str] = {}
         self._children: dict[str, Node] = {}
         self._prefix = max((len(part.get("prefixItems", ())) for part in parts), default=0)
 
-    def _compile(self, *, opened: bool) -> Verdict:
+    def _verdict(self, leeway: Leeway) -> Verdict:
+        if leeway not in self._verdicts:
+            self._verdicts[leeway] = self._compile(leeway)
+        return self._verdicts[leeway]
+
+    def _compile(self, leeway: Leeway) -> Verdict:
         if self._halves:
             # Compiled as one, each branch would compile its whole union again.
-            own, rest = (node.accepts if opened else node.accepts_as_written for node in self._halves)
+            own, rest = (node._verdict(leeway) for node in self._halves)
             return lambda value: own(value) and rest(value)
         schema = self.schemas[0] if len(self.schemas) == 1 else {"allOf": [*self.schemas, True]}
-        return compile_verdict(schema, self.graph.defs, opened=opened)
+        return compile_verdict(schema, self.graph.defs, leeway)
 
     @cached
     def accepts(self) -> Verdict:
-        return self._compile(opened=self.graph.opened)
+        return self._verdict(self.graph.leeway)
 
     @cached
     def accepts_as_written(self) -> Verdict:
         """The verdict with a generator's `additionalProperties: false` left in force."""
-        return self._compile(opened=False) if self.graph.opened else self.accepts
+        return self._verdict(self.graph.leeway._replace(opened=False))
+
+    @cached
+    def accepts_with_text_limits(self) -> Verdict:
+        return self._verdict(self.graph.leeway._replace(leaves_text_limits=False))
+
+    @cached
+    def accepts_exactly(self) -> Verdict:
+        return self._verdict(NO_LEEWAY)
 
     @cached
     def types(self) -> frozenset[str]:

@@ -1,14 +1,17 @@
 """One tool, compiled once."""
 
+from collections.abc import Iterator
+
 from ..syntax.names import fold
 from ..syntax.values import Json, dumps, value_at
 from .cached import cached
 from .errors import ToolError
 from .formats import read_definition, where_is_schema
-from .keywords import subschemas
+from .keywords import TEXT_LIMITS, subschemas
 from .node import Graph, Node
 from .normalise import normalise
 from .parts import Parts
+from .verdict import NO_LEEWAY, Leeway
 
 MAX_SCHEMA_BYTES = 4 << 20
 
@@ -24,7 +27,7 @@ class Tool:
             raise ToolError(f"the schema is over the limit of {MAX_SCHEMA_BYTES >> 20} MiB")
         try:
             self._normal = normalise(schema, gemini=gemini)
-            self.as_written = Graph(self._normal, opened=False).root
+            self.as_written = Graph(self._normal).root
             takes_object = "object" in self.as_written.types
         except RecursionError:
             raise ToolError("the schema's references are nested too deeply") from None
@@ -32,11 +35,18 @@ class Tool:
             raise ToolError("the schema's root must accept an object, since arguments are one")
         self.size = self._normal.size
         self.as_written.accepts({})  # a schema that cannot be compiled fails here, not in a call
+        self._roots = {NO_LEEWAY: self.as_written}
+
+    def root(self, leeway: Leeway) -> Node:
+        if leeway.leaves_text_limits and not any(word in schema for schema in self._schemas() for word in TEXT_LIMITS):
+            leeway = leeway._replace(leaves_text_limits=False)
+        if leeway not in self._roots:
+            self._roots[leeway] = Graph(self._normal, leeway).root
+        return self._roots[leeway]
 
     @cached
-    def opened(self) -> Node:
-        """The root, for a tool whose `additionalProperties: false` came from a generator."""
-        return Graph(self._normal, opened=True).root
+    def description(self) -> Json:
+        return value_at(self.definition, (*where_is_schema(self.definition)[:-1], "description"))
 
     @cached
     def parts(self) -> Parts:
@@ -47,11 +57,17 @@ class Tool:
     @cached
     def spellings(self) -> frozenset[str]:
         """Every property at any depth, folded."""
-        found: set[str] = set()
+        return frozenset(map(fold, self.property_names))
+
+    @cached
+    def property_names(self) -> tuple[str, ...]:
+        """At any depth."""
+        return tuple(dict.fromkeys(name for schema in self._schemas() for name in schema.get("properties", ())))
+
+    def _schemas(self) -> Iterator[dict[str, Json]]:
         waiting = [self._normal.root, *self._normal.defs.values()]
         while waiting:
             schema = waiting.pop()
             waiting.extend(subschemas(schema))
             if isinstance(schema, dict):
-                found.update(map(fold, schema.get("properties", ())))
-        return frozenset(found)
+                yield schema

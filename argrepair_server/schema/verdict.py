@@ -1,18 +1,31 @@
 """Every yes or no about a value comes from here, and so from jsonschema-rs."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import jsonschema_rs
 
 from ..syntax.patterns import regex
 from ..syntax.values import Json
 from .errors import ToolError
-from .keywords import DEFS, LISTS_OF_SCHEMAS, MAPS_OF_SCHEMAS, ONE_SCHEMA, TESTS, subschemas
+from .keywords import DEFS, LISTS_OF_SCHEMAS, MAPS_OF_SCHEMAS, ONE_SCHEMA, TESTS, TEXT_LIMITS, subschemas
 
 Verdict = Callable[[Json], bool]
 
 _SURROGATE = regex("[\ud800-\udfff]")
-_OPENED = "open"
+_RELAXED = "relaxed"
+
+
+class Leeway(NamedTuple):
+    """What of a schema is set aside."""
+
+    opened: bool = False
+    """`additionalProperties: false`."""
+    leaves_text_limits: bool = False
+    """`pattern`, `minLength` and `maxLength`."""
+
+
+NO_LEEWAY = Leeway()
 
 
 def _stand_ins(value: Json) -> Json:
@@ -38,9 +51,9 @@ def is_pattern(pattern: str) -> bool:
     return True
 
 
-def compile_verdict(schema: Json, defs: dict[str, Json], *, opened: bool = False) -> Verdict:
-    """`schema` and `defs` are in normal form. `opened` sets `additionalProperties: false` aside."""
-    document = _with_defs(_open(schema) if opened else schema, defs)
+def compile_verdict(schema: Json, defs: dict[str, Json], leeway: Leeway = NO_LEEWAY) -> Verdict:
+    """`schema` and `defs` are in normal form."""
+    document = _with_defs(_relax(schema, leeway) if any(leeway) else schema, defs, leeway)
     try:
         is_valid = _validator(document)
     except jsonschema_rs.ValidationError as error:
@@ -60,7 +73,7 @@ def compile_verdict(schema: Json, defs: dict[str, Json], *, opened: bool = False
     return verdict
 
 
-def _with_defs(schema: Json, defs: dict[str, Json]) -> Json:
+def _with_defs(schema: Json, defs: dict[str, Json], leeway: Leeway) -> Json:
     """`schema` with just the definitions that it reaches."""
     reached: dict[str, Json] = {}
     waiting = [schema] if defs else []
@@ -68,29 +81,32 @@ def _with_defs(schema: Json, defs: dict[str, Json]) -> Json:
         part = waiting.pop()
         waiting.extend(subschemas(part))
         if isinstance(part, dict) and "$ref" in part and (name := part["$ref"].removeprefix(DEFS)) not in reached:
-            reached[name] = defs[name] if name in defs else _open(defs[name.removeprefix(_OPENED)])
+            reached[name] = defs[name] if name in defs else _relax(defs[name.removeprefix(_RELAXED)], leeway)
             waiting.append(reached[name])
     return {**schema, "$defs": reached} if reached else schema
 
 
-def _open(schema: Json) -> Json:
+def _relax(schema: Json, leeway: Leeway) -> Json:
     if not isinstance(schema, dict):
         return schema
-    opened = {}
+    relaxed = {}
     for keyword, value in schema.items():
-        if keyword == "additionalProperties" and value is False:
+        if leeway.opened and keyword == "additionalProperties" and value is False:
+            continue
+        if leeway.leaves_text_limits and keyword in TEXT_LIMITS:
             continue
         if keyword == "$ref":
-            value = DEFS + _OPENED + value.removeprefix(DEFS)
-        elif keyword in ONE_SCHEMA and keyword not in TESTS:  # opened, they would reject values that were valid
-            value = _open(value)
+            value = DEFS + _RELAXED + value.removeprefix(DEFS)
+        elif keyword in ONE_SCHEMA and keyword not in TESTS:  # relaxed, they would reject values that were valid
+            value = _relax(value, leeway)
         elif keyword in LISTS_OF_SCHEMAS:
-            value = [_open(item) for item in value]
+            value = [_relax(item, leeway) for item in value]
         elif keyword in MAPS_OF_SCHEMAS:
-            value = {name: _open(item) for name, item in value.items()}
-        opened[keyword] = value
-    if "oneOf" in opened:
-        # Closed objects may be all that tells the branches apart.
-        either = {"anyOf": [{"oneOf": schema["oneOf"]}, {"oneOf": opened.pop("oneOf")}]}
-        opened["allOf"] = [*opened.get("allOf", []), either]
-    return opened
+            value = {name: _relax(item, leeway) for name, item in value.items()}
+        relaxed[keyword] = value
+    if "oneOf" in relaxed:
+        # What is set aside may be all that tells the branches apart.
+        written, branches = schema["oneOf"], relaxed.pop("oneOf")
+        rest = {"anyOf": branches, "not": {"anyOf": written}} if leeway.leaves_text_limits else {"oneOf": branches}
+        relaxed["allOf"] = [*relaxed.get("allOf", []), {"anyOf": [{"oneOf": written}, rest]}]
+    return relaxed

@@ -3,31 +3,43 @@
 import re
 from collections.abc import Callable
 
-from msgspec import Struct
+from msgspec import Struct, field
 
-from . import markup, surroundings
+from . import keywords, markup, snapshots, surroundings
 from .errors import MAX_RELAXED_TEXT, ReadError
 from .patterns import regex
-from .reader import Notes, Options, Reader, Reading, read_value
+from .reader import Notes, Options, Reader, Reading, Remarks, read_value
 from .strict import LongString, NotStrict, check_size, read_strict
-from .values import Json, same, type_name
+from .values import Json, same
 
 _MAX_LAYERS = 16
 _MAX_REPEATS = 100
 _EMPTY = ("", "null", "None")
 _ESCAPED_START = regex(r'[{\[](?:\s|\\[nrt]|[{\[])*+\\+"')
-_FENCED = regex(r"```[\w]*+\s*+(.*)```", re.DOTALL)
+_FENCED = regex(rf"{surroundings.FENCE}\s*+(.*)(?:```|~~~)", re.DOTALL)
 _FINAL_TOKENS = regex(rf"(?:\s*+(?:{markup.SPECIAL_TOKEN.pattern}))++\Z")
-_OPENING_FENCE = regex(r"\s*+```\w*+\s*+")
-_HARMLESS = regex(r"(?:[\s}\]`]|<\|\w{1,64}\|>)*+")
+_OPENING_FENCE = regex(rf"\s*+{surroundings.FENCE}\s*+")
+_CALLED_NAME = regex(r"[\w.\-]{0,128}+")
+_MAY_HOLD_ARGUMENTS = regex(r"""\A\s*+(?:[{\[(<`"'\\]|(?:null|None)?\s*+\Z)|\A[^{]{0,200}+\{\s*+\\*+["']""")
 _CUT_LAYER = regex(r"""\[|["']++(?:\\++")*+\s*+(?:\{|\\*+\Z)""")
-_LEFT_OVER = regex(r"(?:[\s}\])]|</[^<>]{1,64}>|<\|[^<>]{1,64}>)*+\Z")
+_LEFT_OVER = regex(r"(?:[\s})]|</[^<>]{1,64}>|<\|[^<>]{1,64}>)*+\Z")
 
 
-class Blob(Struct, frozen=True):
-    value: Json
-    notes: Notes
+class Blob(Struct):
+    """What a text holds. It is filled in as the layers come off."""
+
+    value: Json = None
+    notes: Notes = field(default_factory=dict)
     long_string: LongString | None = None
+    remarks: Remarks = field(default_factory=dict)
+    """Comments, and the words before and after the object."""
+    reasoning: str = ""
+    is_closed_markup: bool = False
+
+    def take(self, reading: Reading) -> Json:
+        self.notes.update(reading.notes)
+        self.remarks.update(reading.comments)
+        return reading.value
 
 
 class _Layer(Struct, frozen=True):
@@ -37,20 +49,16 @@ class _Layer(Struct, frozen=True):
 
 
 _NOT_STRICT = object()
-_ReadRelaxed = Callable[[str, Options, Notes], Json]
-"""Gives a value, a Reading of one, or a _Layer."""
+_ReadRelaxed = Callable[[str, Options, Blob], Json]
+"""Gives a value or a _Layer."""
 
 
 def read_arguments(text: str, options: Options) -> Blob:
-    """The one object that `text` holds. Raises a ReadError."""
+    """The one value that `text` holds, which should be an object. Raises a ReadError."""
     strict = _read_strictly(text)
-    if type(strict) is dict:
-        return Blob(strict, {})
-    blob = _peel(text, strict, options, _arguments)
-    if not isinstance(blob.value, dict):
-        kind = type_name(blob.value)
-        raise ReadError("not-an-object", f"it is {'an' if kind[0] in 'ai' else 'a'} {kind}")
-    return blob
+    if type(strict) is dict or (type(strict) is str and not _MAY_HOLD_ARGUMENTS.search(strict)):
+        return Blob(strict)
+    return _peel(text, strict, options, _arguments)
 
 
 def read_container(text: str, options: Options) -> Blob | None:
@@ -88,26 +96,25 @@ def _read_strictly(text: str) -> Json:
 
 def _peel(text: str, value: Json, options: Options, read_relaxed: _ReadRelaxed) -> Blob:
     """`value` is what `_read_strictly` made of `text`."""
-    notes: Notes = {}
+    blob = Blob()
     for layer in range(_MAX_LAYERS):
         if layer:
             value = _read_strictly(text)
         if value is _NOT_STRICT:
-            value = _read_layer(text, options, notes, read_relaxed, layer)
+            value = _read_layer(text, options, blob, read_relaxed, layer)
         elif value is None:
-            value = read_relaxed("", options, notes)
+            value = read_relaxed("", options, blob)
         elif type(value) is str:
             value = _Layer(value)
-        if type(value) is Reading:
-            return Blob(value.value, notes, value.long_string)
         if type(value) is not _Layer:
-            return Blob(value, notes)
-        notes.setdefault("double-encoded", 0)
+            blob.value = value
+            return blob
+        blob.notes.setdefault("double-encoded", 0)
         text = value.text
     raise ReadError("too-large", f"it is encoded more than the limit of {_MAX_LAYERS} times")
 
 
-def _read_layer(text: str, options: Options, notes: Notes, read_relaxed: _ReadRelaxed, layer: int) -> Json:
+def _read_layer(text: str, options: Options, blob: Blob, read_relaxed: _ReadRelaxed, layer: int) -> Json:
     if len(text) > MAX_RELAXED_TEXT:
         raise ReadError("too-large", f"it is not strict JSON and is over the limit of {MAX_RELAXED_TEXT >> 20} MiB")
     if _ESCAPED_START.match(text):
@@ -117,7 +124,7 @@ def _read_layer(text: str, options: Options, notes: Notes, read_relaxed: _ReadRe
             if text.endswith("\\"):
                 raise ReadError("truncated", "it ends inside a string") from None
     try:
-        return read_relaxed(text, options, notes)
+        return read_relaxed(text, options, blob)
     except ReadError as error:
         if not layer:
             raise
@@ -127,10 +134,10 @@ def _read_layer(text: str, options: Options, notes: Notes, read_relaxed: _ReadRe
         raise ReadError(error.code, error.reason) from None
 
 
-def _container(text: str, options: Options, notes: Notes) -> Json:
+def _container(text: str, options: Options, blob: Blob) -> Json:
     text = text.strip()
     if fenced := _FENCED.fullmatch(text):
-        notes.setdefault("surrounding-text", 0)
+        blob.notes.setdefault("surrounding-text", 0)
         text = fenced[1]
     if not text.startswith(("[", "{", "(")):
         return None
@@ -138,34 +145,43 @@ def _container(text: str, options: Options, notes: Notes) -> Json:
     if not _LEFT_OVER.match(text, reading.end):
         raise ReadError("unparseable", "more text follows the closing bracket", reading.end)
     if text[reading.end :].strip():
-        notes.setdefault("surrounding-text", reading.end)
-    notes.update(reading.notes)
-    return reading.value
+        _check_closers(text[reading.end :], reading)
+        blob.notes.setdefault("surrounding-text", reading.end)
+    return blob.take(reading)
 
 
-def _arguments(text: str, options: Options, notes: Notes) -> Json:
+def _check_closers(after: str, reading: Reading) -> None:
+    # A tool that closes cut-off JSON by counting brackets writes ]} where }] belongs.
+    if "inner-brace" in reading.notes and "}" in after:
+        raise ReadError("ambiguous-parse", "its closing brackets are in the wrong order", reading.notes["inner-brace"])
+
+
+def _arguments(text: str, options: Options, blob: Blob) -> Json:
     if text.startswith("{"):
-        return _objects(text, 0, options, notes)
+        return _objects_or_snapshots(text, options, blob)
     if text.lstrip("\ufeff").strip() in _EMPTY:
-        notes.setdefault("empty-arguments", 0)
+        blob.notes.setdefault("empty-arguments", 0)
         return {}
     if (fence := _OPENING_FENCE.match(text)) and text.startswith("{", fence.end()):
-        notes.setdefault("surrounding-text", 0)
-        return _objects(text, fence.end(), options, notes)
+        blob.notes.setdefault("surrounding-text", 0)
+        return _objects(text, fence.end(), "", options, blob)
     core = _core(text)
-    whole = _without_braces(core, options, notes)
+    whole = _without_braces(core, options, blob)
     if whole is not None:
         if core != text.strip():
-            notes.setdefault("surrounding-text", 0)
+            blob.notes.setdefault("surrounding-text", 0)
         return whole
-    start = text.find("{", Reader(text, options).skip(0))
+    start, before = text.find("{", Reader(text, options).skip(0)), ""
     if start < 0:
         raise ReadError("unparseable", "it holds no JSON object, which starts with {")
     if text[:start].strip(" \t\r\n"):
         _check_tools(markup.called_tools(text[:start]), options)
-        surroundings.check_before(text[:start], options)
-        notes.setdefault("surrounding-text", 0)
-    return _objects(text, start, options, notes)
+        blob.reasoning, before = surroundings.lead_in(text[:start], options)
+        if before and "double-encoded" in blob.notes:
+            raise ReadError("not-an-object", "it is a string")
+        blob.remarks[0] = before
+        blob.notes.setdefault("surrounding-text", 0)
+    return _objects(text, start, before, options, blob)
 
 
 def _core(text: str) -> str:
@@ -176,25 +192,32 @@ def _core(text: str) -> str:
     return fenced[1].rstrip() if (fenced := _FENCED.fullmatch(text)) else text
 
 
-def _without_braces(text: str, options: Options, notes: Notes) -> Json:
+def _without_braces(text: str, options: Options, blob: Blob) -> Json:
     """The value of a text that is markup, or one string, array or scalar. None for an object, and for prose."""
     if block := markup.read_block(text):
         _check_tools({block.tool} if block.tool else set(), options)
-        notes.setdefault("parameter-markup", 0)
+        blob.notes.setdefault("parameter-markup", 0)
+        blob.is_closed_markup = block.is_closed
         return _members(block.pairs)
+    if (name := _CALLED_NAME.match(text)) and keywords.START.match(text, name.end()):
+        _check_tools({name[0]} - {""}, options)
+        reading = read_value(text, name.end(), options, keywords.KeywordReader)
+        if text[reading.end :].strip():
+            raise ReadError("ambiguous-parse", "more text follows the closing parenthesis", reading.end)
+        return blob.take(reading)
     start = Reader(text, options).skip(0)
     if text.startswith("{", start):
         return None
     try:
-        reading = read_value(text, start, options)
+        reading = read_value(text, 0, options)
     except ReadError as error:
         if error.code == "too-large" or (error.code == "truncated" and _CUT_LAYER.match(text, start)):
             raise ReadError(error.code, error.reason) from None
         return None
     if text[reading.end :].strip() or "bare-value" in reading.notes:
         return None
-    notes.update(reading.notes)
-    return _Layer(reading.value) if isinstance(reading.value, str) else reading.value
+    value = blob.take(reading)
+    return _Layer(value) if isinstance(value, str) else value
 
 
 def _check_tools(names: set[str], options: Options) -> None:
@@ -210,20 +233,34 @@ def _members(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
     return members
 
 
-def _objects(text: str, start: int, options: Options, notes: Notes) -> Reading:
-    """The object at `start`, provided that any others in the text say the same."""
+def _objects_or_snapshots(text: str, options: Options, blob: Blob) -> Json:
+    earlier = dict(blob.notes)
+    try:
+        return _objects(text, 0, "", options, blob)
+    except ReadError as error:
+        # A text that is merely cut off, such as {"a":{"a":1}, can look like snapshots.
+        if error.code == "truncated" or (last := snapshots.last_snapshot(text)) is None:
+            raise
+    blob.notes, blob.remarks, blob.long_string = {**earlier, "stream-snapshots": 0}, {}, None
+    return last
+
+
+def _objects(text: str, start: int, before: str, options: Options, blob: Blob) -> Json:
+    """The object at `start`, after the lead-in `before`, provided that any others in the text say the same."""
     reading = first = read_value(text, start, options)
     for _ in range(_MAX_REPEATS):
-        notes.update(reading.notes)
+        blob.take(reading)
         start = text.find("{", reading.end)
         gap = text[reading.end : start if start >= 0 else None]
         if gap.strip(" \t\r\n"):
-            if not _HARMLESS.fullmatch(gap):
-                _check_tools(markup.called_tools(gap), options)
-                surroundings.check_after(gap, reading.end, reading.last_quote, options)
-            notes.setdefault("surrounding-text", reading.end)
+            _check_closers(gap, reading)
+            _check_tools(markup.called_tools(gap), options)
+            if words := surroundings.words_after(gap, reading.end, before, reading.last_quote, options):
+                blob.remarks[reading.end] = words
+            blob.notes.setdefault("trailing-words" if words else "surrounding-text", reading.end)
         if start < 0:
-            return first
+            blob.long_string = first.long_string
+            return first.value
         try:
             reading = read_value(text, start, options)
         except ReadError as error:
@@ -234,5 +271,5 @@ def _objects(text: str, start: int, options: Options, notes: Notes) -> Reading:
             first = reading
         elif not same(first.value, reading.value):
             raise ReadError("ambiguous-parse", "it holds two different objects", start)
-        notes.setdefault("repeated-object", start)
+        blob.notes.setdefault("repeated-object", start)
     raise ReadError("too-large", f"it repeats its object more than the limit of {_MAX_REPEATS} times")

@@ -27,6 +27,11 @@ def too_many_digits() -> ReadError:
     return ReadError("too-large", f"a number is longer than the limit of {MAX_DIGITS:,} digits")
 
 
+def apostrophe_in_command(offset: int) -> ReadError:
+    reason = "in a command or a pattern, the backslash of \\' may be part of the value"
+    return ReadError("ambiguous-parse", reason, offset)
+
+
 def line_and_column(text: str, offset: int) -> tuple[int, int]:
     """Both count from 1."""
     return text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset)

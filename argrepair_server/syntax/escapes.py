@@ -14,6 +14,8 @@ _ESCAPE = regex(
 _JSON = {"\\": "\\", "/": "/", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t"}
 _JSON5 = {"v": "\v", "0": "\0"}
 _ONLY_SIMPLE = regex(r"(?:[^\\]++|\\[\\bfnrt])*+")
+_WORD_WITH_U = regex(r"\\(?:u(?![a-f]{3})[a-z]{2}|U[A-Za-z_]{2}|U(?!\w))")
+"""As in \\usepackage. Any other \\u without its four digits is taken for a broken escape."""
 _DRIVE = regex(r"[A-Za-z]:\\")
 
 
@@ -38,6 +40,8 @@ class Escapes:
         self.invalid: int | None = None
         self.valid: int | None = None
         self.apostrophe: int | None = None
+        self.needless_apostrophe = -1
+        """The last \\' in a string that ' could not have closed."""
 
     def decode(self, body: str, quote: str, offset: int) -> str:
         """`body` is the text between the quotes, starts at `offset`, and holds a backslash."""
@@ -60,6 +64,7 @@ class Escapes:
             if escape in ('"', "'"):
                 if escape == "'":
                     self._mark("apostrophe", at)
+                    self.needless_apostrophe = self.needless_apostrophe if single else at
                 return escape
             if quote not in "'\"" and escape in "“”‘’":
                 raise ReadError(
@@ -72,6 +77,8 @@ class Escapes:
                 raise ReadError("ambiguous-parse", "a backslash ends a line, and may be part of the value or not", at)
             if len(escape) > 1 or (not single and escape in "xv0"):
                 raise ReadError("ambiguous-parse", f"\\{escape} may be an escape or a literal backslash", at)
+            if escape in "uU" and not _WORD_WITH_U.match(body, match.start()):
+                raise ReadError("ambiguous-parse", "a \\u escape does not have its four hex digits", at)
             self._mark("invalid", at)
             return match[0]
 

@@ -32,10 +32,14 @@ TAG = regex(rf"</?{_PREFIX}(?:parameter|invoke|arg_key|arg_value)\b|[｜|]DSML[�
 """Any piece of parameter markup."""
 OPENING_TAG = regex(rf"<{_PREFIX}(?:parameter|arg_key|arg_value)\b")
 BRACKET_TOKEN = r"\[/?(?:TOOL_CALLS?|TOOL_REQUEST|END_TOOL_REQUEST|ARGS|CALL_ID|INST|END|EOS)\]"
-SPECIAL_TOKEN = regex(rf"<[|｜][^<>\"]{{1,64}}[|｜]>|{BRACKET_TOKEN}")
+SPECIAL_TOKEN = regex(rf"<[|｜][^<>\"\s]{{1,64}}[|｜]>|{BRACKET_TOKEN}")
+END_TOKEN = r"<(?:eos|end_of_turn|end_function_call|\|tool_call|tool_call\||turn\|)>"
+"""Special tokens that have no bars, or only one."""
 _CALL_MARKUP = regex(rf"</?{_WRAPPER}>|<function=|<[|｜][^<>]{{1,64}}[|｜]>|</(?:pa|par|para|param|paramet?e?)\Z")
 _ANY_CLOSER = regex(rf"</({_NAME})>")
-_CALLED = regex(r"\bfunctions\.([\w\-]++(?:\.[\w\-]++)*+)|\[TOOL_CALLS\]\s*+([\w.\-]++)|\A\s*+([\w.\-]++)\(\s*+\Z")
+_CALLED = regex(
+    r"\b(?:functions\.|to=(?!functions\.))([\w\-]++(?:\.[\w\-]++)*+)|\[TOOL_CALLS\]\s*+([\w.\-]++)|\A\s*+([\w.\-]++)\(\s*+\Z"
+)
 
 
 class Split(NamedTuple):
@@ -46,6 +50,8 @@ class Split(NamedTuple):
 class Block(NamedTuple):
     tool: str | None
     pairs: list[tuple[str, Json]]
+    is_closed: bool
+    """Whether a tag ends the whole call, so that no further parameter can have been cut off."""
 
 
 def _name(opener: re.Match[str]) -> str:
@@ -116,7 +122,8 @@ def split_value(key: str, text: str) -> Split | None:
 
 def unstick(key: str) -> str | None:
     """The key inside the tags that are stuck to it, or None if there are none."""
-    match = _STUCK.fullmatch(key) if "arg_" in key or "parameter" in key or "tool_call" in key else None
+    has_tag = "arg_" in key or "parameter" in key or "tool_call" in key or key.endswith(">")
+    match = _STUCK.fullmatch(key) if has_tag else None
     return match["key"].strip() if match and match["key"] != key else None
 
 
@@ -157,4 +164,4 @@ def read_block(text: str) -> Block | None:
         if part is None or TAG.search(part):
             raise ReadError("ambiguous-parse", "a value holds markup, so it is not clear where the value ends")
         pairs.append((_name(opener), _value(opener, part)))
-    return Block(tool, pairs)
+    return Block(tool, pairs, bool(closed))

@@ -6,8 +6,11 @@ import unicodedata
 from .patterns import regex
 
 _NOISE = regex(r"""[\s_\-.‐-―"'`“”‘’]+""")
-_BETWEEN_DIGITS = regex(r"(?<=\d)[ _\-]++(?=\d)")
-_BETWEEN_LETTERS = regex(r"(?<=[^\W_])[ _\-]++(?=[^\W_])")
+_BETWEEN_DIGITS = regex(r"(?<=\d)(?:, ++|[ _\-]++)(?=\d)")
+_BETWEEN_LETTERS = regex(r"(?<=[^\W_])(?:, ++|[ _\-]++)(?=[^\W_])")
+_WORD = regex(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[a-z]++|[A-Z]|\d++|[^\W\d_]++")
+_ENDING = regex(r"(?<=\w{3})(?:ly|ing|ed|(?<!s)s)\Z")
+_LAST_LETTER = regex(r"(?<=\w{3})(?:ie|[ey])\Z|(?<=(\w))\1\Z")
 
 
 def enum_key(member: str) -> str:
@@ -24,6 +27,31 @@ def fold(name: str) -> str:
 @functools.lru_cache(maxsize=2048)
 def _fold_short(name: str) -> str:
     return _NOISE.sub("", unicodedata.normalize("NFC", name).casefold())
+
+
+def split_words(text: str) -> list[str]:
+    """The words of a name or a sentence, in lower case: `isDryRun` has three."""
+    return [word.lower() for word in _WORD.findall(text)]
+
+
+@functools.lru_cache(maxsize=2048)
+def stem(word: str) -> str:
+    """What `force`, `forced` and `forcing` have in common. It need not be a word."""
+    return _LAST_LETTER.sub("", _ENDING.sub("", word))
+
+
+def stems(name: str) -> frozenset[str]:
+    return frozenset(map(stem, split_words(name[:128])))
+
+
+def case_may_matter(a: str, b: str) -> bool:
+    """Whether two spellings of a name differ in case where that may be the meaning, as in `1M` and `1m`."""
+    first, second = ("".join(filter(str.isalpha, name[:64])) for name in (a, b))
+    if first == second or a.lower() in ("2d", "3d"):
+        return False
+    are_mixed = [not (letters.islower() or letters.isupper()) for letters in (first, second)]
+    is_bits_or_bytes = all(are_mixed) and len(first) <= 4 and first[1:].count("B") != second[1:].count("B")
+    return len(first) == 1 or (len(first) == 2 and any(are_mixed)) or is_bits_or_bytes
 
 
 def halves(name: str, length: int) -> tuple[str, str]:

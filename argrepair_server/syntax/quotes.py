@@ -13,8 +13,8 @@ _BODY = {
     opener: regex(rf"[^{closers}\\]*+(?:\\.[^{closers}\\]*+)*+[{closers}]", re.DOTALL)
     for opener, closers in _CLOSERS.items()
 }
-_COULD_END = regex(r"[\s\ufeff]*+(?:[,:}\]]|\Z)|[\s\ufeff]++/[/*]")
-_COULD_END_IN_TUPLE = regex(r"[\s\ufeff]*+(?:[,:}\])]|\Z)|[\s\ufeff]++/[/*]")
+_COULD_END = regex(r"(?:[\s\ufeff]|\\[nrt])*+(?:[,:}\]]|\Z)|[\s\ufeff]++/[/*]")
+_COULD_END_IN_TUPLE = regex(r"(?:[\s\ufeff]|\\[nrt])*+(?:[,:}\])]|\Z)|[\s\ufeff]++/[/*]")
 _LOOSE_EDGE = regex(r"\A(?:[\s+]|\\[nrt])|(?:[\s+]|\\[nrt])\Z")
 _COLON = regex(r"\s*+:")
 _WORD = regex(r"\w")

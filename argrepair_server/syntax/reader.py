@@ -12,17 +12,21 @@ from unicodedata import category
 from msgspec import Struct
 
 from . import quotes
-from .errors import MAX_DEPTH, MAX_DIGITS, ReadError, too_deep, too_many_digits
+from .errors import MAX_DEPTH, MAX_DIGITS, ReadError, apostrophe_in_command, too_deep, too_many_digits
 from .escapes import Escapes
+from .key_styles import Key, check_keys
 from .patterns import regex
 from .strict import LongString, NotStrict, scan_long_string, scan_strict, scan_string, starts_long_string
 from .values import Json, is_deeper, read_float, read_integer, same
 
 Notes = dict[str, int]
 """For each liberty taken, the offset where it first stood."""
+Remarks = dict[int, str]
+"""Words that were passed over, by their offsets. Only the schema and the value can say whether they matter."""
 
 _SPACE = regex(r"[ \t\n\r]*+")
 _ODD_SPACE = regex(r"[\s\ufeff]++")
+_ESCAPED_SPACE = regex(r"(?:\\[nrt])++")
 _COMMENT = regex(r"//[^\n\r\u2028\u2029]*+|/\*.*?\*/", re.DOTALL)
 _DIVISION = regex(r"[ \t]*//\s*[\d.]+\s*(?:[,}\]]|$)", re.MULTILINE)
 _CONTROL = regex(r"[\x00-\x1f]")
@@ -30,7 +34,7 @@ _BARE_CONTROL = regex(r"(?<!\\)(?<!\\\r)[\r\n]")
 _PLAIN_KEY = regex(r'"([^"\\\x00-\x1f]*+)"')
 _BARE_KEY = regex(r"[\w$][\w$\-]*+")
 _KEY_JOINERS = ("Mn", "Mc", "Pc")
-_TOKEN_END = r"(?=[\s\ufeff,}\])\"'“”‘’]|/[/*]|\Z)"
+_TOKEN_END = r"(?=[\s\ufeff,}\])\"'“”‘’]|/[/*]|\\[nrt]|\Z)"
 _NUMBER = regex(
     r"([+-]?)(?:(0[xX][0-9a-fA-F]++)|((?:0|[1-9][0-9]*+)(?:\.[0-9]*+)?|\.[0-9]++)([eE][+-]?[0-9]++)?)" + _TOKEN_END
 )
@@ -51,7 +55,7 @@ _EASY_MEMBER = regex(
     r"""(?:"([^"\\\x00-\x1f]{0,256}+)"|'((?:[^'\\\x00-\x1f]{1,256}+|\\.){0,16}+)'"""
     r"|(0|-?[1-9][0-9]{0,17}+)|(true|false|null|True|False|None))(?:(,)[ \t\n\r]*+|(?=[ \t\n\r]*+\}))"
 )
-_NEVER_SKIPPED = frozenset(map(chr, range(33, 127))) - {"/"} | {""}
+_NEVER_SKIPPED = frozenset(map(chr, range(33, 127))) - {"/", "\\"} | {""}
 _WORTH_SCANNING = 256
 """Less text than this is read here in the time that a failure in C would take."""
 
@@ -71,6 +75,8 @@ class Options(Struct, frozen=True):
     is_alias: Callable[[str], bool] = _never
     is_tool: Callable[[str], bool] = _never
     """Whether a name is that of the tool being called."""
+    is_command: Callable[[str], bool] = _never
+    """Whether the value under a key is a command or a pattern."""
     add_final_brace: bool = False
     keep_mixed_escapes: bool = False
     document: bool = False
@@ -84,21 +90,23 @@ class Reading(Struct, frozen=True):
     last_quote: str
     """The character that closed the last string, or nothing."""
     long_string: LongString | None
+    comments: Remarks
 
 
-def read_value(text: str, start: int, options: Options) -> Reading:
+def read_value(text: str, start: int, options: Options, kind: "type[Reader] | None" = None) -> Reading:
     """Read the value at `start`, and leave what follows it. Raises a ReadError."""
-    reader = Reader(text, options)
-    value, end = reader.value(reader.skip(start), 0, "")
+    kind = kind or Reader
+    reader = kind(text, options)
+    value, end = reader.whole(start)
     if escapes := reader.escapes:
         if escapes.invalid is not None:
             # One invalid escape changes what the others mean, those already read included.
-            reader = Reader(text, options)
+            reader = kind(text, options)
             reader.escapes = escapes = Escapes(literal_drives=True)
             reader.scans_strings = reader.scans_containers = False
-            value, end = reader.value(reader.skip(start), 0, "")
+            value, end = reader.whole(start)
         reader.judge(escapes)
-    return Reading(value, end, reader.notes, reader.last_quote, reader.long_string)
+    return Reading(value, end, reader.notes, reader.last_quote, reader.long_string, reader.comments)
 
 
 def _json5(token: str, offset: int) -> str:
@@ -110,6 +118,12 @@ def _json5(token: str, offset: int) -> str:
         return str(json5.loads(token)).encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
     except ValueError:
         raise ReadError("unparseable", "a string holds an escape that JSON5 does not have", offset) from None
+
+
+def _ends_once(members: dict[str, Json]) -> bool:
+    """Whether a } that is missing after these members has one place. In {"a": {"b": 1, "c": 2} it has two."""
+    last = next(reversed(members.values()), None)
+    return bool(members) and (type(last) is not dict or not last or (len(last) == 1 and _ends_once(last)))
 
 
 class Reader:
@@ -125,6 +139,10 @@ class Reader:
         self.text = text
         self.options = options
         self.notes: Notes = {}
+        self.comments: Remarks = {}
+
+    def whole(self, start: int) -> tuple[Json, int]:
+        return self.value(self.skip(start), 0, "")
 
     def _note(self, name: str, offset: int | None) -> None:
         if offset is not None:
@@ -154,13 +172,27 @@ class Reader:
                     return at
                 if not self.options.document and ("..." in match[0] or "…" in match[0]):
                     raise ReadError("unparseable", "a comment stands in for something that was left out", at)
+                self.comments[at] = match[0]
+            elif char == "\\" and (match := _ESCAPED_SPACE.match(text, at)):
+                self._note("escaped-space", at)
+                at = match.end()
+                continue
             elif not (match := _ODD_SPACE.match(text, at)):
                 return at
             self._note("relaxed-json", at)
             at = match.end()
         return at
 
-    def _unexpected(self, at: int, wanted: str) -> ReadError:
+    def skip_to_member(self, at: int) -> int:
+        """Past what follows an opening bracket or a comma."""
+        end = self.skip(at)
+        if self.comments and self.text[end : end + 1] in ("}", "]", ")") and not self.options.document:
+            last = next(reversed(self.comments))
+            if last >= at:
+                raise ReadError("ambiguous-parse", "a comment stands where a value should be", last)
+        return end
+
+    def unexpected(self, at: int, wanted: str) -> ReadError:
         if at >= len(self.text):
             return ReadError("truncated", f"it ends where {wanted} should be", at)
         return ReadError("unparseable", f"expected {wanted}", at)
@@ -175,7 +207,7 @@ class Reader:
                 raise too_deep()
             if depth and self.scans_containers and (scanned := self._scan_container(at, depth)):
                 return scanned
-            return self._object(at, depth) if char == "{" else self._array(at, depth)
+            return self._object(at, depth, closer) if char == "{" else self._array(at, depth)
         if token := quotes.TOKEN.match(self.text, at):
             return self._token_string(token)
         return self._scalar(at)
@@ -208,7 +240,7 @@ class Reader:
             return Bare(match[0]), match.end()
         if match and "..." not in match[0]:
             raise ReadError("unparseable", f"JSON has no {match[0]}", at)
-        raise self._unexpected(len(text) if _LAST_TOKEN.match(text, at) else at, "a JSON value")
+        raise self.unexpected(len(text) if _LAST_TOKEN.match(text, at) else at, "a JSON value")
 
     def _literal(self, word: str, at: int) -> bool | None:
         if word[0].isupper():
@@ -232,15 +264,15 @@ class Reader:
         closer = "]" if text[at] == "[" else ")"
         items: list[Json] = []
         comma = False
-        at = self.skip(at + 1)
+        at = self.skip_to_member(at + 1)
         while not text.startswith(closer, at):
             if items and not comma:
-                raise self._unexpected(at, f"a comma or {closer}")
+                raise self.unexpected(at, f"a comma or {closer}")
             item, at = self.value(at, depth + 1, closer)
             items.append(item)
             at = self.skip(at)
             if comma := text.startswith(",", at):
-                at = self.skip(at + 1)
+                at = self.skip_to_member(at + 1)
         if closer == ")":
             if len(items) == 1 and not comma:
                 raise ReadError("unparseable", "a value in parentheses may be a list of one or the value itself", start)
@@ -249,42 +281,55 @@ class Reader:
             self._note("relaxed-json", at)
         return items, at + 1
 
-    def _object(self, at: int, depth: int) -> tuple[Json, int]:
+    def _object(self, at: int, depth: int, closer: str) -> tuple[Json, int]:
         text = self.text
-        at = self.skip(at + 1)
+        at = self.skip_to_member(at + 1)
         doubled = text.startswith("{", at)
         if doubled:
             self._note("doubled-braces", at)
-            at = self.skip(at + 1)
+            at = self.skip_to_member(at + 1)
         members: dict[str, Json] = {}
+        keys: list[Key] = []
         comma, may_close = False, self.options.add_final_brace and depth == 0 and not doubled
         while not text.startswith("}", at):
+            if closer == "]" and text.startswith("{" if comma else "]", at) and not doubled and _ends_once(members):
+                self._note("inner-brace", at)
+                self._check_keys(keys, members)
+                return members, text.rindex(",", 0, at) if comma else at
             if members and not comma:
                 if not _NEXT_MEMBER.match(text, at):
-                    raise self._unexpected(at, "a comma or }")
+                    raise self.unexpected(at, "a comma or }")
                 self._note("missing-comma", at)
-            if (easy := _EASY_MEMBER.match(text, at)) and self._take_easy(easy, members):
-                comma, at = easy.lastindex == 8, self.skip(easy.end())
+            if (easy := _EASY_MEMBER.match(text, at)) and self._take_easy(easy, members, keys):
+                comma = easy.lastindex == 8
+                at = self.skip_to_member(easy.end())
                 continue
-            end = self._member(at, depth, members)
+            end = self._member(at, depth, members, keys)
             at = self.skip(end)
             if comma := text.startswith(",", at):
-                at = self.skip(at + 1)
+                at = self.skip_to_member(at + 1)
             elif may_close and at == len(text) and self._may_close(end, members):
                 self._note("final-brace", at)
+                self._check_keys(keys, members)
                 return members, at
+        self._check_keys(keys, members)
         if comma:
             self._note("relaxed-json", at)
         if doubled and not text.startswith("}", at := self.skip(at + 1)):
-            raise self._unexpected(at, "a second }")
+            raise self.unexpected(at, "a second }")
         return members, at + 1
 
-    def _take_easy(self, easy: re.Match[str], members: dict[str, Json]) -> bool:
+    def _check_keys(self, keys: list[Key], members: dict[str, Json]) -> None:
+        if (self._bare_keys or "equals-sign" in self.notes) and not self.options.document:
+            check_keys(keys, members, lambda name: self.options.is_property(name) or self.options.is_alias(name))
+
+    def _take_easy(self, easy: re.Match[str], members: dict[str, Json], keys: list[Key]) -> bool:
         key, single_key, bare_key, double, single, integer, literal, _ = easy.groups()
         if key is None:
             key = bare_key or single_key[1:-1]
         if key in members:
             return False
+        keys.append((key, easy.start(), not bare_key, True))
         if bare_key:
             self._bare_keys = True
         else:
@@ -306,21 +351,28 @@ class Reader:
         whole = self.text.endswith((*"\"'”’>]})", *_LITERALS), 0, end)
         return whole and not any(isinstance(item, Bare) for item in members.values()) and not self.text[end:].strip()
 
-    def _member(self, start: int, depth: int, members: dict[str, Json]) -> int:
+    def _member(self, start: int, depth: int, members: dict[str, Json], keys: list[Key]) -> int:
         key, at = self._key(start)
         at = self.skip(at)
+        keys.append((key, start, not _BARE_KEY.match(self.text, start), self.text.startswith(":", at)))
         if self.text.startswith("=", at):
             self._note("equals-sign", at)
         elif not self.text.startswith(":", at):
-            raise self._unexpected(at, "a colon")
+            raise self.unexpected(at, "a colon")
         value, end = self.value(self.skip(at + 1), depth + 1, "}")
+        self.add(members, key, value, start)
+        return end
+
+    def add(self, members: dict[str, Json], key: str, value: Json, start: int) -> None:
+        """Take the member that was just read from `start`."""
+        if self.escapes and (apostrophe := self.escapes.needless_apostrophe) > start and self.options.is_command(key):
+            raise apostrophe_in_command(apostrophe)
         if key not in members:
             members[key] = value
         elif same(members[key], value):
             self._note("repeated-key", start)
         else:
             raise ReadError("ambiguous-parse", f"the key {json.dumps(key[:64])} has two different values", start)
-        return end
 
     def _key(self, at: int) -> tuple[str, int]:
         if plain := _PLAIN_KEY.match(self.text, at):
@@ -333,7 +385,7 @@ class Reader:
             return self._token_string(token)
         match = _BARE_KEY.match(self.text, at)
         if match is None:
-            raise self._unexpected(at, "a key")
+            raise self.unexpected(at, "a key")
         self._note("relaxed-json", at)
         self._bare_keys = True
         end = match.end()

@@ -1,4 +1,4 @@
-"""Whether the text round an object may be ignored. It may not if any of it could be an argument."""
+"""The text round an object. Only what is known to mean nothing is dropped, and a lead-in."""
 
 from collections.abc import Callable
 
@@ -7,6 +7,15 @@ from .errors import ReadError
 from .patterns import regex
 from .reader import Options
 
+FENCE = r"(?:```|~~~)(?i:json[5c]?|javascript|js|typescript|ts|python|py|text|txt|xml|tool_c(?:all|ode))?+"
+
+_CHANNEL = r"(?:\s*+(?:assistant|commentary|analysis|final|json|to=[\w.\-]++))*+"
+_NOTHING = regex(
+    rf"{FENCE}|(?:{markup.SPECIAL_TOKEN.pattern}){_CHANNEL}|</[\w:|｜▁\-]{{1,64}}+(?:>|\s*+\Z)|{markup.END_TOKEN}"
+    r"|\ufeff|\\[nrt]"
+)
+_AFTER = regex(r"[\s}`;.)]*+(?:,\s*+)?|\s*+\"\"\s*+")
+_THOUGHT = regex(r"<(think|thinking)>")
 _QUOTED_KEY = regex(r"""\S["'”’]\s*+[:=]""")
 _SIGN = regex(r"[:=：]")
 _WORDS = regex(r"[\w$]++")
@@ -14,14 +23,16 @@ _FLAG_OR_TAG = regex(r"(?:--|<|\[|\A[\s}\]]*+,\s*+)([\w\-]++)")
 _MORE_ITEMS = regex(r"""[\s}\])]*+,\s*+(?:[\d"'“\[{\-]|(?:true|false|null)\b|[\w$]++\s*+[:=]|\.\.\.|…)""")
 _QUOTED_TEXT = regex(r'"[^"]')
 _ELISION = regex(r"\A[\s}\]),]*+(?:\.\.\.|…)[\s}\])]*+\Z|\A\s*+/[/*].*?(?:\.\.\.|…)")
-_LAST_COLON = regex(r":\s*+(?:```\w*+\s*+)?\Z")
-_EARLIER_ITEM = regex(r"""["'\]]\s*+,\s*+\Z""")
+_LAST_COLON = regex(r":\s*+\Z")
+_EARLIER_ITEM = regex(r"""(?:["'\]\d]|true|false|null)\s*+,\s*+\Z""")
+_LOST_START = regex(r"\A\s*+[:,=]|\}")
+_SENTENCE = regex(r"\s*+[^\Wa-z\d_][^\s:]*+\s++\w")
 _FIRST_WORD = regex(r"[\w\[]")
 _BRACKET = regex(r"[\[\]}]")
 
 
 def _plain(text: str) -> str:
-    return markup.SPECIAL_TOKEN.sub(" ", markup.without_wrappers(text))
+    return _NOTHING.sub(" ", markup.without_wrappers(text))
 
 
 def _names_argument(text: str, is_property: Callable[[str], bool]) -> bool:
@@ -34,24 +45,35 @@ def _names_argument(text: str, is_property: Callable[[str], bool]) -> bool:
     return any(map(is_property, names))
 
 
-def check_before(text: str, options: Options) -> None:
-    is_thought = text.count("<think>") > text.count("</think>")
+def lead_in(text: str, options: Options) -> tuple[str, str]:
+    """The reasoning and the words before an object. Raises a ReadError if they may be part of the arguments."""
+    thought = ""
+    if opener := _THOUGHT.search(text):
+        inside, closer, after = text[opener.end() :].rpartition(f"</{opener[1]}>")
+        if not closer or _THOUGHT.search(after):
+            raise ReadError("ambiguous-parse", "the only object is a draft inside the reasoning", opener.start())
+        thought, text = inside, text[: opener.start()] + after
     text = _plain(text)
     # "Here is the file:" only introduces the object, unless file is a property's own name.
     introduction = _LAST_COLON.sub("", text[-80:])
     if (
-        is_thought
-        or _EARLIER_ITEM.search(text[-80:])
+        _EARLIER_ITEM.search(text[-80:])
         or _names_argument(text, options.is_property)
         or _names_argument(text[:-80] + introduction, options.is_alias)
     ):
         raise ReadError("ambiguous-parse", "the text before the object may hold an argument", 0)
     if text.count("[") > text.count("]"):
         raise ReadError("not-an-object", "it is an array")
+    if _LOST_START.search(text) or text.count('"') % 2 or text.count("]") > text.count("["):
+        raise _lost_start(0)
+    return thought, text.strip()
 
 
-def check_after(text: str, offset: int, last_quote: str, options: Options) -> None:
-    """`text` starts at `offset`, after an object whose last string ended in `last_quote`."""
+def words_after(text: str, offset: int, before: str, last_quote: str, options: Options) -> str:
+    """The words in `text`, which starts at `offset`. Raises a ReadError if they may be part of the arguments.
+
+    The object had the lead-in `before`, and its last string ended in `last_quote`.
+    """
     text = _plain(text)
     if last_quote in text if last_quote else _QUOTED_TEXT.search(text):
         raise ReadError("ambiguous-parse", "a quote follows the object, so a string in it may have ended early", offset)
@@ -60,6 +82,14 @@ def check_after(text: str, offset: int, last_quote: str, options: Options) -> No
     names = _names_argument(text, lambda name: options.is_property(name) or options.is_alias(name))
     if names or _MORE_ITEMS.match(text) or _closes_words(text):
         raise ReadError("ambiguous-parse", "the text after the object may hold an argument", offset)
+    # In `ep: {"a": 1}}`, the lead-in is the end of a key.
+    if text.count("]") > text.count("[") or ("}" in text and before and not _SENTENCE.match(before)):
+        raise _lost_start(offset)
+    return "" if _AFTER.fullmatch(text) else text.strip()
+
+
+def _lost_start(offset: int) -> ReadError:
+    return ReadError("ambiguous-parse", "its start seems to be lost, so the object may be only a part of it", offset)
 
 
 def _closes_words(text: str) -> bool:

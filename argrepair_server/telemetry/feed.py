@@ -14,6 +14,7 @@ from ..syntax.words import clip
 MAX_TALLIES = 500
 MAX_MODELS = 5
 MAX_NEAR = 8
+MAX_SENT = 64
 _MINOR_CODES = ("passed-key", "unknown-tool")
 
 
@@ -38,6 +39,8 @@ class ProblemTally(NamedTuple):
     configured: Configured | None
     near: tuple[str, ...]
     """The keys that were beside it, over all the repeats."""
+    sent: tuple[tuple[str, str], ...] = ()
+    """The keys of the object that it is in, each with every JSON type that it had over the repeats."""
     is_superseded: bool = False
     """Another client has since defined a different tool of this name, so this goes when its owner does."""
 
@@ -84,8 +87,9 @@ class Feed:
                 times, models = (old.times + 1, old.models) if old else (1, ())
                 models = (*(other for other in models if other != model), model)[-MAX_MODELS:] if model else models
                 near = tuple(dict.fromkeys((*reported.near, *(old.near if old else ()))))[:MAX_NEAR]
+                sent = tuple(dict.fromkeys((*reported.sent, *(old.sent if old else ()))))[:MAX_SENT]
                 self._tallies[key] = ProblemTally(
-                    name, problem, location, fingerprint, owner, times, models, tool, near
+                    name, problem, location, fingerprint, owner, times, models, tool, near, sent
                 )
             while len(self._tallies) > MAX_TALLIES:
                 # Made-up keys and names are the ones that flood, so they go before a real tool's refusals.

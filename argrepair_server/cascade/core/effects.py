@@ -46,6 +46,8 @@ class Problem(Struct, frozen=True):
     """For a missing property, the unknown keys beside it; for an unknown key, the missing properties."""
     covers: Collection[str] = ()
     """Keys and properties of the object that this accounts for. Later rules leave them alone."""
+    beside: Json = None
+    """The object that the problem is in. Only its keys' names and types may leave the call."""
 
 
 class Trace(Struct):

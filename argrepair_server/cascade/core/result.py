@@ -73,6 +73,8 @@ class RedactedProblem(Struct, frozen=True, order=True):
     path: str
     near: tuple[str, ...] = ()
     """Identifiers: the unknown keys beside a missing property, or the missing properties beside an unknown key."""
+    sent: tuple[tuple[str, str], ...] = ()
+    """The keys of the object that are identifiers, each with its value's JSON type."""
 
 
 class Outcome(Struct, frozen=True):

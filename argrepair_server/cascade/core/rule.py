@@ -105,6 +105,10 @@ class Code(Item):
     only doubts stays a reading of the call, so the call is refused and does not slip into another branch."""
     is_warning: ClassVar[bool] = False
     """Whether the call runs all the same."""
+    refuses_if_alone: ClassVar[bool] = False
+    """For a warning: it refuses a call that has no other problem. Until then it picks no branch of a union."""
+    reported_as: ClassVar[type[Code] | None] = None
+    """For a check whose problems have another code. Its own name is for `disable`."""
 
     def __init_subclass__(cls, name: str = "") -> None:
         if name:

@@ -17,6 +17,8 @@ class Run:
     policy: Policy
     leaked: Sequence[tuple[str, Json]] = ()
     """Arguments that came in the tool's name."""
+    named_keys: Sequence[str] = ()
+    """Parameters that markup in the tool's name announces, with no value."""
     long_string: LongString | None = None
 
     def __init__(self, call: Call, toolbox: Toolbox) -> None:

@@ -133,7 +133,7 @@ class Site:
         covers: Collection[str] = (),
     ) -> Problem:
         owner = self if type(self.value) is dict and place is not self.place else self.parent or self
-        return Problem(code, place, message, hint, owner.node, tuple(near[:8]), covers)
+        return Problem(code, place, message, hint, owner.node, tuple(near[:8]), covers, owner.value)
 
     def give_up(self, problem: Problem) -> Settle:
         """Keep the value as it is, with this as its only further problem."""

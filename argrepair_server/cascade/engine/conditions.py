@@ -3,7 +3,7 @@
 from ...schema.node import Node
 from ..core.effects import Effects, Problem
 from ..core.site import Site
-from ..steps.s8_outcome import Invalid
+from ..steps.s8_outcome.invalid import Invalid
 
 
 def applied(site: Site) -> Node | None:
@@ -11,7 +11,7 @@ def applied(site: Site) -> Node | None:
     graph, value, schemas = site.node.graph, site.value, []
     for part in site.node.parts:
         if "if" in part:
-            schemas.append(part.get("then" if graph.node([part["if"]]).accepts_as_written(value) else "else", True))
+            schemas.append(part.get("then" if graph.node([part["if"]]).accepts_exactly(value) else "else", True))
         if type(value) is dict:
             schemas += [schema for name, schema in part.get("dependentSchemas", {}).items() if name in value]
     return site.node.with_also(schemas) if schemas else None

@@ -1,11 +1,12 @@
 """From what the steps found to the result, and to the words that the model reads."""
 
 from collections import Counter
+from itertools import islice
 from operator import attrgetter
 
 from ...policy.policy import Configured
 from ...schema.describe import parameters
-from ...syntax.values import Json
+from ...syntax.values import Json, type_name
 from ...syntax.words import clip
 from ..core import result as public
 from ..core.effects import Problem, Trace
@@ -19,6 +20,7 @@ MAX_ERROR = 2000
 MAX_PROBLEMS = 100
 _MAX_HINTS = 20
 _MAX_REDACTED = 20
+_MAX_SENT = 32
 _ROOM_FOR_HINTS = 500
 _POSTURE = attrgetter("rule.posture")
 
@@ -28,8 +30,18 @@ def _redacted(problems: list[Problem]) -> tuple[RedactedProblem, ...]:
     for problem in problems:
         code, path = problem.code.name, problem.place.schema_path
         near = problem.near and tuple([name for name in problem.near if public_name(name) == name != "*"])
-        found[code, path] = RedactedProblem(code, path, near)
-    return tuple(found.values())[:_MAX_REDACTED]
+        found[code, path] = (problem, near)
+    first = islice(found.items(), _MAX_REDACTED)
+    return tuple([RedactedProblem(*key, near, _sent(problem)) for key, (problem, near) in first])
+
+
+def _sent(problem: Problem) -> tuple[tuple[str, str], ...]:
+    node, value = problem.node, problem.beside
+    if node is None or type(value) is not dict or node.is_map:
+        return ()
+    keys = [key for key in islice(value, _MAX_SENT) if public_name(key) == key != "*"]
+    named = [key for key in keys if key in node.properties or node.unknown_keys({key: None})]
+    return tuple([(key, type_name(value[key])) for key in named])
 
 
 def _hints(hints: list[str]) -> tuple[str, ...]:

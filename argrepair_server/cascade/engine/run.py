@@ -11,8 +11,8 @@ from ..order import STEPS, rulebook
 from ..steps.s1_parse.codes import TooLarge
 from ..steps.s4_entry import FieldRule
 from ..steps.s5_values.readings import AmbiguousValue
-from ..steps.s8_outcome import InternalError, Invalid
-from . import report, shortcut, triggers
+from ..steps.s8_outcome.invalid import InternalError, Invalid
+from . import report, shortcut, text_limits, triggers
 from .limits import GiveUp, too_deep
 from .walk import Walk
 
@@ -28,7 +28,13 @@ def repair(call: Call, toolbox: Toolbox) -> Outcome:
         problem = _open(run, trace)
         if problem is None:
             value = _settle(run, trace)
-            return report.refused(run, trace) if trace.problems else report.accepted(run, trace, value)
+            if trace.warnings:
+                _weigh_warnings(trace)
+            if trace.problems:
+                return report.refused(run, trace)
+            if run.policy.root.graph.leaves_text_limits:
+                trace.warnings += text_limits.warnings(run, value)
+            return report.accepted(run, trace, value)
     except GiveUp as error:
         problem = error.problem
     except RecursionError:
@@ -49,6 +55,16 @@ def _open(run: Run, trace: Trace) -> Problem | None:
             run.value = effect.value
             trace.changes += effect.changes  # type: ignore[union-attr]
     return None
+
+
+def _weigh_warnings(trace: Trace) -> None:
+    """Those that refuse a call by themselves become its problems, if it has no others."""
+    grave = [warning for warning in trace.warnings if warning.code.refuses_if_alone]
+    told = set() if trace.problems else {warning.place.pointer for warning in grave}
+    trace.warnings = [
+        warning for warning in trace.warnings if not warning.code.refuses_if_alone and warning.place.pointer not in told
+    ]
+    trace.problems = trace.problems or grave
 
 
 def _settle(run: Run, trace: Trace) -> Json:

@@ -16,7 +16,7 @@ from ..core.site import Site
 from ..core.toolbox import Toolbox
 from ..order import STEP_OF, rulebook
 from ..steps.s3_keys.renames import Rename
-from ..steps.s5_values.readings import Reading, change_for, rules_for
+from ..steps.s5_values.readings import Reading, change_for, meets_text_limits, rules_for
 from . import triggers
 from .walk import Walk
 
@@ -81,4 +81,5 @@ def _only_reading(site: Site) -> tuple[type[Reading], Json] | None:
         found = [(rule, reading) for rule in rules_for(site) for reading in rule.readings(site)]
     except ReadError:
         return None
-    return found[0] if len(found) == 1 and type(found[0][1]) not in (dict, list, Rewrite) else None
+    is_scalar = len(found) == 1 and type(found[0][1]) not in (dict, list, Rewrite)
+    return found[0] if is_scalar and meets_text_limits(site.node, found[0][1]) else None

@@ -4,7 +4,7 @@ from ...schema.describe import expected, one_of, show
 from ...schema.node import Node
 from ..core.effects import Attempt, Problem, Settle, Trace
 from ..core.site import Site
-from ..steps.s8_outcome import Invalid, has_type, mismatch
+from ..steps.s8_outcome.invalid import Invalid, has_type, mismatch
 
 
 def explain(site: Site, attempts: list[Attempt]) -> Settle:
@@ -42,7 +42,7 @@ def _overlap(site: Site, attempts: list[Attempt]) -> Problem | None:
         return None
     forms = [site.node.graph.node([branch]) for branch in site.node.union]
     for value in (site.value, *(attempt.value for attempt in attempts[:1])):
-        if len(fitting := [form for form in forms if form.accepts_as_written(value)]) > 1:
+        if len(fitting := [form for form in forms if form.accepts_exactly(value)]) > 1:
             listed = "; ".join(_form(form) for form in fitting[:6])
             message = f"{site.place.label} must fit exactly one of these, not several: {listed}."
             return site.problem(Invalid, site.place, message)

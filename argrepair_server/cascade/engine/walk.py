@@ -11,7 +11,7 @@ from ..core.run import Run
 from ..core.site import Site
 from ..order import RULES, rulebook
 from ..steps.s4_entry import FieldRule
-from ..steps.s8_outcome import has_type
+from ..steps.s8_outcome.invalid import has_type
 from . import conditions, triggers
 from .limits import too_deep, too_much_work
 from .unions import Unions

@@ -14,10 +14,12 @@ from ..core.place import ROOT, spell
 from ..core.rule import Code, Rule
 from ..core.run import Run
 
-_PREFIX = regex(r"""\A[\s"'`“‘]*+functions\.""", re.IGNORECASE)
-_MARKUP_START = regex(rf"[<>]|{markup.BRACKET_TOKEN}")
+_PREFIX = regex(r"""\A[\s"'`“‘]*+(?:(?:functions?|tools?)[.:]|default_api[.:_]|mcp_)""", re.IGNORECASE)
+_MARKUP_START = regex(rf"""[<>(]|(?<=\w)["']?\s*+/>|(?<=\w)["']?\s++(?:parameter|string)\b|{markup.BRACKET_TOKEN}""")
+_NAMED_KEY = regex(r"""\bparameter(?:\s++name)?=["']([^"'<>]{1,128}+)""")
 _EMPTY_MARKUP = regex(
-    rf"(?:[\s>]|{markup.SPECIAL_TOKEN.pattern}|assistant|commentary|analysis|final|json|code|to=[\w.\-]++"
+    rf"""(?:[\s>"']|/>|\(\s*+\)|{_NAMED_KEY.pattern}|string=["'](?:true|false)|"""
+    rf"{markup.SPECIAL_TOKEN.pattern}|assistant|commentary|analysis|final|json|code|to=[\w.\-]++"
     r"|</[\w:|｜▁\-]{1,64}+>?|<(?:arg_key|arg_value|tool_call|br/?)>)*+\Z"
 )
 _CALL_NUMBER = regex(r":\d{1,4}\s*\Z")
@@ -27,8 +29,11 @@ _MAX_LISTED = 30
 class ToolName(Rule, name="tool-name"):
     """An unknown name resolves when exactly one tool matches it.
 
-    Case, separators, surrounding space or quotes, a `functions.` prefix, and trailing markup or special
-    tokens are ignored. A name is never matched by spelling distance: `board_list` is not `board_link`.
+    Ignored are case, separators, surrounding space or quotes, an exact repeat of the name, and trailing `()`,
+    special tokens or markup that holds no value. So are the prefixes `functions.`, `tools.`, `default_api.`
+    and `mcp_`. A name may lack its MCP prefix: `read` and `files__read` are `mcp__files__read`, but another
+    server's `mcp__mail__read` is not. A name is never matched by spelling distance: `board_list` is not
+    `board_link`.
 
     Name: functions.EditFile
     Before: {"path": "a.md"}
@@ -44,6 +49,10 @@ class ToolName(Rule, name="tool-name"):
         if prefix := _PREFIX.match(name):
             # Kimi numbers its calls: functions.read:0.
             matches = matches + run.toolbox.spelt_like(_CALL_NUMBER.sub("", name[prefix.end() :]))
+        if not matches:
+            bare = name[prefix.end() :] if prefix else name
+            once = bare[: (bare + bare).find(bare, 1)]
+            matches = [once] if once in run.toolbox.by_name else run.toolbox.ending_in(bare)
         return list(dict.fromkeys(matches))
 
 
@@ -96,7 +105,7 @@ def _by_spelling(run: Run) -> Configured | Problem:
             leaked = _arguments_in(tail, tool) if tail else []
             if leaked is None:
                 return mixed_into_name(tool)
-            run.leaked = leaked
+            run.leaked, run.named_keys = leaked, [] if leaked else _NAMED_KEY.findall(tail)
             return tool
     offered = _offered(run)
     spellings = {fold(other): other for other in offered}

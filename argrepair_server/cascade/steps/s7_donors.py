@@ -5,7 +5,7 @@ from ..core.effects import Change, Effects, Rewrite
 from ..core.place import spell
 from ..core.rule import UNKNOWN_KEY, Code, Rule
 from ..core.site import Site
-from .s2_leaked_markup import INTENT
+from .s2_markup.parameters import INTENT
 from .s3_keys.envelopes import inner_object, is_envelope_key
 from .s3_keys.near_miss import NearMissKey
 

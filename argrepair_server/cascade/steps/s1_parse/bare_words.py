@@ -12,6 +12,7 @@ from ....syntax.values import Json
 from ..s3_keys.renames import properties_for
 from .rules import BareValue
 
+_GLOB = regex(r"[\w\-]{0,64}\*[\w\-.]{0,64}\.[A-Za-z]\w*+")
 _ARITHMETIC = regex(r"[\d.*/\-]+")
 
 
@@ -23,7 +24,7 @@ def settle_bare(blob: Blob, node: Node, policy: Policy) -> Json:
 def _settle(value: Json, nodes: Iterable[Node], policy: Policy) -> Json:
     nodes = list(dict.fromkeys(nodes))
     if isinstance(value, dict):
-        return {key: _settle(item, _children(key, nodes, policy), policy) for key, item in value.items()}
+        return {key: _settle(item, children(key, nodes, policy), policy) for key, item in value.items()}
     if isinstance(value, list):
         return [
             _settle(item, (option for node in nodes for option in node.item(index).alternatives), policy)
@@ -35,12 +36,12 @@ def _settle(value: Json, nodes: Iterable[Node], policy: Policy) -> Json:
     is_member = any(word in (node.members or ()) for node in nodes)
     wants_string = any("string" in node.types and node.types != ALL_TYPES for node in nodes)
     may_be_sum = _ARITHMETIC.fullmatch(word) and any("integer" in node.types for node in nodes)
-    if is_member or (wants_string and "/" in word and not may_be_sum):
+    if is_member or (wants_string and ("/" in word or _GLOB.fullmatch(word)) and not may_be_sum):
         return word
     raise ReadError("unparseable", f"{word[:60]} is not a JSON value, and may be a placeholder or an expression")
 
 
-def _children(key: str, nodes: list[Node], policy: Policy) -> list[Node]:
+def children(key: str, nodes: list[Node], policy: Policy) -> list[Node]:
     return [
         option
         for node in nodes

@@ -20,8 +20,8 @@ class ReadCode(Code):
 class Truncated(ReadCode, name="truncated"):
     """The text ends before its object does, even by one brace and whatever the stop reason.
 
-    Also when `finishReason` says cut off and the arguments are anything but complete strict JSON text,
-    since SDKs close partial JSON.
+    Also when the [stop reason](protocol.md#stop-reasons) voids the reply, or is not known to mean complete
+    and the arguments are anything but whole strict JSON text or closed markup, since SDKs close partial JSON.
 
     Before: {"path": "a.md", "content": "hel
     """
@@ -35,7 +35,7 @@ class AmbiguousParse(ReadCode, name="ambiguous-parse"):
     r"""The text has more than one reading.
 
     It holds two different objects, one key with two values, quotes that may or may not end a string,
-    backslashes that may or may not be escapes, or text round the object that could be an argument.
+    backslashes that may or may not be escapes, or a comment or text round the object that may mean something.
 
     Before: {"path": "a.md"}, "dryRun": true}
     """

@@ -5,39 +5,46 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from ....policy.policy import Policy
+from ....schema.node import Node
 from ....syntax.blob import Blob, read_arguments, read_container
-from ....syntax.errors import ReadError
+from ....syntax.errors import ReadError, apostrophe_in_command
 from ....syntax.names import fold
 from ....syntax.reader import Options
-from ....syntax.values import from_python, type_name
+from ....syntax.values import from_python
+from ....syntax.vocabulary import holds_a_command
 from ...core.effects import Change, Effects, Problem, Rewrite
-from ...core.place import ROOT, Place
+from ...core.place import ROOT, Place, spell
 from ...core.result import Encoded
 from ...core.rule import Rule
 from ...core.run import Run
 from ...core.site import Site
 from ..s0_tool_name import names_tool
 from ..s3_keys import aliases
+from ..s3_keys.renames import properties_for
 from .bare_words import settle_bare
 from .codes import READ_CODES, explain
-from .rules import SYNTAX_RULES, EmptyArguments, FinalBrace, MixedEscapes, RepeatedKey
-from .stop_reasons import is_complete, is_cut_off
+from .non_objects import make_object
+from .remarks import check_remarks
+from .rules import SYNTAX_RULES, EmptyArguments, FinalBrace, MixedEscapes, ParameterMarkup, RepeatedKey
+from .stop_reasons import classify
 
 
 def parse(run: Run) -> Effects:
     arguments, reason = run.call.arguments, run.call.finish_reason
-    cut_off = reason is not None and is_cut_off(reason)
+    stop = classify(reason) if reason else None
     try:
+        if stop == "void":
+            raise _stopped_early(reason)
         blob = _read(arguments, run)
-        if cut_off and (not isinstance(arguments, str) or run.leaked or blob.notes.keys() - {RepeatedKey.name}):
-            raise _stopped_early()
-        read = Rewrite(blob.value, ())
-        if blob.notes:
-            changes, run.long_string = _changes(blob, run.allows, run.policy, ROOT), blob.long_string
-            read = Rewrite(settle_bare(blob, run.policy.root, run.policy), changes)
+        if stop == "unfinished" and not _shows_its_end(arguments, blob, run):
+            raise _stopped_early(reason)
+        if type(blob.value) is not dict:
+            make_object(blob, run.policy)
+        read = _settled(blob, run.allows, run.policy, run.policy.root, ROOT) if blob.notes else Rewrite(blob.value, ())
+        run.long_string = blob.long_string
     except ReadError as error:
-        if cut_off and error.code in ("unparseable", "ambiguous-parse"):
-            error = _stopped_early()
+        if stop == "unfinished" and error.code in ("unparseable", "ambiguous-parse"):
+            error = _stopped_early(reason)
         text = arguments.text if type(arguments) is Encoded else arguments if isinstance(arguments, str) else ""
         code = READ_CODES[error.code]
         yield Problem(code, ROOT, explain(error, "The arguments", text), code.advice)
@@ -48,14 +55,23 @@ def parse(run: Run) -> Effects:
 def read_inner(text: str, site: Site) -> Rewrite | None:
     """The array or object that `text` spells out, as a new value for `site`. Raises a ReadError."""
     policy = site.run.policy
-    blob = read_container(text, policy.remember(_options))
-    if blob is None:
-        return None
-    return Rewrite(settle_bare(blob, site.node, policy), _changes(blob, site.allows, policy, site.place))
+    options = policy.remember(_options)
+    if "\\'" in text and site.parent and options.is_command(site.place.general_label):
+        raise apostrophe_in_command(text.index("\\'"))
+    blob = read_container(text, options)
+    return None if blob is None else _settled(blob, site.allows, policy, site.node, site.place)
 
 
-def _stopped_early() -> ReadError:
-    return ReadError("truncated", "the reply stopped early, so part of it may be missing")
+def _stopped_early(reason: str | None) -> ReadError:
+    return ReadError(
+        "truncated", f"the reply stopped with the reason {spell(reason or '')}, so part of it may be missing"
+    )
+
+
+def _shows_its_end(arguments: object, blob: Blob, run: Run) -> bool:
+    """Whether the text itself proves that the call is whole. An object does not, since SDKs close partial JSON."""
+    harmless = {RepeatedKey.name, ParameterMarkup.name} if blob.is_closed_markup else {RepeatedKey.name}
+    return isinstance(arguments, str) and not run.leaked and blob.notes.keys() <= harmless
 
 
 def _read(arguments: object, run: Run) -> Blob:
@@ -63,38 +79,45 @@ def _read(arguments: object, run: Run) -> Blob:
         if arguments is None:
             return Blob({}, {EmptyArguments.name: 0} if run.policy.posture and not run.leaked else {})
         if not isinstance(arguments, (str, Encoded)):
-            value = from_python(arguments)
-            if type(value) is not dict:
-                raise ReadError("not-an-object", f"it is of type {type_name(value)}")
-            return Blob(value, {})
+            return Blob(from_python(arguments))
         arguments = arguments.text if isinstance(arguments, Encoded) else str.__str__(arguments)
-    options = run.policy.remember(_options)
-    if run.allows(FinalBrace) and is_complete(run.call.finish_reason):
+    options, reason = run.policy.remember(_options), run.call.finish_reason
+    if run.allows(FinalBrace) and reason and classify(reason) == "complete":
         options = replace(options, add_final_brace=True)
     return read_arguments(arguments, options)
 
 
 def _options(policy: Policy) -> Options:
-    tool = policy.tool
+    tool, root = policy.tool, policy.root
 
     def is_alias(name: str) -> bool:
         return fold(name) in policy.aliases or not tool.spellings.isdisjoint(aliases.group_of(fold(name)))
+
+    def is_command(key: str) -> bool:
+        names = properties_for(key, root, policy) or [key]
+        about = (
+            f"{root.child(name).keyword('description', '')} {root.child(name).keyword('format', '')}" for name in names
+        )
+        return holds_a_command(" ".join(names), tool.name, " ".join(about))
 
     return Options(
         lambda name: fold(name) in tool.spellings,
         is_alias,
         lambda name: names_tool(name, tool.name),
+        is_command,
         keep_mixed_escapes=MixedEscapes.is_allowed(policy.posture, policy.disabled),
     )
 
 
-def _changes(blob: Blob, allows: Callable[[type[Rule]], bool], policy: Policy, place: Place) -> list[Change]:
-    """Raises a ReadError if the text needed a rule that may not run."""
+def _settled(blob: Blob, allows: Callable[[type[Rule]], bool], policy: Policy, node: Node, place: Place) -> Rewrite:
+    """Raises a ReadError if the text needed a rule that may not run, or has words that the schema gives a meaning."""
     changes = []
     for name, offset in blob.notes.items():
         rule = SYNTAX_RULES[name]
         if allows(rule):
             changes.append(Change(rule, place, rule.did, rule.advice))
         elif rule is not RepeatedKey or policy.posture:  # strict JSON may repeat a key, so posture off takes it
-            raise ReadError("unparseable", "it is not strict JSON for an object", offset)
-    return changes
+            code, reason = rule.refusal
+            raise ReadError(code, reason, None if code == "not-an-object" else offset)
+    check_remarks(blob, node, policy)
+    return Rewrite(settle_bare(blob, node, policy), changes)

@@ -3,6 +3,7 @@
 from typing import ClassVar
 
 from ....policy.posture import Posture
+from ....syntax.errors import ErrorCode
 from ...core.rule import Rule, require
 
 SYNTAX_RULES: dict[str, "type[SyntaxRule]"] = {}
@@ -15,17 +16,24 @@ class SyntaxRule(Rule):
     advice: ClassVar[str] = "Send the arguments as one strict JSON object."
     in_a_file: ClassVar[str | None] = "this is not JSON or JSON5"
     """A person's file gets no repairs, and this is its error. None for what such a file may hold."""
+    refusal: ClassVar[tuple[ErrorCode, str]] = ("unparseable", "it is not strict JSON for an object")
+    """Where the rule may not run."""
 
-    def __init_subclass__(cls, name: str) -> None:
-        require(cls, "did")
+    def __init_subclass__(cls, name: str = "") -> None:
+        if name:
+            require(cls, "did")
+            SYNTAX_RULES[name] = cls
         super().__init_subclass__(name)
-        SYNTAX_RULES[name] = cls
 
 
 class RelaxedJson(SyntaxRule, name="relaxed-json"):
     r"""JSON5 is read as JSON: trailing commas, comments, single quotes, bare keys, hex and `\'`.
 
-    Before: {path: 'a.md', limit: 0x10, /* last */}
+    A comment is dropped on the same terms as a [lead-in](#surrounding-text), and never where a value should be:
+    between a comma or an opening bracket and the closing one. A bare key among quoted ones must be declared,
+    since it may be the rest of a string. In a command or a pattern, `\'` between double quotes is refused.
+
+    Before: {path: 'a.md', /* sixteen */ limit: 0x10,}
     After: {"path": "a.md", "limit": 16}
     """
 
@@ -59,7 +67,7 @@ class OddQuotes(SyntaxRule, name="odd-quotes"):
 
 
 class EqualsSign(SyntaxRule, name="equals-sign"):
-    """`=` between a key and its value is read as `:`.
+    """`=` between a key and its value is read as `:`. Among keys with a colon, such a key must be declared.
 
     Before: {"path" = "a.md"}
     After: {"path": "a.md"}
@@ -83,9 +91,10 @@ class MissingComma(SyntaxRule, name="missing-comma"):
 
 
 class BareValue(SyntaxRule, name="bare-value"):
-    """One unquoted token is read as a string, where the schema wants one and it holds a slash or is an enum member.
+    """One unquoted token is read as a string, where the schema wants one.
 
-    Any other bare word may be a variable or a placeholder, such as `file_content`.
+    It must hold a slash, or be a glob such as `*.toml` or an enum member. Any other bare word
+    may be a variable or a placeholder, such as `file_content`.
 
     Before: {"path": docs/a.md, "mode": append}
     After: {"path": "docs/a.md", "mode": "append"}
@@ -112,7 +121,8 @@ class LiteralBackslash(SyntaxRule, name="literal-backslash"):
     r"""The backslash of an invalid escape, such as `\d`, is kept.
 
     Once a call holds one, every backslash is kept in each string that starts with a drive letter and
-    holds no `\\` or `\"`.
+    holds no `\\` or `\"`. A `\u` without its four digits is refused, unless it starts a word such as
+    `\usepackage`.
 
     Before: {"path": "C:\Users\new.md"}
     After: {"path": "C:\\Users\\new.md"}
@@ -161,9 +171,10 @@ class EmptyArguments(SyntaxRule, name="empty-arguments"):
 
 
 class SurroundingText(SyntaxRule, name="surrounding-text"):
-    """A byte-order mark, a fence, prose, special tokens or surplus closers round one object are ignored.
+    """A lead-in, a byte-order mark, a fence, special tokens, closing tags and surplus `}` are dropped.
 
-    They are not if any of that text could be an argument, or the rest of a string.
+    A lead-in is refused if it names an absent property, asks for no effect, or negates the call or calls it an
+    example or a placeholder. So is a text whose start was lost, as a leading `:` or `,` or a surplus `]` shows.
 
     Before: Here you go: {"path": "a.md"}}<|call|>
     After: {"path": "a.md"}
@@ -214,6 +225,96 @@ class ParameterMarkup(SyntaxRule, name="parameter-markup"):
     """
 
     did = "Read the arguments from parameter markup."
+
+
+class StandardSyntax(SyntaxRule):
+    posture = Posture.STANDARD
+
+
+class InnerBrace(StandardSyntax, name="inner-brace"):
+    """The missing `}` of an array's item is supplied, when it has only one possible place.
+
+    Name: apply_edits
+    Before: {"encoding": "utf-8", "edits": [{"oldText": "a", "newText": "b"]}
+    After: {"encoding": "utf-8", "edits": [{"oldText": "a", "newText": "b"}]}
+    """
+
+    did = "Supplied the missing } of an array's item."
+    advice = "Close each object with } before the next item or the ]."
+    in_a_file = "a } is missing"
+
+
+class StreamSnapshots(StandardSyntax, name="stream-snapshots"):
+    """Of a stream's cumulative snapshots, the last is read. It must be whole, and every other must be its prefix.
+
+    Before: {"pa{"path": "a.{"path": "a.md"}
+    After: {"path": "a.md"}
+    """
+
+    did = "Read the last of several snapshots of the arguments."
+
+
+class EscapedSpace(StandardSyntax, name="escaped-space"):
+    r"""Outside a string, `\n`, `\r` and `\t` are white space.
+
+    Before: {"path": "a.md",\n"limit": 5}
+    After: {"path": "a.md", "limit": 5}
+    """
+
+    did = "Read escapes outside strings as white space."
+    advice = r"Write \n only inside strings."
+
+
+class KeywordArguments(StandardSyntax, name="keyword-arguments"):
+    """Keyword arguments in closed parentheses are read, if the names are declared and the values are literals.
+
+    Before: (path="a.md", limit=5)
+    After: {"path": "a.md", "limit": 5}
+    """
+
+    did = "Read keyword arguments as an object."
+
+
+class ArgumentsInList(StandardSyntax, name="arguments-in-list"):
+    """An array of one object is that object, and `[]` is `{}` for a tool without parameters.
+
+    Not if the object could as well be an item of one of the tool's arrays.
+
+    Before: [{"path": "a.md"}]
+    After: {"path": "a.md"}
+    """
+
+    did = "Took the arguments out of an array."
+    advice = "Send the arguments as an object, not as an array."
+    refusal = ("not-an-object", "it is an array")
+
+
+class LoneString(StandardSyntax, name="lone-string"):
+    """A JSON string is the value of a tool's only parameter, unless it looks like arguments in some other form.
+
+    Name: search
+    Before: "tide tables"
+    After: {"query": "tide tables"}
+    """
+
+    did = "Read a lone string as the only parameter."
+    advice = "Send an object, with the parameter's name as its key."
+    refusal = ("not-an-object", "it is a string")
+
+
+class TrailingWords(SyntaxRule, name="trailing-words"):
+    """Words after the object are dropped, on the same terms as a lead-in.
+
+    The other postures refuse them, since they may narrow or withdraw the call.
+
+    Before: {"path": "a.md"} I hope that helps.
+    After: {"path": "a.md"}
+    """
+
+    posture = Posture.LENIENT
+    did = "Ignored the words after the object."
+    advice = "It was a guess that the words after the object change nothing. Send only the object."
+    refusal = ("ambiguous-parse", "words follow the object and may change it, so put what they say into its parameters")
 
 
 class FinalBrace(SyntaxRule, name="final-brace"):

@@ -1,29 +1,37 @@
-"""What a provider's stop reason says about a call. A reason not listed here says nothing."""
+"""What a provider's stop reason says about the calls of its reply. Only a listed one says that they are whole."""
 
 import functools
+from typing import Literal
 
 from ....syntax.names import fold
+from ....syntax.patterns import regex
 
-_CUT_OFF = frozenset(
+Stop = Literal["complete", "unfinished", "void"]
+
+_COMPLETE = frozenset(
     fold(reason)
     for reason in (
-        *("length", "content_filter", "incomplete", "max_output_tokens", "max_tokens", "safety"),
-        *("model_context_window_exceeded", "refusal", "content_filtered", "guardrail_intervened"),
-        *("model_length", "recitation", "blocklist", "prohibited_content", "spii"),
+        *("stop", "tool_calls", "tool_call", "tool_use", "function_call", "end_turn", "completed", "complete"),
+        *("eos", "eos_token", "end_of_turn", "end_of_message"),
     )
 )
-_COMPLETE = frozenset(fold(reason) for reason in ("tool_calls", "stop", "completed", "tool_use", "end_turn"))
+_VOID = regex(
+    "filter|safety|guardrail|block|prohibited|recitation|spii|sensitive|moderat|toxic|language|refus|reject|denied"
+    "|error|fail|cancel|abort|interrupt|malformed|invalid|unexpected|toomany"
+)
+# An SDK's enum prints as FinishReason.STOP, and a protobuf's as FINISH_REASON_STOP.
+_ENUM_PREFIX = regex(r"\A[a-z]*reason(?!ing)")
 
 
-@functools.lru_cache(maxsize=32)
-def _key(reason: str) -> str:
-    # str() of an SDK's enum gives "FinishReason.MAX_TOKENS".
-    return fold(reason).removeprefix("finishreason")
+def classify(reason: str) -> Stop:
+    return _classify(reason) if len(reason) <= 256 else "void"
 
 
-def is_cut_off(reason: str | None) -> bool:
-    return reason is not None and _key(reason[:128]) in _CUT_OFF
-
-
-def is_complete(reason: str | None) -> bool:
-    return reason is not None and _key(reason[:128]) in _COMPLETE
+@functools.lru_cache(maxsize=64)
+def _classify(reason: str) -> Stop:
+    key = fold(reason)
+    # LangChain joins the reasons of a stream's chunks, as in `stopstop`.
+    once = key[: (key + key).find(key, 1)]
+    if _ENUM_PREFIX.sub("", once) in _COMPLETE:
+        return "complete"
+    return "void" if _VOID.search(key) else "unfinished"

@@ -1,7 +1,7 @@
 """An envelope round the real arguments."""
 
 from ....policy.entry import ITEM
-from ....schema.node import ALL_TYPES, NO_DEFAULT, Node
+from ....schema.node import ALL_TYPES, Node
 from ....syntax.errors import ReadError
 from ....syntax.names import fold
 from ....syntax.values import Json
@@ -18,12 +18,21 @@ _ARGUMENT_KEYS = (
     *("tool_input", "tool_arguments", "tool_args", "function_arguments", "action_input"),
 )
 ENVELOPE_KEYS = frozenset(map(fold, _ARGUMENT_KEYS))
+_PLAIN_WORDS = frozenset(
+    fold(word)
+    for word in (
+        *("data", "request", "req", "criteria", "payload", "body", "request_body", "input_data", "options", "fields"),
+        *("argument", "arg", "parameter", "param", "tool_params", "tool_parameters", "function_args", "json"),
+        *("raw", "raw_arguments", "raw_args", "raw_input", "value", "values", "item", "object"),
+        *("type", "schema", "input_schema", "required"),
+    )
+)
+"""They say nothing either, but count as envelopes only round a parameter."""
 _NAME_KEYS = frozenset(
     map(fold, ("name", "tool", "tool_name", "function", "function_name", "recipient_name", "action"))
 )
 _CALL_KEYS = frozenset(map(fold, ("function", "function_call", "tool_call", "tool_use")))
 _ID_KEYS = frozenset(map(fold, ("id", "call_id", "tool_use_id", "tool_call_id")))
-_OPERATORS = ("not", "nor", "exclude", "except", "without", "unless", "remove", "delete")
 _CALL_TYPES = ("function", "function_call", "tool_use", "tool_call")
 _MAX_KEYS = 8
 _SCHEMA_KEYS = frozenset(("type", "description", "title", "enum", "items", "default", "properties", "required"))
@@ -32,10 +41,9 @@ _SCHEMA_KEYS = frozenset(("type", "description", "title", "enum", "items", "defa
 class Envelope(Rule, name="envelope"):
     """An envelope round the real arguments is taken off.
 
-    That is a lone `arguments`, `input` or the like; an echoed schema; the whole call, when it names this
-    tool; or any lone key, if required properties are missing without what it holds. A lone key that may
-    mean something is not one: `exclude`, `a.txt`, another tool's name, or below the top level any word but
-    the property's own name, `item`, `value` or `data`.
+    That is a lone key from a fixed list of words that say nothing, such as `arguments`, `input`, `params`,
+    `data`, `request` and `_raw`; the tool's own name, or below the top level the property's; an echoed schema;
+    or the whole call, when it names this tool. Any other key may mean something, as `append` does.
 
     Before: {"name": "edit_file", "arguments": {"path": "a.md"}}
     After: {"path": "a.md"}
@@ -80,7 +88,7 @@ def inner_object(site: Site, key: str) -> Rewrite | None:
 
 
 def _is_for_renaming(site: Site, unknown: list[str]) -> bool:
-    """A key that stands for a property is no envelope. But in {"file": {"path": "a"}} it is: path takes no object."""
+    """A key that stands for a property is no envelope. But in {"body": {"text": "a"}} it is: text takes no object."""
     for key in unknown:
         if names := properties_for(key, site.node, site.run.policy):
             is_lone_object = len(site.value) == 1 and type(site.value[key]) is dict
@@ -102,7 +110,11 @@ def _belongs_to_envelope(site: Site, envelope: str, key: str) -> bool:
             return str(value).lower() in ("object", "dict") and (not declared or (type(held) is dict and key in held))
         if key == "required":
             return not declared and type(value) is list and all(name in site.node.required for name in value)
-        return not declared and key in ("additionalProperties", "$schema", "title", "description")
+        is_echoed = key in ("title", "description") and value in (
+            site.node.keyword(key),
+            site.run.tool.tool.description,
+        )
+        return not declared and (is_echoed or key in ("additionalProperties", "$schema"))
     if site.parent is not None or fold(envelope) not in ENVELOPE_KEYS | _CALL_KEYS:
         return False
     if fold(key) in _NAME_KEYS:
@@ -130,19 +142,13 @@ def _holds_arguments(site: Site, key: str, inner: dict[str, Json], *, named: boo
     if is_envelope_key(site, key):
         is_nested = any(fold(inner_key) in ENVELOPE_KEYS for inner_key in inner)
         return named or bool(supplied) or is_nested or not inner or not node.properties
-    if named or not _may_be_a_label(site, key):
-        return False
-    return any(name in supplied and node.child(name).default is NO_DEFAULT for name in node.required)
+    return not named and bool(supplied) and (fold(key) in _PLAIN_WORDS or _is_own_name(site, key))
 
 
-def _may_be_a_label(site: Site, key: str) -> bool:
-    """Whether a lone key may just name what it holds, and not be data ("a.txt") or an operator ("exclude")."""
-    if site.parent is not None:
-        name = next(str(step) for step in site.place.field[::-1] if step != ITEM)
-        return fold(key) in (fold(name), fold(name).removesuffix("s"), "item", "value", "data")
-    is_other_tool = bool(site.run.toolbox.spelt_like(key))
-    is_word = key.replace("-", "_").isidentifier() and fold(key) not in _OPERATORS
-    return names_tool(key, site.run.tool.name) or (is_word and not is_other_tool)
+def _is_own_name(site: Site, key: str) -> bool:
+    """Whether `key` repeats the name of the property that the object stands under."""
+    name = next((fold(step) for step in site.place.field[::-1] if step != ITEM), None)
+    return name is not None and fold(key) in (name, name.removesuffix("s"))
 
 
 def is_envelope_key(site: Site, key: str) -> bool:

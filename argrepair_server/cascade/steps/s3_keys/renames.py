@@ -5,7 +5,7 @@ import re
 from ....policy.policy import Policy
 from ....policy.posture import Posture
 from ....schema.node import Node
-from ....syntax.names import fold
+from ....syntax.names import case_may_matter, fold
 from ....syntax.patterns import regex
 from ...core.effects import Change, Effects, Rewrite
 from ...core.place import spell
@@ -53,7 +53,8 @@ class KeyAlias(Rename, name="key-alias"):
 class KeySpelling(Rename, name="key-spelling"):
     """An unknown key is renamed when it equals a declared property but for case, separators or surplus quotes.
 
-    A key that starts with `__` is never renamed, and neither are the keys of a map.
+    A key that starts with `__` is never renamed, and neither are the keys of a map. Case counts where it
+    may be the meaning, as for [enum members](#enum-spelling): `-c` is not `-C`.
 
     Before: {"path": "a.md", "dry_run": true}
     After: {"path": "a.md", "dryRun": true}
@@ -61,7 +62,7 @@ class KeySpelling(Rename, name="key-spelling"):
 
     @staticmethod
     def targets(key: str, node: Node) -> list[str]:
-        return node.spellings.get(fold(key), [])
+        return [name for name in node.spellings.get(fold(key), ()) if not case_may_matter(key, name)]
 
 
 class AmbiguousAlias(Code, name="ambiguous-alias"):

@@ -2,10 +2,11 @@
 
 from ....schema.node import ALL_TYPES, Node
 from ....syntax.errors import MAX_DEPTH
-from ....syntax.names import fold
+from ....syntax.names import fold, stems
 from ....syntax.patterns import regex
 from ....syntax.values import Json
-from ...core.effects import Change, Effects, Rewrite
+from ....syntax.vocabulary import NEGATIONS
+from ...core.effects import MAX_NOTED, Change, Effects, Rewrite
 from ...core.place import spell
 from ...core.rule import UNKNOWN_KEY, Rule
 from ...core.site import Site
@@ -72,6 +73,39 @@ class HoistedItem(Rule, name="hoisted-item"):
             rest = {key: item for key, item in site.value.items() if key not in fields}
             message, hint = f"Moved {listed} into {name}[0].", f"Send {listed} inside an item of {name}."
             yield Rewrite({**rest, name: [fields]}, [Change(cls, site.at(name), message, hint)])
+
+
+class NestedKeys(Rule, name="nested-keys"):
+    """Unknown keys that are all fields of one absent object are moved into it.
+
+    No other object may declare any of them, and the object's name must not be a negation, such as `exclude`.
+
+    Before: {"path": "a.md", "backup": true}
+    After: {"path": "a.md", "options": {"backup": true}}
+    """
+
+    when = UNKNOWN_KEY
+    claims_keys = True
+
+    @classmethod
+    def rewrite(cls, site: Site) -> Effects:
+        unknown, around = site.movable_keys(), site.parent.absent_around if site.parent else {}
+        if not unknown or site.covered or any(fold(key) in around for key in unknown):
+            return
+        homes = [name for name in site.node.properties if _declares_any(site, site.node.child(name), unknown)]
+        if len(homes) != 1 or not site.lacks(name := homes[0]) or not site.is_vacant(name) or stems(name) & NEGATIONS:
+            return
+        # An optional key that the object declares too may have been meant for it.
+        optional = [key for key in site.value if key in site.node.properties and key not in site.node.required]
+        objects = _takes(site.node.child(name), "object")
+        if any(_has_all(site, option, unknown) for option in objects) and not any(
+            key in option.properties for option in objects for key in optional
+        ):
+            listed = ", ".join(map(spell, unknown[:8]))
+            fields = {key: site.value[key] for key in unknown}
+            rest = {key: item for key, item in site.value.items() if key not in fields}
+            change = Change(cls, site.at(name), f"Moved {listed} into {name}.", f"Send {listed} inside {name}.")
+            yield Rewrite({**rest, name: fields}, [change])
 
 
 class _Branch(dict[str | int, Json]):
@@ -147,8 +181,18 @@ def _is_hoisted_item(site: Site) -> bool:
 
 def _has_fields(site: Site, name: str, keys: list[str]) -> bool:
     """Whether the property `name` is an array whose first item may have all of `keys`."""
-    return any(
-        all(properties_for(key, item, site.run.policy) for key in keys)
-        for array in _takes(site.node.child(name), "array")
-        for item in array.item(0).alternatives
-    )
+    return any(_has_all(site, item, keys) for item in _first_items(site.node.child(name)))
+
+
+def _first_items(node: Node) -> list[Node]:
+    return [item for array in _takes(node, "array") for item in array.item(0).alternatives]
+
+
+def _has_all(site: Site, node: Node, keys: list[str]) -> bool:
+    return all(properties_for(key, node, site.run.policy) for key in keys)
+
+
+def _declares_any(site: Site, node: Node, keys: list[str]) -> bool:
+    """As an object, or as an array of them."""
+    objects = [option for option in (*_takes(node, "object"), *_first_items(node)) if option.properties]
+    return any(properties_for(key, option, site.run.policy) for option in objects for key in keys[:MAX_NOTED])

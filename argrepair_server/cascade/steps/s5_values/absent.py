@@ -6,17 +6,18 @@ from ....syntax.words import clip
 from ...core.effects import Change, Effects, Rewrite, Trace
 from ...core.rule import INVALID, Rule
 from ...core.site import Site
-from ..s2_leaked_markup import LeakedMarkup
+from ..s2_markup.parameters import LeakedMarkup
 from ..s3_keys.renames import properties_for
 from .containers import WrapInArray
 from .readings import AmbiguousValue
+from .scalars import NULL_WORDS
 
 
 class OmitEmpty(Rule, name="omit-empty"):
     """An optional property is left out when it fails its schema as `null`, `""` or its own invalid `default`.
 
-    The hint says that the field was left unchanged, not cleared. An omission that would empty a nested
-    object, such as a filter, is refused.
+    So is `"null"` or `"None"`, where the schema takes neither null nor free text. The hint says that the field
+    was left unchanged, not cleared. An omission that would empty a nested object, such as a filter, is refused.
 
     Before: {"path": "a.md", "limit": null}
     After: {"path": "a.md"}
@@ -27,7 +28,7 @@ class OmitEmpty(Rule, name="omit-empty"):
 
     @staticmethod
     def may_act_on(key: str, value: Json, node: Node) -> bool:
-        return value is None or value == "" or value == node.default
+        return value is None or value in ("", *NULL_WORDS) or value == node.default
 
     @classmethod
     def rewrite(cls, site: Site) -> Effects:
@@ -82,7 +83,7 @@ class FillDefault(Rule, name="fill-default"):
             default = node.child(name).default
             if name in spelt or site.would_pick_a_branch(name) or default is NO_DEFAULT:
                 continue
-            if node.child(name).accepts(default):
+            if node.child(name).accepts_with_text_limits(default):
                 found[name], place, shown = default, site.at(name), clip(dumps(default), 60)
                 hint = f"{place.general_label} is required, so its default, {shown}, was used."
                 changes.append(Change(cls, place, f"Gave {place.label} its default, {shown}.", hint))
@@ -98,11 +99,22 @@ def _is_empty(site: Site, name: str) -> bool:
     value, node = site.value[name], site.node.child(name)
     if value is None or value == "":
         return not node.accepts(value)
+    if value in NULL_WORDS and _is_no_text(value, node):
+        return True
     if node.default is NO_DEFAULT or not same(value, node.default) or node.accepts(value):
         return False
     # An invalid default is a placeholder, unless it can be repaired: "250" for an integer still means 250.
     attempt = Site(site.walk, value, node, site.at(name), site, Trace(), valid=False).attempt()
     return not attempt.valid or any(change.rule is WrapInArray for change in attempt.trace.changes)
+
+
+def _is_no_text(word: str, node: Node) -> bool:
+    """Whether a word for null can be neither a string here, nor a member of an enum, nor null itself."""
+    options = node.alternatives
+    items = [item for option in options if "array" in option.types for item in option.item(0).alternatives]
+    is_member = any(option.members_spelt_like(word) for option in (*options, *items))
+    takes_text = any("string" in option.types and option.members is None for option in options)
+    return not (is_member or takes_text or node.accepts(None))
 
 
 def _omission(site: Site, name: str) -> Change:

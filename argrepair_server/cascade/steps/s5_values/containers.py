@@ -1,4 +1,4 @@
-"""Arrays and objects that are written as text, or have one array too few or too many."""
+"""Arrays and objects that are written as text, or have one layer too few or too many."""
 
 import re
 from collections.abc import Iterator
@@ -13,14 +13,15 @@ from ..s3_keys.renames import properties_for
 from .readings import Reading
 
 _SEVERAL_OR_NONE = regex(r"[,;，；、|\s\[{(<]|\A[\"'`]|\A(?:null|none|nil|undefined|n/a|)\Z", re.IGNORECASE)
+_MAX_LETTERS = 4
 
 
 class WrapInArray(Reading, name="wrap-in-array"):
     """A lone value, or `{"item": …}`, becomes an array.
 
     Not text that could mean several values or none: one with a comma, a semicolon, a bar, white space or an
-    opening bracket, one in quotes, or `null` or `None`. Nor an item of an array of arrays, which could be a
-    row or a cell.
+    opening bracket, one in quotes, or `null` or `None`, unless it is exactly an enum member. Nor an item of
+    an array of arrays, which could be a row or a cell.
 
     Before: {"path": "a.md", "tags": "docs"}
     After: {"path": "a.md", "tags": ["docs"]}
@@ -47,7 +48,7 @@ class WrapInArray(Reading, name="wrap-in-array"):
 
 
 class UnwrapArray(Reading, name="unwrap-array"):
-    """An array of one string, number or boolean becomes that value, where the schema takes no array.
+    """An array of one string, number, boolean or object becomes that value, where the schema takes no array.
 
     Before: {"path": ["a.md"]}
     After: {"path": "a.md"}
@@ -58,16 +59,62 @@ class UnwrapArray(Reading, name="unwrap-array"):
     @staticmethod
     def readings(site: Site) -> Iterator[Json]:
         is_single = type(site.value) is list and len(site.value) == 1
-        if (
-            is_single
-            and "array" not in site.whole.types
-            and type_name(site.value[0]) not in ("array", "object", "null")
-        ):
-            yield site.value[0]
+        if is_single and "array" not in site.whole.types:
+            kind = type_name(site.value[0])
+            if kind not in ("array", "object", "null") or (kind == "object" and "object" in site.node.types):
+                yield site.value[0]
 
     @staticmethod
     def explains_failure(value: Json) -> bool:
         return False
+
+
+class UnwrapValue(Reading, name="unwrap-value"):
+    """A value in an object whose only key is its own name is taken out, as is an array's item in `{"item": …}`.
+
+    Only where the schema takes no object.
+
+    Before: {"path": {"path": "a.md"}, "tags": [{"item": "x"}]}
+    After: {"path": "a.md", "tags": ["x"]}
+    """
+
+    may_be_read_again = True
+
+    @staticmethod
+    def readings(site: Site) -> Iterator[Json]:
+        if type(site.value) is dict and len(site.value) == 1 and "object" not in site.whole.types and site.parent:
+            ((key, inner),), own = site.value.items(), site.place.key
+            if type(own) is int:
+                is_wrapper = key == "item"
+            else:
+                is_wrapper = key == own or properties_for(key, site.parent.node, site.run.policy) == [own]
+            if is_wrapper and inner is not None:
+                yield inner
+
+    @staticmethod
+    def explains_failure(value: Json) -> bool:
+        return False
+
+
+class ArrayFromIndexes(Reading, name="array-from-indexes"):
+    """An object whose keys run from `"0"` without a gap becomes an array, where the schema takes no object.
+
+    Before: {"path": "a.md", "tags": {"0": "x", "1": "y"}}
+    After: {"path": "a.md", "tags": ["x", "y"]}
+    """
+
+    gives = frozenset(["array"])
+
+    @staticmethod
+    def readings(site: Site) -> Iterator[Json]:
+        value = site.value
+        is_indexed = type(value) is dict and value and all(str(index) in value for index in range(len(value)))
+        if is_indexed and "object" not in site.whole.types:
+            items = [value[str(index)] for index in range(len(value))]
+            # Spreading a string into an object gives one key for each character.
+            are_characters = all(type(item) is str and len(item) == 1 for item in items)
+            if not are_characters or (len(items) <= _MAX_LETTERS and "".join(items).isalnum()):
+                yield items
 
 
 class JsonFromText(Reading, name="json-from-text"):
@@ -123,7 +170,9 @@ def _is_row(site: Site) -> bool:
 def _is_one_item(site: Site, value: Json) -> bool:
     item = site.node.item(0)
     if type(value) is str:
-        return not _SEVERAL_OR_NONE.search(value)
+        return any(value in (option.members or ()) for option in item.alternatives) or not _SEVERAL_OR_NONE.search(
+            value
+        )
     if type(value) is not dict:
         return value is not None and (value is not False or item.types != ALL_TYPES)
     options = [option for option in item.alternatives if "object" in option.types]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import ClassVar
 
 from ....schema.describe import expected, show
-from ....schema.node import ALL_TYPES
+from ....schema.node import ALL_TYPES, Node
 from ....syntax.errors import ReadError
 from ....syntax.values import Json, dumps, same
 from ....syntax.words import clip
@@ -13,7 +13,7 @@ from ...core.place import Place
 from ...core.rule import INVALID, Code, Rule
 from ...core.site import Site
 from ..s1_parse.codes import READ_CODES, explain
-from ..s8_outcome import Invalid
+from ..s8_outcome.invalid import Invalid
 
 _FORMS: dict[type, str] = {
     dict: "a JSON object",
@@ -59,7 +59,10 @@ class Reading(Rule):
                 continue
             try:
                 for reading in rule.readings(site):
-                    tried.append((rule, _attempt(site, rule, reading)))
+                    attempt = _attempt(site, rule, reading)
+                    # Text that was only parsed holds the model's strings as it wrote them.
+                    if type(reading) is Rewrite or not attempt.valid or meets_text_limits(site.node, attempt.value):
+                        tried.append((rule, attempt))
             except ReadError as error:
                 unreadable = error
         fitting = distinct([attempt for _, attempt in tried if attempt.succeeded])
@@ -83,6 +86,11 @@ class AmbiguousValue(Code, name="ambiguous-value"):
 
 def rules_for(site: Site) -> list[type[Reading]]:
     return [rule for rule in site.walk.rules.members(Reading) if not rule.gives.isdisjoint(site.node.types)]
+
+
+def meets_text_limits(node: Node, value: Json) -> bool:
+    """Limits that are left to the tool still bind a repair. False only if `value` fails one of those."""
+    return not node.graph.leaves_text_limits or node.accepts_with_text_limits(value)
 
 
 def _attempt(site: Site, rule: type[Reading], reading: Json) -> Attempt:

@@ -5,12 +5,19 @@ from decimal import Decimal
 
 from ....schema.node import Node
 from ....syntax.errors import MAX_DIGITS, ReadError
+from ....syntax.names import case_may_matter
 from ....syntax.patterns import regex
 from ....syntax.values import Json, read_float, read_integer
 from ...core.site import Site
 from .readings import Reading
 
 _NUMBER = regex(r"-?(?:0|[1-9][0-9]*+)(\.[0-9]++)?([eE][+-]?[0-9]++)?")
+NULL_WORDS = ("null", "None")
+_UNITS = (
+    *("millisecond", "second", "minute", "hour", "day", "week", "month", "year", "byte", "pixel", "degree"),
+    *("meter", "metre", "kilometer", "kilometre", "mile", "gram", "kilogram", "pound", "ounce", "liter", "litre"),
+    *("gallon", "cup", "tablespoon", "teaspoon", "piece"),
+)
 _BOOLEANS = {"true": True, "false": False}
 
 
@@ -59,7 +66,7 @@ class NullFromText(Reading, name="null-from-text"):
 
     @staticmethod
     def readings(site: Site) -> Iterator[Json]:
-        if site.value in ("null", "None"):
+        if site.value in NULL_WORDS:
             yield None
 
 
@@ -80,9 +87,11 @@ class IntegerToText(Reading, name="integer-to-text"):
 
 
 class EnumSpelling(Reading, name="enum-spelling"):
-    """A value becomes the enum member that it equals but for case, or for space, `_` or `-` inside it.
+    """A value becomes the enum member that it equals but for case, quotes or white space round it, or separators.
 
-    A boolean becomes the member that spells it. `-created` is not `created`, and `1-2` is not `12`.
+    A boolean becomes the member that spells it, and a unit such as `hour` may be singular or plural.
+    `-created` is not `created`, and `1-2` is not `12`. Case counts where it may be the meaning: in a member
+    with one letter (`1M`), or with two in mixed case (`Mb`).
 
     Before: {"path": "a.md", "mode": "Replace All"}
     After: {"path": "a.md", "mode": "replace_all"}
@@ -93,7 +102,20 @@ class EnumSpelling(Reading, name="enum-spelling"):
     @staticmethod
     def readings(site: Site) -> Iterator[Json]:
         if type(site.value) in (str, bool) and site.node.members:
-            yield from (member for member in site.node.members_spelt_like(str(site.value)) if member != site.value)
+            text = str(site.value)
+            bare = text.strip()
+            bare = bare[1:-1].strip() if len(bare) > 2 and bare[0] == bare[-1] and bare[0] in "\"'`" else bare
+            found = site.node.members_spelt_like(text) or (site.node.members_spelt_like(bare) if bare else [])
+            found = found or _in_other_number(bare, site.node)
+            for member in [bare] if bare != text and bare in found else found:
+                if member != site.value and not case_may_matter(bare, member):
+                    yield member
+
+
+def _in_other_number(word: str, node: Node) -> list[str]:
+    """Only for units: elsewhere an s makes another word, as in `http` and `https`."""
+    singular = word[:32].lower().removesuffix("s")
+    return node.members_spelt_like(singular) + node.members_spelt_like(f"{singular}s") if singular in _UNITS else []
 
 
 def _number(text: str, node: Node) -> Json:

@@ -12,7 +12,9 @@ ANY_OBJECT: Mapping[str, Any] = {"type": "object"}
 def definition(name: str, schema: Mapping[str, Any], source: object = None) -> dict[str, Any]:
     """A tool definition. `source` is the function or class behind the tool, where editors show its refusals."""
     location = None if source is None else location_of(source)
-    return {"name": name, "inputSchema": schema, **({"x-repair": {"location": location}} if location else {})}
+    # The framework validates the call after us, and knows its own patterns best.
+    entry = {"textLimits": "pass", **({"location": location} if location else {})}
+    return {"name": name, "inputSchema": schema, "x-repair": entry}
 
 
 def model_id(provider: object, name: object) -> str | None:

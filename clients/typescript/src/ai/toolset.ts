@@ -46,5 +46,5 @@ function define(tool: Tool, location: Location | undefined): object {
   if (tool.type === "provider") return { name: tool.name, inputSchema: { type: "object" }, "x-repair": { location } };
   // Nor is it shown what made a schema. The SDK asks zod and the other generators for draft 7, which they declare.
   const origin = tool.inputSchema.$schema === DRAFT_7 ? "generated" : undefined;
-  return { name: tool.name, inputSchema: tool.inputSchema, "x-repair": { origin, location } };
+  return { name: tool.name, inputSchema: tool.inputSchema, "x-repair": { origin, location, textLimits: "pass" } };
 }

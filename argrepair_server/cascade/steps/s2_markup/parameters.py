@@ -1,17 +1,17 @@
-"""Step 2: parameter markup that leaked into a value, a key or the tool's name."""
+"""Parameter markup that leaked into a value, a key or the tool's name."""
 
 from collections import Counter
 
-from ...policy.posture import Posture
-from ...schema.node import Node
-from ...syntax import markup
-from ...syntax.values import Json
-from ..core.effects import Change, Effects, Rewrite
-from ..core.place import ROOT, spell
-from ..core.rule import SUSPECT_MEMBER, UNKNOWN_KEY, Rule
-from ..core.run import Run
-from ..core.site import Site
-from .s0_tool_name import mixed_into_name
+from ....policy.posture import Posture
+from ....schema.node import Node
+from ....syntax import markup
+from ....syntax.values import Json
+from ...core.effects import Change, Effects, Rewrite
+from ...core.place import ROOT, spell
+from ...core.rule import SUSPECT_MEMBER, UNKNOWN_KEY, Rule
+from ...core.run import Run
+from ...core.site import Site
+from ..s0_tool_name import mixed_into_name
 
 INTENT = "i"
 _HINT = "Send each parameter as its own JSON key, without markup."
@@ -49,6 +49,8 @@ class LeakedMarkup(Rule, name="leaked-markup"):
 
 def take_from_name(run: Run) -> Effects:
     """Add the arguments that came in the tool's name. Where that is not safe, the call is refused."""
+    if run.named_keys and not run.value.keys() >= set(run.named_keys):
+        yield mixed_into_name(run.tool)
     if not run.leaked:
         return
     root, names = run.policy.root, [name for name, _ in run.leaked]

@@ -1,11 +1,11 @@
-"""Step 6: the unknown keys that are left."""
+"""Unknown keys are refused on a closed object, and passed through an open one."""
 
-from ...policy.posture import Posture
-from ...syntax.names import fold
-from ..core.effects import MAX_NOTED, Effects, Problem
-from ..core.place import spell
-from ..core.rule import UNKNOWN_KEY, Code
-from ..core.site import Site
+from ....policy.posture import Posture
+from ....syntax.names import fold
+from ...core.effects import MAX_NOTED, Effects, Problem
+from ...core.place import spell
+from ...core.rule import UNKNOWN_KEY, Code
+from ...core.site import Site
 
 _ONLY_LISTED = "Send only the parameters listed: move an unknown key's value to the one that fits, or leave it out."
 
@@ -30,7 +30,7 @@ class UnknownKey(Code, name="unknown-key"):
         if not is_closed(site):
             return
         owner, hint = _owner(site), _ONLY_LISTED if site.node.properties else ""
-        for key in _left_over(site):
+        for key in left_over(site):
             if key in site.rival_keys:
                 message = f"{owner} cannot have {spell(key)} beside the other keys that were sent."
             else:
@@ -56,19 +56,20 @@ class PassedKey(Code, name="passed-key"):
     @classmethod
     def check(cls, site: Site) -> Effects:
         owner = site.place.general_label or _owner(site)
-        for key in () if is_closed(site) else _left_over(site):
+        for key in () if is_closed(site) else left_over(site):
             hint = f"{owner} has no parameter {spell(key)}, so the tool may ignore it.{_home(site, key)}"
-            yield Problem(cls, site.at(key), hint, hint, site.node)
+            yield Problem(cls, site.at(key), hint, hint, site.node, beside=site.value)
 
 
 def is_closed(site: Site) -> bool:
     return (site.node.closed and not site.valid) or site.run.policy.refuse_unknown_keys
 
 
-def _left_over(site: Site) -> list[str]:
+def left_over(site: Site, *, every: bool = False) -> list[str]:
+    """The first few, unless `every` is set."""
     # A closed branch of a union cannot take another branch's keys either.
     keys = site.node.unknown_keys(site.value) if site.node.closed else site.unknown_keys()
-    return [key for key in keys if key not in site.covered][:MAX_NOTED]
+    return [key for key in keys if key not in site.covered][: None if every else MAX_NOTED]
 
 
 def _owner(site: Site) -> str:

@@ -1,18 +1,18 @@
-"""Step 8: what still fails the schema, put so that the model can mend it."""
+"""What still fails the schema, put so that the model can mend it."""
 
 import difflib
 from collections.abc import Iterator
 
-from ...schema.describe import expected, limit, one_of, show
-from ...schema.dialects import BOUNDS, COUNTS
-from ...schema.node import NO_DEFAULT
-from ...syntax.values import Json, dumps, type_name
-from ...syntax.words import clip
-from ..core.effects import Effects
-from ..core.place import spell
-from ..core.rule import INVALID, Code
-from ..core.site import Site
-from .s7_donors import donors_and_gaps
+from ....schema.describe import expected, format_for, limit, one_of, show
+from ....schema.dialects import BOUNDS, COUNTS
+from ....schema.node import NO_DEFAULT
+from ....syntax.values import Json, dumps, type_name
+from ....syntax.words import clip
+from ...core.effects import Effects
+from ...core.place import spell
+from ...core.rule import INVALID, Code
+from ...core.site import Site
+from ..s7_donors import donors_and_gaps
 
 _MAX_MEMBERS = 30
 # Keywords that are judged together, since some shape what the others mean.
@@ -43,6 +43,17 @@ class Invalid(Code, name="invalid"):
             yield site.problem(cls, site.place, mismatch(site))
         for words in dict.fromkeys(_unmet(site)):
             yield site.problem(cls, site.place, f"{site.place.label} {words}.")
+
+
+class TextLimit(Code, name="text-limit"):
+    """A warning for the author, never a refusal: a string went through although it fails its `pattern` or length.
+
+    The tool's entry has [`textLimits: "pass"`](tools.md#entries). The model gets a hint.
+    """
+
+    summary = "{place} fails its pattern or length, and was passed through."
+    is_doubt = False
+    is_warning = True
 
 
 class InternalError(Code, name="internal-error"):
@@ -125,6 +136,8 @@ def _unmet(site: Site) -> Iterator[str]:
                 yield f"must be {limit(keyword, bound)}, not {show(value)}"
             elif keyword in COUNTS:
                 yield f"must have {limit(keyword, bound)}, not {len(value):,}"
+            elif keyword == "pattern" and (form := format_for(part, site.node)):
+                yield f"must be {form}, which {show(value)} is not"
             elif keyword == "pattern":
                 yield f"must match /{clip(bound, 200)}/, which {show(value)} does not"
             elif keyword == "uniqueItems":

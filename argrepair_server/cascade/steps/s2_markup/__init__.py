@@ -1,0 +1,1 @@
+"""Step 2: a model's own markup and tokens, inside what it sent."""

@@ -1,0 +1,59 @@
+"""A model's special tokens inside a value: the end of its call, or what the value is about."""
+
+from . import markup
+from .patterns import regex
+
+_DSML = r"[｜|]\s?DSML\s?[｜|]"
+_ANY = regex(
+    rf"(?:</?)?{_DSML}|</?[|｜][^\W\d_]|<\|\"|{markup.END_TOKEN}|{markup.BRACKET_TOKEN}"
+    r"|</?(?:arg_key|arg_value|tool_call|s)>|<(?:s |start_of_turn>|bos>)"
+)
+_CLOSING_NAMES = (
+    "im_end|endoftext|end_of_text|eot_id|eom_id|eot|eom|end|call|return|observation|user|end_of_turn|end_action"
+    "|end_of_turn_token|eos|python_end|tool_call_end|tool_calls_section_end|tool_call_argument_end|/tool_call"
+    '|tool▁call▁end|tool▁calls▁end|end▁of▁sentence|"'
+)
+_CLOSERS = regex(
+    rf"(?:(?:</{_DSML}(?:parameter|invoke|function_calls|tool_calls)(?:>|\Z)|<[|｜](?i:{_CLOSING_NAMES})[|｜]>"
+    rf"|{markup.END_TOKEN}|</(?:arg_value|tool_call|s)>|\[/TOOL_CALLS?\])\s*+)++"
+)
+_LAST = regex(r"</?[|｜][^<>\s]{2,64}+>?\s*+\Z")
+_OF_A_CALL = regex(
+    rf"(?:</?)?{_DSML}|<[|｜](?:call|tool[_▁]call\w*+|[\w▁]*+[|｜]>\s*+<[|｜](?:start|im_start|channel))"
+)
+_ABOUT_DSML = regex(rf"(?:</?)?{_DSML}")
+
+
+def may_hold_one(text: str) -> bool:
+    if "｜" in text or text.endswith(("]", "]\n")):
+        return _ANY.search(text) is not None
+    return "<" in text and ("|" in text or text[-16:].rstrip().endswith(">")) and _ANY.search(text) is not None
+
+
+def find_leak(text: str, *, is_command: bool) -> tuple[int, bool] | None:
+    """Where leaked tokens start, and whether they are whole and end the value. None if any that it holds are data.
+
+    The first token decides. If it opens something or is quoted, the value is about tokens.
+    """
+    first = _ANY.search(text)
+    if first is None or _is_quoted(text, first.start()):
+        return None
+    at = first.start()
+    is_dsml = _ABOUT_DSML.match(text, at) is not None
+    is_mentioned = not is_dsml and (at == 0 or text[at - 1] in " \t")
+    if _CLOSERS.fullmatch(text, at):
+        # "What is <|im_end|>" names the token, but in a command it would be a redirection.
+        return ((at, False) if at and is_command else None) if is_mentioned else (at, at > 0)
+    is_garbled = is_dsml or _LAST.match(text, at) or _OF_A_CALL.match(text, at)
+    return (at, False) if is_garbled and not is_mentioned else None
+
+
+def _is_quoted(text: str, at: int) -> bool:
+    """Inside a fence, or between quotes on one line."""
+    if text.count("```", 0, at) % 2 and "```" in text[at:]:
+        return True
+    before, after = text[text.rfind("\n", 0, at) + 1 : at], text[at:].partition("\n")[0]
+    # The quotes of a leaked tag's own attributes come in pairs.
+    return any(before.count(quote) % 2 and after.count(quote) % 2 for quote in "\"'`") or (
+        before.endswith(tuple("\"'`")) and before[-1] in after and not after.endswith(">")
+    )
