@@ -1,4 +1,4 @@
-"""The seven laws, over generated schemas and damaged calls. The last test breaks each on purpose."""
+"""The eight laws, over generated schemas and damaged calls. The last test breaks each on purpose."""
 
 import copy
 import json
@@ -15,8 +15,9 @@ from argrepair_server import Repairer
 from argrepair_server.cascade.core import place
 from argrepair_server.cascade.engine import report, run
 from argrepair_server.cascade.steps.s1_parse import read as parse
-from argrepair_server.cascade.steps.s3_keys import renames
+from argrepair_server.cascade.steps.s3_keys import envelopes, renames
 from argrepair_server.cascade.steps.s5_values import scalars
+from argrepair_server.cascade.steps.s6_strict_keys import stray
 from argrepair_server.editor.diagnostics import collect
 from argrepair_server.editor.documents import Editor
 from argrepair_server.host.environment import Root
@@ -165,8 +166,38 @@ def no_values_leave(data):
     )
 
 
+def with_something_meant(draw, schema, value):
+    """A valid call with something added that changes what it asks, and that thing's name."""
+    text, name = json.dumps(value), draw(st.sampled_from([name for name in generate.NAMES if name not in value]))
+    schema["properties"].setdefault(name, {"type": "integer"})
+    said = draw(st.sampled_from([name, " ".join(re.findall("[A-Z]?[a-z]+", name)).lower()]))
+    verb = draw(st.sampled_from(["append", "undo", "Revert", "not", "later", "a.txt"]))
+    inside = f"{text[1:-1]}, " if value else ""
+    additions = [
+        (f"{text} but only the {verb} ones", verb),
+        (f"```json\n{text}\n```\n{verb}", verb),
+        (f"With the {said} at seven: {text}", name),
+        (f"{{/* {said} is seven */ {text[1:]}", name),
+        (f"{{{inside}// and the {verb} ones\n}}", verb),
+        ({verb: value}, verb),
+        ({"arguments": {verb: text}}, verb),
+        ({**value, draw(st.sampled_from([f"{name}_ms", f"is_{name}", f"new-{name}"])): 7}, name),
+        ({**value, "settings": {name: 7}}, name),
+        ({**value, draw(st.sampled_from(["simulate", "previewOnly", "what_if"])): True}, "dryRun"),
+    ]
+    return draw(st.sampled_from(additions))
+
+
+def nothing_meant_is_ignored(data):
+    schema, value = data.draw(valid_calls())
+    sent, meant = with_something_meant(data.draw, schema, value)
+    result = repair(schema, sent, "standard", data.draw(origins))
+    # The tool acts only on what it declares.
+    assert result.arguments is None or meant in (result.arguments.keys() - value.keys()) & schema["properties"].keys()
+
+
 def accept_anything(patch):
-    patch.setattr(Node, "_compile", lambda self, opened: lambda value: True)
+    patch.setattr(Node, "_compile", lambda self, leeway: lambda value: True)
 
 
 def trim_strings(patch):
@@ -200,6 +231,18 @@ def publish_any_key(patch):
     patch.setattr(place, "public_name", lambda name: name)
 
 
+def skip_remarks(patch):
+    patch.setattr(parse, "check_remarks", lambda *_: None)
+
+
+def pass_any_key(patch):
+    patch.setattr(stray, "_problems", lambda site: [])
+
+
+def unwrap_any_key(patch):
+    patch.setattr(envelopes, "_is_own_name", lambda *_: True)
+
+
 LAWS = {
     valid_out: accept_anything,
     valid_in_untouched: trim_strings,
@@ -208,6 +251,7 @@ LAWS = {
     cut_off_never_runs: close_partial_json,
     stable: return_the_first_draft,
     no_values_leave: publish_any_key,
+    nothing_meant_is_ignored: skip_remarks,
 }
 
 
@@ -225,8 +269,11 @@ def test_law_holds(law):
     check(law)
 
 
-@pytest.mark.parametrize("law", LAWS)
-def test_law_is_seen_to_break(law, monkeypatch):
-    LAWS[law](monkeypatch)
+@pytest.mark.parametrize(
+    ("law", "damage"),
+    [*LAWS.items(), (nothing_meant_is_ignored, pass_any_key), (nothing_meant_is_ignored, unwrap_any_key)],
+)
+def test_law_is_seen_to_break(law, damage, monkeypatch):
+    damage(monkeypatch)
     with pytest.raises(AssertionError):
         check(law, phases=["generate"], report_multiple_bugs=False, max_examples=2000)

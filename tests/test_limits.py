@@ -116,8 +116,8 @@ def test_a_recursive_union(capped, keyword):
 
 def test_fifty_thousand_unknown_keys(capped):
     arguments = {f"unknown{number}": "a" for number in range(50_000)}
-    passed = capped.call("t", arguments)
-    assert passed["arguments"] == arguments and len(passed["hints"]) <= 100
+    passed = capped.call("t", {**arguments, "id": 1})
+    assert passed["arguments"] == {**arguments, "id": 1} and len(passed["hints"]) <= 100
     capped.register(tool(obj(closed=True, path=STRING), "closed"), tool(obj("path", path=STRING), "needy"))
     assert first_problem(capped.call("closed", arguments)) == "unknown-key"
     assert first_problem(capped.call("needy", arguments)) == "ambiguous-donor"

@@ -239,7 +239,7 @@ def _objects_or_snapshots(text: str, options: Options, blob: Blob) -> Json:
         return _objects(text, 0, "", options, blob)
     except ReadError as error:
         # A text that is merely cut off, such as {"a":{"a":1}, can look like snapshots.
-        if error.code == "truncated" or (last := snapshots.last_snapshot(text)) is None:
+        if error.code in ("truncated", "too-large") or (last := snapshots.last_snapshot(text)) is None:
             raise
     blob.notes, blob.remarks, blob.long_string = {**earlier, "stream-snapshots": 0}, {}, None
     return last

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from argrepair_server import Repairer
+from argrepair_server.cascade import order
 from argrepair_server.cascade.reference import articles
 from tests.support.tools import EXAMPLES
 
@@ -47,4 +48,4 @@ def test_a_code_is_what_its_example_gets(code):
     if "After" in code.example:
         assert result.arguments == json.loads(code.example["After"])
     else:
-        assert result.problems[0].code == code.name
+        assert result.problems[0].code == (order.CODES[code.name].reported_as or code).name

@@ -94,7 +94,7 @@ def test_geminis_own_objects(connect):
     client = connect(None, shared=False)
     schema = gemini.Schema(type="OBJECT", properties={"n": gemini.Schema(type="INTEGER", nullable=True)})
     client.set_tools([gemini.Tool(function_declarations=[gemini.FunctionDeclaration(name="t", parameters=schema)])])
-    assert client.repair(gemini.FunctionCall(name="t", args={"N": "1"})).arguments == {"n": 1}
+    assert client.repair(gemini.FunctionCall(name="t", args={"_n": "1"})).arguments == {"n": 1}
     assert client.repair(gemini.FunctionCall(name="t"), finish_reason=gemini.FinishReason.STOP).status == "clean"
     cut = client.repair(gemini.FunctionCall(name="t", args={}), finish_reason=gemini.FinishReason.MAX_TOKENS)
     assert cut.problems[0].code == "truncated"

@@ -50,7 +50,7 @@ def test_a_diagnostic_follows_its_tool_and_goes_when_the_tool_changes(server):
 def test_a_passed_key_is_a_warning_and_no_refusal(server):
     server.initialize()
     server.request("repair/subscribe")
-    assert server.call("t", {"colour": 1}, tool=tool(obj(path=STRING)))["status"] == "clean"
+    assert server.call("t", {"path": "a", "colour": 1}, tool=tool(obj(path=STRING)))["status"] == "clean"
     (diagnostic,) = server.diagnostics(bool)["diagnostics"]
     assert (diagnostic["code"], diagnostic["severity"]) == ("passed-key", 2)
     assert not any(b"didRefuse" in body for body in server.bodies)

@@ -36,6 +36,10 @@ SEEDS = [
     rb'"{\"a\": \"{\\\"b\\\": 1}\"}"',
     b'Here: ```json\n{{"a": 1}}{"a": 1}\n```<|call|>',
     b'<invoke name="t"><parameter name="a">1</parameter></invoke>',
+    rb'{"a": [{"b": 1, {"b": 2],\n"b": *.c}',
+    b'{"a{"a": "x{"a": "x"}',
+    b't(a="x", b=[1])',
+    b'<think>a</think>So: [{"a": "x<|im_end|>"}]',
 ]
 
 STRICT = Options(("a", "b").__contains__, is_tool="t".__eq__)
@@ -46,6 +50,7 @@ REPAIRER = Repairer({"name": "t", "inputSchema": {"properties": {"a": {}, "b": {
 STATED = re.compile(
     "has two different values|is out of range|than the limit|a backslash ends a line|may be an escape or a literal"
     "|mixes unescaped backslashes|a string holds both|may be a comment|a comment stands in|is an expression"
+    "|a comment stands where|written unlike the others|its four hex digits"
 )
 NOT_FINITE = re.compile("NaN|Infinity")
 
@@ -112,6 +117,8 @@ def check_prefixes(text):
 def check(text):
     attempt(read_arguments, text, GUESSING)
     attempt(read_container, text, STRICT)
+    result = REPAIRER.repair("t", text)  # raises on a bug
+    require(result.status != "repaired" or REPAIRER.repair("t", result.arguments).status == "clean", "it is not stable")
     blob = attempt(read_arguments, text, STRICT)
     reading = attempt(read_value, text, 0, STRICT)
     with without_fast_paths():

@@ -17,11 +17,14 @@ from tests.support.tools import PROJECT
 PYTHON_SERVER = [sys.executable, str(Path(__file__).with_name("python_server.py"))]
 FILESYSTEM = shutil.which("mcp-server-filesystem")
 needs_node = pytest.mark.skipif(not FILESYSTEM, reason="mcp-server-filesystem is not on PATH; .ci/run installs it")
+FASTMCP_SERVER = [sys.executable, str(Path(__file__).with_name("fastmcp_server.py"))]
+ZOD_SERVER = ["node", str(Path(__file__).with_name("zod_server.cjs"))]
+SERVER_ENVIRONMENT = {"NODE_PATH": str(PROJECT / ".ci/mcp/node_modules"), "FASTMCP_CHECK_FOR_UPDATES": "off"}
 
 
 def call(command, *calls, mode="auto", cwd=None):
     async def session():
-        env = {"ARGREPAIR_STATE_DIR": os.environ["ARGREPAIR_STATE_DIR"]}
+        env = {"ARGREPAIR_STATE_DIR": os.environ["ARGREPAIR_STATE_DIR"], **SERVER_ENVIRONMENT}
         async with Client(
             StdioServerParameters(command=command[0], args=command[1:], env=env, cwd=cwd), mode=mode
         ) as client:
@@ -74,6 +77,31 @@ def test_dry_run_leaves_the_file_alone_where_without_the_proxy_it_is_edited(prox
 def test_a_snapshot_is_a_tool_file(root, server, name):
     (root / "tools.json").write_text(run("snapshot", "--", *server, cwd=root).stdout, encoding="utf-8")
     assert json.loads(run("repair", name, "{file: 'a'}", cwd=root).stdout) == {"path": "a"}
+
+
+@pytest.mark.parametrize(
+    ("server", "own"),
+    [
+        (FASTMCP_SERVER, {"digits": "٣"}),
+        pytest.param(ZOD_SERVER, {"lines": "a\nb\nc", "digits": " 1 "}, marks=needs_node),
+    ],
+    ids=["fastmcp", "zod"],
+)
+def test_no_call_that_the_server_takes_is_refused_for_a_pattern_or_a_length(proxy, server, own):
+    sent = [own, {"word": "José"}, {"short": " ab "}, {"colours": ["#FF0000"]}, {"word": "no good"}]
+    calls = [("echo", arguments) for arguments in sent]
+    direct, proxied = call(server, *calls), call([*proxy, *server], *calls)
+    assert [result.is_error for result in direct] == [False, False, False, False, True]
+    assert [(result.is_error, texts(result)[0]) for result in proxied] == [
+        (result.is_error, texts(result)[0]) for result in direct
+    ]
+    assert "the tool may refuse it" in texts(proxied[2])[1]
+
+
+def test_one_tool_can_be_switched_off(proxy, root):
+    (root / "argrepair.json5").write_text("{tools: {delete_file: {posture: 'off'}}}")
+    calls = [("delete_file", {"path": "a", "dry_rum": True}), ("delete_file", {"path": "a", "file_id": "1"})]
+    assert list(map(texts, call([*proxy, *PYTHON_SERVER], *calls))) == [["deleted a 0"], ["deleted a 1"]]
 
 
 def test_the_recipe_in_the_docs(root, spawn):

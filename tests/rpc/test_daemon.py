@@ -154,7 +154,7 @@ def test_many_clients_may_use_one_files_tools_at_once(join, root):
     clients, results = [join() for _ in range(6)], []
 
     def work(client):
-        results.extend(client.call("t", {"v": {"kind": f"K{n}", "N": "1"}})["arguments"]["v"]["n"] for n in range(40))
+        results.extend(client.call("t", {"v": {"kind": f"K{n}", "_n": "1"}})["arguments"]["v"]["n"] for n in range(40))
 
     threads = [threading.Thread(target=work, args=(client,)) for client in clients]
     for thread in threads:
@@ -169,7 +169,7 @@ def test_a_flood_is_bounded_and_coalesced(join):
     editor.initialize()
     agent.register(WRITE, tool(obj(n=INTEGER)))
     agent.call("write", {})
-    calls = [{"name": "t", "arguments": {f"key{index}": 1}} for index in range(3000)]
+    calls = [{"name": "t", "arguments": {"n": 1, f"key{index}": 1}} for index in range(3000)]
     agent.write(b"".join(frame(message("repair/toolCall", call)) for call in calls))
     last = editor.diagnostics(lambda found: any("/key2999 " in item["message"] for item in found))
     assert len(last["diagnostics"]) == feed.MAX_TALLIES

@@ -25,7 +25,7 @@ FORMATS = {
 
 @pytest.mark.parametrize("tools", FORMATS.values(), ids=FORMATS)
 def test_format(tools):
-    assert Repairer(tools).repair("t", {"N": "1"}).arguments == {"n": 1}
+    assert Repairer(tools).repair("t", {"_n": "1"}).arguments == {"n": 1}
 
 
 def test_an_entry_may_stand_outside_or_inside_the_function():

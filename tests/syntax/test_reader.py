@@ -27,7 +27,7 @@ def test_json_is_read_as_json_reads_it_with_no_note(value, ascii_only, indent):
 @pytest.mark.parametrize(
     "text",
     [
-        "{a: 1, $b_2: [1, 2,], 'c': 'x\"y', é: null,}",
+        "{a: 1, $b_2: [1, 2,], c: 'x\"y', é: null,}",
         "[0x1F, -0xa, +5, .5, 5., 1e3, -1.5E-2]",
         "// lead\n{/* a */ a /* b */ : /* c */ 1 // d\n}",
         r"['\x41\v\0', 'it\'s', '\u00e9\/']",

@@ -9,9 +9,9 @@ from tests.support.tools import WRITE
 SETTINGS = Settings(models=Models({"strict/*": Profile(Posture.OFF)}))
 
 
-def status(service, **more):
+def status(service, entry=None, **more):
     tools = Registry()
-    tools.register(WRITE)
+    tools.register({**WRITE, "x-repair": entry})
     return service.repair(Request("write", "{file: 'a'}", **more), tools).result.status
 
 
@@ -31,3 +31,10 @@ def test_each_call_is_recorded_once():
     status(service, model="a")
     status(service, model="strict/1")
     assert recorded == [("a", "repaired"), ("strict/1", "unrepairable")]
+
+
+def test_a_tools_posture_wins_over_the_models_unless_that_is_off():
+    service = Service(lambda: SETTINGS)
+    assert status(service, {"posture": "off"}) == "unrepairable"
+    assert status(service, {"posture": "off"}, posture=Posture.STANDARD) == "repaired"
+    assert status(service, {"posture": "standard"}, model="strict/1") == "unrepairable"

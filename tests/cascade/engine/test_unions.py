@@ -24,7 +24,7 @@ CASES = {
     "valid-stays-in-its-branch": (either(obj(n=INTEGER), obj(n=STRING)), {"n": "1", "x": 1}, {"n": "1", "x": 1}),
     "shared-properties": (
         {**obj(a=INTEGER, b=INTEGER), **either({"required": ["a"]}, {"required": ["b"]})},
-        {"a": None, "B": "1"},
+        {"a": None, "_b": "1"},
         {"b": 1},
     ),
     "no-envelope-in-a-sibling": (either(obj("a", a=INTEGER), obj("no", no=obj("a", "b"))), {"no": {"a": 1}}, "invalid"),
@@ -48,7 +48,7 @@ CASES = {
         {},
         "invalid",
     ),
-    "filter": (either(obj("v", v=INTEGER), obj("all", all=array({"$ref": "#"}))), {"V": "1"}, {"v": 1}),
+    "filter": (either(obj("v", v=INTEGER), obj("all", all=array({"$ref": "#"}))), {"_v": "1"}, {"v": 1}),
     "near-miss-in-a-sibling": (
         either(obj("x", x={}), obj("x", dryRun=BOOLEAN, y=INTEGER)),
         {"x": 1, "y": "2", "dryRum": True},

@@ -64,7 +64,35 @@ TEXTS = {
     r"{\"path\": \"a\"}": {"path": "a"},
     r'"{\"path\": \"a\"}"<|call|>': {"path": "a"},
     r'"{\"path\": \"a': "truncated",
-    'Here is the file:\n{"path": "a"}\n[Done]': {"path": "a"},
+    'Here is the file:\n{"path": "a"}\n': {"path": "a"},
+    '{"path": "a"}\n[Done]': "ambiguous-parse",
+    '{"path": "a"}\n```</tool_call><end_of_turn>;': {"path": "a"},
+    '```dry_run\n{"path": "a"}\n```': "ambiguous-parse",
+    'For example: {"path": "a"}': "ambiguous-parse",
+    'I would send {"path": "a"}': "ambiguous-parse",
+    'ep: {"path": "a"}}': "ambiguous-parse",
+    '5, {"path": "a"}': "ambiguous-parse",
+    '"ls {}"': "not-an-object",
+    '<|channel|>commentary to=bash<|message|>{"n": 1}': "ambiguous-parse",
+    # Comments
+    '{"path": "a", // the path to write\n"n": 1}': {"path": "a", "n": 1},
+    '{"dryRun": true /* a dry run first */}': {"dryRun": True},
+    '{"id": 123 /* replace with the real one */}': "ambiguous-parse",
+    '{"tags": [/* every one */]}': "ambiguous-parse",
+    '{"tags": ["a" // and the rest\n]}': "ambiguous-parse",
+    '// dry run\n[{"path": "a"}]': "ambiguous-parse",
+    r'{"tags": "[\"a\", /* more */]"}': "ambiguous-parse",
+    # Brackets, snapshots and keywords
+    '{"any": [{"a": 1, {"a": 2}]}': {"any": [{"a": 1}, {"a": 2}]},
+    '{"any": [{"a": {"b": 1}]}': {"any": [{"a": {"b": 1}}]},
+    '{"any": [{"a": 1]}}': "ambiguous-parse",
+    '{"any":{"any":1}': "truncated",
+    r'{"any": {"any": {"n": 1, "a{"any": {"any": {"n": 1, "a": "}\""}}}': {"any": {"any": {"n": 1, "a": '}"'}}},
+    't(path="a", dryRun=True)': {"path": "a", "dryRun": True},
+    'bash(path="a")': "ambiguous-parse",
+    '(path="a", colour="b")': "ambiguous-parse",
+    "(path=a/b)": "unparseable",
+    '(path="a") twice': "ambiguous-parse",
     'file: a {"n": 1}': "ambiguous-parse",
     '<|channel|>commentary to=functions.bash<|message|>{"n": 1}': "ambiguous-parse",
     '<function=t>{"n": 1}</function><function=bash>{"n": 1}</function>': "ambiguous-parse",
@@ -86,7 +114,7 @@ TEXTS = {
     '{"n": 1}{}': "ambiguous-parse",
     '{"n": 1}, ...': "unparseable",
     'calls: [{"n": 1}': "not-an-object",
-    '[{"n": 1}]': "not-an-object",
+    '[{"n": 1}]': {"n": 1},
     '"hello"': "not-an-object",
     "hello": "unparseable",
     # Markup
@@ -112,9 +140,47 @@ def test_a_stop_reason_that_says_cut_off(reason, arguments):
     assert outcome(SCHEMA, arguments, finish_reason=reason) == "truncated"
 
 
-def test_an_unknown_stop_reason_says_nothing():
-    assert outcome(SCHEMA, {"path": "a"}, finish_reason="pause_turn") == {"path": "a"}
-    assert outcome(SCHEMA, '{"path": "a"', finish_reason="pause_turn", posture="lenient") == "truncated"
+@pytest.mark.parametrize(
+    "reason",
+    ["stop", "STOP", "tool_calls", "tool-calls", "tool_use", "end_turn", "completed", "FinishReason.STOP", "stopstop"],
+)
+def test_a_complete_reply_vouches_for_any_call(reason):
+    for arguments in ({"path": "a"}, "{path: 'a'}"):
+        assert outcome(SCHEMA, arguments, finish_reason=reason) == {"path": "a"}
+
+
+@pytest.mark.parametrize("reason", ["pause_turn", "lengthlength", "stop_sequence", "stoplength", "new reason"])
+def test_an_unfinished_reply_runs_only_a_text_that_shows_its_end(reason):
+    for whole in ('{"path": "a"}', "<function=t><parameter=path>a</parameter></function>"):
+        assert outcome(SCHEMA, whole, finish_reason=reason) == {"path": "a"}
+    for doubtful in ({"path": "a"}, '{"path": "a"', "<parameter=path>a</parameter>"):
+        assert outcome(SCHEMA, doubtful, finish_reason=reason, posture="lenient") == "truncated"
+    assert reason in result_of(SCHEMA, {}, finish_reason=reason).error
+
+
+@pytest.mark.parametrize("reason", ["content_filter", "refusal", "network_error", "malformed_tool_use", "cancelled"])
+def test_a_void_reply_runs_nothing(reason):
+    assert outcome(SCHEMA, '{"path": "a"}', finish_reason=reason) == "truncated"
+
+
+def test_lenient_drops_words_after_the_object_unless_they_name_a_property():
+    assert outcome(SCHEMA, '{"path": "a"} Thanks!', posture="lenient") == {"path": "a"}
+    assert outcome(SCHEMA, '{"path": "a"} as a dry run', posture="lenient") == "ambiguous-parse"
+
+
+def test_a_comment_may_not_name_what_one_item_lacks():
+    schema = obj(rows=array(obj(id=INTEGER, force=BOOLEAN)))
+    assert outcome(schema, '{"rows": [{"id": 1, "force": true}, {"id": 2 /* forced too */}]}') == "ambiguous-parse"
+
+
+def test_one_object_in_an_array_may_be_the_arguments_or_an_item():
+    schema = obj(name=STRING, children=array(obj(name=STRING)))
+    assert outcome(schema, '[{"name": "a"}]') == "not-an-object"
+
+
+@pytest.mark.parametrize("text", ['"query=tides"', '"t(tides)"', '"null"', r'"{\"query\": \"ti"'])
+def test_a_lone_string_that_looks_like_arguments_is_no_value(text):
+    assert result_of(obj("query", query=STRING), text).status == "unrepairable"
 
 
 @pytest.mark.parametrize(

@@ -19,8 +19,18 @@ AS_SENT = None
         ({"content": "hi</parameter>"}, AS_SENT),
         *(
             ({"content": f'x</parameter><parameter name="path">a{tail}'}, AS_SENT)
-            for tail in ("</path><dryRun>true</dryRun>", "</tool_call><tool_call>ls", "<|im_end|>", "</param")
+            for tail in ("</path><dryRun>true</dryRun>", "</tool_call><tool_call>ls", "</param")
         ),
+        ({"content": 'x</parameter><parameter name="path">a<|im_end|>'}, {"content": "x", "path": "a"}),
+        ({"dryRun": "true</｜DSML｜parameter>\n</｜DSML｜invoke>"}, {"dryRun": True}),
+        ({"content": "hi\n</arg_value></tool_call>"}, {"content": "hi\n"}),
+        ({"edits": [{"old": "a<|eot_id|>"}]}, {"edits": [{"old": "a"}]}),
+        ({"content": "<s>old</s>"}, AS_SENT),
+        ({"content": "<|im_end|>"}, AS_SENT),
+        ({"content": "It ends in `</｜DSML｜parameter>` there."}, AS_SENT),
+        ({"content": "f <|x|> y"}, AS_SENT),
+        ({"content": "hi<|unheard_of|>"}, "ambiguous-parse"),
+        ({"content": "</｜DSML｜parameter>"}, "ambiguous-parse"),
         ({"content": "<content>hi</content></invoke>"}, AS_SENT),
         ({"content": '<invoke name="x"><parameter name="path">a</parameter></invoke>'}, AS_SENT),
         (dict.fromkeys(("path", "content"), 'a</parameter><parameter name="dryRun">true'), AS_SENT),

@@ -34,13 +34,25 @@ CASES = {
         {"labels": [{"name": "a"}]},
     ),
     "second-item": (EDIT, {"path": "a", "tags": ["x"], "tags[]": "y"}, "near-miss-key"),
-    "evaluated": ({**NAMED, "additionalProperties": True, "unevaluatedProperties": False}, {"x": 1}, AS_SENT),
+    "evaluated": (
+        {**NAMED, "additionalProperties": True, "unevaluatedProperties": False},
+        {"name": "a", "x": 1},
+        AS_SENT,
+    ),
     "swapped-letters": (EDIT, {"path": "a", "dryRnu": True}, "near-miss-key"),
     "short-typo": (EDIT, {"path": "a", "tgs": ["x"]}, AS_SENT),
     "trimmed": (EDIT, {"path": "a", "tags[]": ["x"]}, "near-miss-key"),
-    "belongs-inside": (EDIT, {"path": "a", "backup": True}, "near-miss-key"),
+    "belongs-inside": (EDIT, {"path": "a", "backup": True}, {"path": "a", "options": {"backup": True}}),
+    "belongs-inside-one-that-is-sent": (EDIT, {"path": "a", "options": {}, "backup": True}, "near-miss-key"),
+    "belongs-inside-a-negation": (obj(exclude=NAMED), {"name": "a"}, "near-miss-key"),
+    "may-belong-to-either": (obj(name=STRING, user=NAMED), {"name": "a", "limit": 1}, "near-miss-key"),
+    "echo-with-words-of-its-own": (
+        NAMED,
+        {"description": "only old ones", "properties": {"limit": 1}},
+        "near-miss-key",
+    ),
     "belongs-outside": (EDIT, {"path": "a", "options": {"dry_run": True}}, "near-miss-key"),
-    "already-outside": (EDIT, {"path": "a", "dryRun": True, "options": {"dryRun": True}}, AS_SENT),
+    "already-outside": (EDIT, {"path": "a", "tags": [], "options": {"tags": []}}, AS_SENT),
     "free-form": (EDIT, {"path": "a", "headers": {"dryRun": True}}, AS_SENT),
     "pattern-is-data": ({**EDIT, "patternProperties": {"^f": STRING}}, {"path": "a", "file": "b"}, AS_SENT),
     "true-is-open": ({**EDIT, "additionalProperties": True}, {"file": "a"}, {"path": "a"}),
@@ -67,7 +79,7 @@ CASES = {
     "flat-or-spelling": (obj(a_b=INTEGER, a=obj(b=INTEGER)), {"a.b": 1}, "ambiguous-alias"),
     "hoist-two-homes": (obj("a", "b", a=array(NAMED), b=array(NAMED)), {"name": "x"}, "invalid"),
     "hoist-leftover": (obj("a", a=array(NAMED)), {"name": "x", "colour": 1}, "invalid"),
-    "no-hoist-into-optional": (obj(a=array(NAMED)), {"name": "x"}, AS_SENT),
+    "no-hoist-into-optional": (obj(a=array(NAMED)), {"name": "x"}, "stray-key"),
 }
 
 
@@ -85,7 +97,7 @@ def test_the_tools_own_alias_settles_a_key_that_matches_two():
 def test_a_disabled_rename_does_not_let_the_key_through():
     call = {"path": "a", "dry_run": True}
     assert outcome(EDIT, call, entry={"disable": ["key-spelling"]}) == "near-miss-key"
-    assert outcome(EDIT, call, entry={"disable": ["key-spelling", "near-miss-key"]}) == call
+    assert outcome(EDIT, call, entry={"disable": ["key-spelling", "near-miss-key", "stray-key"]}) == call
 
 
 def test_refusing_unknown_keys_leaves_free_form_objects_open():

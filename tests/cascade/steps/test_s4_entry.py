@@ -36,7 +36,7 @@ def test_an_entry_never_makes_a_valid_call_invalid():
 
 def test_a_parsed_object_goes_on_through_the_steps():
     entry = {"fields": {"v": "parseJson"}}
-    assert outcome(obj(v=obj(n=INTEGER)), {"v": '{"N": "1"}'}, entry=entry) == {"v": {"n": 1}}
+    assert outcome(obj(v=obj(n=INTEGER)), {"v": '{"_n": "1"}'}, entry=entry) == {"v": {"n": 1}}
     assert outcome(obj(v={"anyOf": [STRING, obj()]}), {"v": '{"n": 1}'}, entry=entry) == {"v": {"n": 1}}
     assert outcome(obj(v={}), {"v": "[1]"}, entry=entry) == {"v": "[1]"}
 

@@ -15,7 +15,6 @@ CASES = [
     (NUMBER, "1e999", "invalid"),
     (INTEGER, " 5", "invalid"),
     (INTEGER, "٥", "invalid"),
-    (INTEGER, "null", "invalid"),
     (INTEGER, True, "invalid"),
     (BOOLEAN, "yes", "invalid"),
     (BOOLEAN, 1, "invalid"),
@@ -43,7 +42,13 @@ CASES = [
     (array(ITEM), {"items": [{"name": "a"}]}, "invalid"),
     (array({"type": "object"}), {"0": "a"}, "invalid"),
     (INTEGER, ["5"], 5),
-    (ITEM, [{"name": "a"}], "invalid"),
+    (ITEM, [{"name": "a"}], {"name": "a"}),
+    (ITEM, [{"name": "a"}] * 2, "invalid"),
+    (array(STRING), dict(zip("012", "[1]", strict=True)), "invalid"),
+    ({"enum": ["hours", "https"]}, "Hour", "hours"),
+    ({"enum": ["hours", "https"]}, "http", "invalid"),
+    ({"enum": ["", ","]}, " ", "invalid"),
+    ({"enum": ["none", "all"]}, "None", "none"),
     ({"prefixItems": [INTEGER, BOOLEAN]}, ["1", "true"], [1, True]),
     ({"additionalProperties": INTEGER}, {"a": "1"}, {"a": 1}),
     ({"additionalProperties": INTEGER}, {"a": None}, "invalid"),
@@ -77,3 +82,8 @@ def test_a_default_does_not_hide_a_misplaced_flag():
     schema = obj("dryRun", dryRun={**BOOLEAN, "default": False}, edit=obj(old=STRING))
     assert outcome(schema, {"edit": {"old": "a", "dryRun": True}}) == "near-miss-key"
     assert outcome({**schema, "additionalProperties": {}}, {"dry_run": True}) == "invalid"
+
+
+def test_a_word_for_null_is_no_value_only_where_the_property_is_optional():
+    assert outcome(obj(id=INTEGER), {"id": "null"}) == {}
+    assert outcome(obj("id", id=INTEGER), {"id": "null"}) == "invalid"

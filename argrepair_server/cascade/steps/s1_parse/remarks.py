@@ -14,8 +14,6 @@ from ....syntax.vocabulary import FILLERS, SMALL_WORDS
 from ..s3_keys.renames import properties_for
 from .bare_words import children
 
-MAX_LENGTH = 20_000
-
 _DOUBT = regex(
     r"(?i)\b(?:(?:do|did|should|must|will|would|can|could)(?: ?not|n['’]?t)|won['’]t|can['’]t|never|avoid|unless"
     r"|instead of|except|exclud\w++|only if|if you|if the user|(?:would|could|might) (?:be|look|send|call|use|run)"
@@ -33,8 +31,6 @@ def check_remarks(blob: Blob, node: Node, policy: Policy) -> None:
     remarks = {offset: text for offset, text in blob.remarks.items() if text}
     if not remarks and not blob.reasoning:
         return
-    if sum(map(len, remarks.values())) + len(blob.reasoning) > MAX_LENGTH:
-        raise ReadError("too-large", f"its comments and prose are over the limit of {MAX_LENGTH:,} characters")
     present: set[str] = set()
     absent = dict.fromkeys(_absent_from_items(blob.value, node.alternatives, policy, present))
     if node is policy.root:

@@ -8,14 +8,14 @@ from ....syntax.errors import ReadError
 from ....syntax.names import fold, stems
 from ....syntax.patterns import regex
 from ....syntax.values import Json
-from ....syntax.vocabulary import FILLERS, UNITS, asks_for_no_effect
+from ....syntax.vocabulary import asks_for_no_effect
 from ...core.effects import Effects, Problem
 from ...core.place import Place, spell
 from ...core.rule import UNKNOWN_KEY, Code
 from ...core.site import Site
 from ..s1_parse.read import read_inner
 from ..s2_markup.parameters import INTENT
-from ..s3_keys.aliases import group_of
+from .namesakes import Namesakes
 from .unknown import is_closed, left_over
 
 _NAME = regex(r"[@$#_\-]{0,3}+[^\W\d_][\w\-.:/\[\]\u0300-\u036f\u0900-\u0dff]{0,63}+(?: [\w\-]{1,24}+)?")
@@ -26,11 +26,11 @@ _MARKER = regex(
 _MARKERS_IF_PRIVATE = ("raw", "error", "invalid", "partial", "incomplete")
 _TOKEN = regex(r"-{0,2}[\w\- ]{1,40}")
 _OFF = ("", "false", "no", "off", "0", "none", "null")
-_BOUNDS = stems("max maximum min minimum num number count")
 _LIMITING = stems("exclude except unless without keep preserve append")
 _FILTERS = stems("filter where criteria match selector condition query")
-_MIN_LETTERS = 5
 _MAX_PROBLEMS = 20
+_A_WORD = object()
+"""Stands for the value of a name that came as a bare word, as in `flags: ["force"]`."""
 
 
 class StrayKey(Code, name="stray-key"):
@@ -59,7 +59,7 @@ class StrayKey(Code, name="stray-key"):
 
 def _problems(site: Site) -> Iterator[Problem]:
     keys = [key for key in left_over(site, every=True) if key != INTENT and (key or site.value[key])]
-    absent = {place: _core(str(place.key)) for place in site.absent_around.values()} if keys else {}
+    absent = Namesakes(site.absent_around if keys else {})
     has_no_known_key = _has_no_known_key(site)
     for key in keys:
         advice = _advice(site, key, absent)
@@ -75,19 +75,19 @@ def _has_no_known_key(site: Site) -> bool:
     return counts and bool(site.node.properties) and len(site.unknown_keys()) == len(site.value)
 
 
-def _advice(site: Site, key: str, absent: dict[Place, frozenset[str]]) -> str | None:
+def _advice(site: Site, key: str, absent: Namesakes) -> str | None:
     value = site.value[key]
     if _is_marker(key, value):
         return "It shows that the arguments could not be parsed. Send them again, as one strict JSON object."
     if not _NAME.fullmatch(key):
         return "It looks like a piece of a value. Send each value whole, with its quotes escaped."
-    if not key.startswith("__") and (place := _shares_words(key, absent)):
+    if not key.startswith("__") and (place := absent.of(key)):
         return f"If you mean {place.label}, send it under that exact name, in the type and unit that it takes."
     if _limits_the_effect(key, value):
         return "The tool would ignore it, and take full effect. Leave it out only if that is what you want."
     for name, item in _held(site, value):
         # A word such as "force" can name a flag, but not a parameter that takes a value.
-        place = _shares_words(name, absent) if item is not _A_WORD else _flag_named(site, name)
+        place = absent.of(name) if item is not _A_WORD else _flag_named(site, name)
         if place:
             return f"It holds {spell(name)}: send that as {place.label}."
         if asks_for_no_effect(name, is_on=_is_on(item)) and (item is not _A_WORD or _is_a_mode(key, name)):
@@ -99,22 +99,6 @@ def _is_marker(key: str, value: Json) -> bool:
     folded = fold(key[:128])
     is_private = key.startswith(("_", "$")) and folded.lstrip("$") in _MARKERS_IF_PRIVATE
     return _is_on(value) and (is_private or _MARKER.search(folded) is not None)
-
-
-def _core(name: str) -> frozenset[str]:
-    words = stems(name)
-    return words - FILLERS - UNITS - _BOUNDS or words - FILLERS or words
-
-
-def _shares_words(key: str, absent: dict[Place, frozenset[str]]) -> Place | None:
-    words, every, folded = _core(key), stems(key), fold(key[:128])
-    for place, own in absent.items():
-        name = fold(str(place.key))
-        is_joined = len(name) >= _MIN_LETTERS and len(every) == 1 and folded.removeprefix("is").startswith(name)
-        is_inside = own and words and (own <= every or words <= stems(str(place.key)))
-        if is_inside or is_joined or name == folded or name in group_of(folded):
-            return place
-    return None
 
 
 def _flag_named(site: Site, word: str) -> Place | None:
@@ -137,9 +121,6 @@ def _limits_the_effect(key: str, value: Json) -> bool:
     return (is_on and bool(stems(key) & _LIMITING)) or (
         value is not None and value != "" and asks_for_no_effect(key, is_on=is_on)
     )
-
-
-_A_WORD = object()
 
 
 def _held(site: Site, value: Json) -> Iterator[tuple[str, Json]]:
