@@ -1,7 +1,7 @@
 """A schema as written becomes one normal form, with the same meaning.
 
-The normal form is 2020-12. It holds only the keywords that decide validity, `default` and
-`description`; `type` is a list; and every `$ref` is `#/$defs/<number>`, with no `$id` to shift it.
+The normal form is 2020-12. It holds only the keywords that decide validity, and `default`,
+`description` and `format`; `type` is a list; and every `$ref` is `#/$defs/<number>`, with no `$id` to shift it.
 """
 
 from collections.abc import Callable
@@ -130,7 +130,7 @@ class _Normaliser:
             normal[keyword] = self._reference(keyword, value, base, scope, where)
         elif keyword == "pattern":
             normal[keyword] = _pattern(value, where)
-        elif keyword == "description" and isinstance(value, str):
+        elif keyword in ("description", "format") and isinstance(value, str):
             normal[keyword] = value
 
     def _check_local(self, schema: Json, base: str, where: str) -> None:

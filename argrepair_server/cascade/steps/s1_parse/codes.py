@@ -20,7 +20,7 @@ class ReadCode(Code):
 class Truncated(ReadCode, name="truncated"):
     """The text ends before its object does, even by one brace and whatever the stop reason.
 
-    Also when the [stop reason](protocol.md#stop-reasons) voids the reply, or is not known to mean complete
+    Also when the stop reason voids the reply, or is not known to mean complete
     and the arguments are anything but whole strict JSON text or closed markup, since SDKs close partial JSON.
 
     Before: {"path": "a.md", "content": "hel

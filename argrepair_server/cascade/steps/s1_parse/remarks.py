@@ -1,5 +1,6 @@
 """Comments and lead-ins. They are dropped only if they say nothing that the arguments lack."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
@@ -35,13 +36,14 @@ def check_remarks(blob: Blob, node: Node, policy: Policy) -> None:
     absent = dict.fromkeys(_absent_from_items(blob.value, node.alternatives, policy, present))
     if node is policy.root:
         absent |= {name: None for name in policy.tool.property_names if fold(name) not in present}
-    tool = policy.tool.name
-    if name := _named(" ".join([blob.reasoning, *remarks.values()]).replace(tool, " "), absent):
+    # The tool's own name says nothing, though it may hold a word such as `preview`.
+    tool = re.compile(rf"\b{re.escape(policy.tool.name)}\b")
+    if name := _named(tool.sub(" ", " ".join([blob.reasoning, *remarks.values()])), absent):
         reason = f"a comment or the words round the object speak of {name}, which it does not set"
         raise ReadError("ambiguous-parse", reason)
     for offset, text in remarks.items():
         # "// preview only" beside `preview: true` just explains it.
-        if any(fold(doubt) not in present for doubt in _DOUBT.findall(text.replace(tool, " "))):
+        if any(fold(doubt) not in present for doubt in _DOUBT.findall(tool.sub(" ", text))):
             reason = "a comment or the words round the object say that it is not the whole call, or not meant to run"
             raise ReadError("ambiguous-parse", reason, offset)
 

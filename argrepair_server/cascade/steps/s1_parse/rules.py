@@ -29,7 +29,7 @@ class SyntaxRule(Rule):
 class RelaxedJson(SyntaxRule, name="relaxed-json"):
     r"""JSON5 is read as JSON: trailing commas, comments, single quotes, bare keys, hex and `\'`.
 
-    A comment is dropped on the same terms as a [lead-in](#surrounding-text), and never where a value should be:
+    A comment is dropped on the same terms as a lead-in (see `surrounding-text`), and never where a value should be:
     between a comma or an opening bracket and the closing one. A bare key among quoted ones must be declared,
     since it may be the rest of a string. In a command or a pattern, `\'` between double quotes is refused.
 

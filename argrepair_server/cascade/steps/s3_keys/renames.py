@@ -54,7 +54,7 @@ class KeySpelling(Rename, name="key-spelling"):
     """An unknown key is renamed when it equals a declared property but for case, separators or surplus quotes.
 
     A key that starts with `__` is never renamed, and neither are the keys of a map. Case counts where it
-    may be the meaning, as for [enum members](#enum-spelling): `-c` is not `-C`.
+    may be the meaning, as for `enum-spelling`: `-c` is not `-C`.
 
     Before: {"path": "a.md", "dry_run": true}
     After: {"path": "a.md", "dryRun": true}

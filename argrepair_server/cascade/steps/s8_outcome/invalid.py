@@ -48,7 +48,7 @@ class Invalid(Code, name="invalid"):
 class TextLimit(Code, name="text-limit"):
     """A warning for the author, never a refusal: a string went through although it fails its `pattern` or length.
 
-    The tool's entry has [`textLimits: "pass"`](tools.md#entries). The model gets a hint.
+    The tool's entry has `textLimits: "pass"`. The model gets a hint.
     """
 
     summary = "{place} fails its pattern or length, and was passed through."
