@@ -1,41 +1,55 @@
 """Which absent property shares its words with a key."""
 
+from collections.abc import Iterator
+
+from ....policy.policy import Policy
+from ....schema.node import Node
 from ....syntax.names import fold, stems
 from ....syntax.vocabulary import FILLERS, UNITS
 from ...core.place import Place
+from ...core.site import Site
 from ..s3_keys.aliases import group_of
 
 _QUALIFIERS = UNITS | stems("max maximum min minimum num number count")
 _MIN_LETTERS = 5
+_MAX_WITH_ONE_WORD = 50
+"""A word that more properties have tells little, and comparing them all would take quadratic time."""
+
+_ByWord = dict[str, list[tuple[str, frozenset[str]]]]
 
 
-class Namesakes:
-    def __init__(self, absent: dict[str, Place]) -> None:
-        """`absent` has the properties by their folded names."""
-        self._absent = absent
-        self._by_core: dict[frozenset[str], Place] = {}
-        self._by_word: dict[str, list[tuple[frozenset[str], Place]]] = {}
-        for place in absent.values():
-            words = stems(str(place.key))
-            self._by_core.setdefault(_core(words), place)
-            for word in words:
-                self._by_word.setdefault(word, []).append((words, place))
+def absent_namesake(site: Site, key: str) -> Place | None:
+    """In this object or in one that encloses it."""
+    owner: Site | None = site
+    while owner:
+        if type(owner.value) is dict:
+            for name in _namesakes(key, owner.node, site.run.policy):
+                if place := owner.absent_around.get(name):
+                    return place
+        owner = owner.parent
+    return None
 
-    def of(self, key: str) -> Place | None:
-        words, folded = stems(key), fold(key[:128])
-        core = _core(words)
-        spellings = [folded, *group_of(folded)]
-        if len(words) == 1:  # run together, as in `isdryrun` or `timeoutms`
-            joined = folded.removeprefix("is")
-            spellings += [joined[:end] for end in range(_MIN_LETTERS, len(joined) + 1)]
-        if place := next(filter(None, map(self._absent.get, spellings)), None) or self._by_core.get(core):
-            return place
-        # A word that over fifty properties have tells little, and comparing them all would take quadratic time.
-        lists = sorted((self._by_word[word] for word in sorted(words) if word in self._by_word), key=len)
-        for own, place in (entry for entries in lists for entry in entries[:50]):
+
+def _namesakes(key: str, node: Node, policy: Policy) -> Iterator[str]:
+    """Folded names."""
+    words, folded = stems(key), fold(key[:128])
+    yield from (folded, *group_of(folded))
+    if len(words) == 1:  # run together, as in `isdryrun` or `timeoutms`
+        joined = folded.removeprefix("is")
+        yield from (joined[:end] for end in range(_MIN_LETTERS, len(joined) + 1))
+    by_word, core = policy.remember(_by_word, node), _core(words)
+    for word in sorted(words):
+        for name, own in by_word.get(word, [])[:_MAX_WITH_ONE_WORD]:
             if _core(own) <= words or core <= own:
-                return place
-        return None
+                yield name
+
+
+def _by_word(_policy: Policy, node: Node) -> _ByWord:
+    found: _ByWord = {}
+    for name in node.properties:
+        for word in (words := stems(name)):
+            found.setdefault(word, []).append((fold(name), words))
+    return found
 
 
 def _core(words: frozenset[str]) -> frozenset[str]:

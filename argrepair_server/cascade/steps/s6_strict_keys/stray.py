@@ -15,7 +15,7 @@ from ...core.rule import UNKNOWN_KEY, Code
 from ...core.site import Site
 from ..s1_parse.read import read_inner
 from ..s2_markup.parameters import INTENT
-from .namesakes import Namesakes
+from .namesakes import absent_namesake
 from .unknown import is_closed, left_over
 
 _NAME = regex(r"[@$#_\-]{0,3}+[^\W\d_][\w\-.:/\[\]\u0300-\u036f\u0900-\u0dff]{0,63}+(?: [\w\-]{1,24}+)?")
@@ -59,10 +59,9 @@ class StrayKey(Code, name="stray-key"):
 
 def _problems(site: Site) -> Iterator[Problem]:
     keys = [key for key in left_over(site, every=True) if key != INTENT and (key or site.value[key])]
-    absent = Namesakes(site.absent_around if keys else {})
     has_no_known_key = _has_no_known_key(site)
     for key in keys:
-        advice = _advice(site, key, absent)
+        advice = _advice(site, key)
         if advice is None and has_no_known_key:
             advice = "Nothing beside it is one either, so the tool would get no arguments. Use the names listed."
         if advice:
@@ -75,19 +74,19 @@ def _has_no_known_key(site: Site) -> bool:
     return counts and bool(site.node.properties) and len(site.unknown_keys()) == len(site.value)
 
 
-def _advice(site: Site, key: str, absent: Namesakes) -> str | None:
+def _advice(site: Site, key: str) -> str | None:
     value = site.value[key]
     if _is_marker(key, value):
         return "It shows that the arguments could not be parsed. Send them again, as one strict JSON object."
     if not _NAME.fullmatch(key):
         return "It looks like a piece of a value. Send each value whole, with its quotes escaped."
-    if not key.startswith("__") and (place := absent.of(key)):
+    if not key.startswith("__") and (place := absent_namesake(site, key)):
         return f"If you mean {place.label}, send it under that exact name, in the type and unit that it takes."
     if _limits_the_effect(key, value):
         return "The tool would ignore it, and take full effect. Leave it out only if that is what you want."
     for name, item in _held(site, value):
         # A word such as "force" can name a flag, but not a parameter that takes a value.
-        place = absent.of(name) if item is not _A_WORD else _flag_named(site, name)
+        place = absent_namesake(site, name) if item is not _A_WORD else _flag_named(site, name)
         if place:
             return f"It holds {spell(name)}: send that as {place.label}."
         if asks_for_no_effect(name, is_on=_is_on(item)) and (item is not _A_WORD or _is_a_mode(key, name)):
