@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from .order import RULES, STEP_OF
 
-_EXAMPLE_LINE = re.compile(r"^(Name|Finish reason|Providers|Before|After): (.*(?:\n +.*)*)\n?", re.MULTILINE)
+_EXAMPLE_LINE = re.compile(r"^(Name|Reply|Finish reason|Providers|Before|After): (.*(?:\n +.*)*)\n?", re.MULTILINE)
 
 
 class Article(NamedTuple):

@@ -1,16 +1,18 @@
 """The repair/* methods of one connection."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..cascade.core.result import Outcome
 from ..policy.posture import Posture, read_posture
+from ..providers.request import sort_tools
+from ..reply.events import ReplyError
 from ..schema.formats import split_definitions
 from ..syntax.values import Json
 from ..telemetry.feed import Refusal, describe
 from ..version import __version__
 from ..workspace.registry import Registration, Registry
-from ..workspace.service import Request, Service, Tools
+from ..workspace.service import ReplyRequest, Request, Service, Tools
 from ..workspace.workspace import Workspace
 from .messages import INVALID_PARAMS, RpcError, notification
 from .params import Params, TextCall
@@ -30,6 +32,24 @@ def _posture(name: str | None) -> Posture | None:
         raise RpcError(INVALID_PARAMS, f"{error}.") from None
 
 
+class _Inline(NamedTuple):
+    """Tools that came with a request."""
+
+    registry: Registry
+    others: frozenset[str]
+    rejected: dict[str, str]
+
+
+def _definitions(tools: Json, param: str) -> tuple[list[Json], frozenset[str]]:
+    if param == "tool":
+        if len(definitions := split_definitions(tools)) != 1:
+            raise RpcError(INVALID_PARAMS, "tool must be exactly one definition.")
+        return definitions, frozenset()
+    if not isinstance(tools, (list, dict)):
+        raise RpcError(INVALID_PARAMS, "tools must be a list of tool definitions.")
+    return sort_tools(tools)
+
+
 class Methods:
     def __init__(self, workspace: Workspace, push: Callable[[bytes], None], *, disabled: bool = False) -> None:
         self._workspace = workspace
@@ -38,13 +58,14 @@ class Methods:
         self._push = push
         self._service = Service(lambda: self.scope.settings, self._record, disabled=disabled)
         self._registry: Registry | None = None
-        self._inline: dict[bytes, Registry] = {}
+        self._inline: dict[bytes, _Inline] = {}
         self.table: dict[str, Callable[[Params], Json]] = {
             "repair/info": self._info,
             "repair/registerTools": self._register_tools,
             "repair/unregisterTools": self._unregister_tools,
             "repair/listTools": self._list_tools,
             "repair/toolCall": self._tool_call,
+            "repair/reply": self._reply,
             "repair/subscribe": self._subscribe,
             "repair/stats": self._stats,
         }
@@ -104,20 +125,45 @@ class Methods:
         request = Request(call.name, call.arguments, call.finish_reason, call.model, _posture(call.posture))
         return self._service.repair(request, self._tools())
 
+    def _reply(self, params: Params) -> Json:
+        request = ReplyRequest(
+            params.reply(),
+            params.optional("messages"),
+            params.optional("toolChoice"),
+            params.text("model"),
+            _posture(params.text("posture")),
+            params.flag("observe"),
+        )
+        inline = self._inline_tools(params, "tools") if params.raw("tools") else None
+        try:
+            if inline is None:
+                return self._service.reply(request, self._tools()).to_dict()
+            repaired = self._service.reply(request, inline.registry, inline.others)
+        except ReplyError as error:
+            raise RpcError(INVALID_PARAMS, f"{error}.") from None
+        for call in repaired.calls:
+            if not call.is_untouched and (why := inline.rejected.get(call.outcome.result.name)):
+                raise RpcError(INVALID_PARAMS, f"tools: {call.outcome.result.name} cannot be used: {why}.")
+        return repaired.to_dict()
+
     def _inline_tool(self, params: Params) -> Registry | None:
-        raw = params.raw("tool")
-        if raw is None:
+        if params.raw("tool") is None:
             return None
-        key = bytes(raw)
+        inline = self._inline_tools(params, "tool")
+        for why in inline.rejected.values():
+            raise RpcError(INVALID_PARAMS, f"tool cannot be used: {why}.")
+        return inline.registry
+
+    def _inline_tools(self, params: Params, name: str) -> _Inline:
+        """Compiled once, however often the same bytes are sent."""
+        key = name.encode() + bytes(params.raw(name) or b"")
         if key not in self._inline:
-            definitions, registry = split_definitions(params.value("tool")), Registry()
-            if len(definitions) != 1:
-                raise RpcError(INVALID_PARAMS, "tool must be exactly one definition.")
-            if rejected := self._register(registry, definitions).rejected:
-                raise RpcError(INVALID_PARAMS, f"tool cannot be used: {rejected[0].message}.")
+            definitions, others = _definitions(params.value(name), name)
+            registry = Registry()
+            rejected = dict(self._register(registry, definitions).rejected)
             while len(self._inline) >= _MAX_INLINE_TOOLS or sum(map(len, self._inline)) > _MAX_INLINE_BYTES:
                 del self._inline[next(iter(self._inline))]
-            self._inline[key] = registry
+            self._inline[key] = _Inline(registry, others, rejected)
         return self._inline[key]
 
     def _stats(self, _params: Params) -> Json:

@@ -1,18 +1,22 @@
 """Reading a request's params, with an error that names the one that is wrong."""
 
 import json
+from collections.abc import Callable
 from typing import Literal
 
 import msgspec
 from msgspec import Raw, Struct
 
 from ..cascade.core.result import Encoded
+from ..syntax.errors import ReadError
 from ..syntax.names import fold
-from ..syntax.values import Json
+from ..syntax.strict import check_size
+from ..syntax.values import Json, loads_exactly
 from .messages import INVALID_PARAMS, NULL, RpcError, split, text_of
 
 _NULL = Raw(NULL)
 _CALL_PARAMS = frozenset(("name", "arguments", "model", "finishReason", "posture", "tool"))
+_REPLY_PARAMS = ("reply", "tools", "messages", "toolChoice", "model", "posture", "observe")
 # Ignored, one of these would let a call run without its arguments or its stop reason.
 _MISNAMED = {
     **{fold(name): name for name in _CALL_PARAMS},
@@ -70,14 +74,33 @@ class Params:
             raise RpcError(INVALID_PARAMS, f"{name} must be a string.")
         return text
 
-    def value(self, name: str) -> Json:
+    def value(self, name: str, load: Callable[[bytes], Json] = json.loads) -> Json:
         raw = self.raw(name)
         if raw is None:
             raise RpcError(INVALID_PARAMS, f"{name} is missing.")
         try:
-            return json.loads(bytes(raw))
+            return load(bytes(raw))
         except (RecursionError, ValueError):
             raise RpcError(INVALID_PARAMS, f"{name} is past the limit on nesting or on a number's digits.") from None
+
+    def optional(self, name: str) -> Json:
+        return None if self.raw(name) is None else self.value(name)
+
+    def flag(self, name: str) -> bool:
+        if (value := self.optional(name)) is not None and not isinstance(value, bool):
+            raise RpcError(INVALID_PARAMS, f"{name} must be true or false.")
+        return bool(value)
+
+    def reply(self) -> Json:
+        """Raises RpcError if any param beside it is unknown, since ignoring one could run what the request forbade."""
+        for key in sorted(self._members.keys() - _REPLY_PARAMS):
+            if not key.startswith(("_", "$")):
+                raise RpcError(INVALID_PARAMS, f"{key[:64]} is not a param. They are: {', '.join(_REPLY_PARAMS)}.")
+        try:
+            check_size(str(self.raw("reply") or b"", "utf-8"))
+        except ReadError as error:
+            raise RpcError(INVALID_PARAMS, f"reply is too large: {error.reason}.") from None
+        return self.value("reply", loads_exactly)
 
     def arguments(self) -> str | Encoded | None:
         """A call's arguments. Raises RpcError if any param of the call is misnamed."""

@@ -179,7 +179,7 @@ def _arguments(text: str, options: Options, blob: Blob) -> Json:
         blob.reasoning, before = surroundings.lead_in(text[:start], options)
         if before and "double-encoded" in blob.notes:
             raise ReadError("not-an-object", "it is a string")
-        blob.remarks[0] = before
+        blob.remarks |= {0: before} if before else {}
         blob.notes.setdefault("surrounding-text", 0)
     return _objects(text, start, before, options, blob)
 

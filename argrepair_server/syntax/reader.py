@@ -339,7 +339,7 @@ class Reader:
         if double is not None:
             members[key], self.last_quote = double, '"'
         elif single is not None:
-            members[key] = self._decode(easy.start(5) - 1, easy.end(5))
+            members[key] = self.decode(easy.start(5) - 1, easy.end(5))
         elif integer:
             members[key] = int(integer)
         else:
@@ -352,7 +352,7 @@ class Reader:
         return whole and not any(isinstance(item, Bare) for item in members.values()) and not self.text[end:].strip()
 
     def _member(self, start: int, depth: int, members: dict[str, Json], keys: list[Key]) -> int:
-        key, at = self._key(start)
+        key, at = self.key(start)
         at = self.skip(at)
         keys.append((key, start, not _BARE_KEY.match(self.text, start), self.text.startswith(":", at)))
         if self.text.startswith("=", at):
@@ -374,13 +374,13 @@ class Reader:
         else:
             raise ReadError("ambiguous-parse", f"the key {json.dumps(key[:64])} has two different values", start)
 
-    def _key(self, at: int) -> tuple[str, int]:
+    def key(self, at: int) -> tuple[str, int]:
         if plain := _PLAIN_KEY.match(self.text, at):
             self.last_quote = '"'
             return plain[1], plain.end()
         if self.text[at : at + 1] in quotes.OPENERS:
             end = self._closing_quote(at)
-            return self._decode(at, end), end + 1
+            return self.decode(at, end), end + 1
         if token := quotes.TOKEN.match(self.text, at):
             return self._token_string(token)
         match = _BARE_KEY.match(self.text, at)
@@ -414,7 +414,7 @@ class Reader:
         end = self._closing_quote(at)
         if not self.options.document:
             end = self._settle_end(at, end, closer)
-        return self._decode(at, end), end + 1
+        return self.decode(at, end), end + 1
 
     def _scan_string(self, at: int) -> tuple[str, int] | None:
         if self._guesses_end and starts_long_string(self.text, at):
@@ -448,7 +448,7 @@ class Reader:
         self._note("inner-quotes", first)
         return quotes.end_after_pairs(text, opener, first, closer)
 
-    def _decode(self, start: int, end: int) -> str:
+    def decode(self, start: int, end: int) -> str:
         opener, body = self.text[start], self.text[start + 1 : end]
         if opener == "'":
             self._note("relaxed-json", start)

@@ -30,6 +30,30 @@ _TYPE_NAMES: dict[type, str] = {
 }
 
 
+class Conflicted(dict[str, Json]):
+    """An object whose JSON gave one key two values."""
+
+
+def loads_exactly(data: bytes | str) -> Json:
+    """As `json.loads`, but keeping what `from_python` needs to refuse or keep: repeated keys and long numbers."""
+
+    def members(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
+        found = dict(pairs)
+        return (
+            found
+            if len(found) == len(pairs) or all(same(found[key], item) for key, item in pairs)
+            else Conflicted(found)
+        )
+
+    def number(text: str) -> float | Decimal:
+        try:
+            return read_float(text)
+        except ReadError:
+            return math.inf
+
+    return json.loads(data, object_pairs_hook=members, parse_float=number)
+
+
 def type_name(value: Json) -> str:
     return _TYPE_NAMES.get(type(value), "string")
 
@@ -108,6 +132,8 @@ def from_python(value: object, depth: int = 0) -> Json:
         return [from_python(item, depth + 1) for item in value]
     if not isinstance(value, dict):
         raise ReadError("unparseable", f"it holds a {type(value).__name__}, which is no JSON value")
+    if type(value) is Conflicted:
+        raise ReadError("ambiguous-parse", "a key has two different values")
     copy = {}
     for key, item in value.items():
         if not isinstance(key, str):

@@ -59,6 +59,8 @@ class Counters:
             shape = ",".join(sorted({repair.rule for repair in result.repairs}))
         else:
             shape = result.problems[0].code if result.problems else ""
+        if outcome.dialect:
+            shape += f",dialect:{outcome.dialect}"
         key = (public_model(model) or "", public_tool(outcome), result.status, shape)
         with self._counting:
             _add(self._fresh, key, 1)

@@ -1,6 +1,7 @@
 """The one way into the cascade: it chooses a call's profile, repairs the call and has it recorded."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -10,8 +11,12 @@ from ..cascade.engine.run import repair
 from ..host.log import log_bug
 from ..policy.policy import Profile
 from ..policy.posture import Posture
+from ..syntax.values import Json
 from .files.settings import Settings
 from .registry import Registry
+
+if TYPE_CHECKING:
+    from ..providers.whole import Repaired
 
 
 class Request(Struct, frozen=True):
@@ -23,6 +28,17 @@ class Request(Struct, frozen=True):
     finish_reason: str | None = None
     model: str | None = None
     posture: Posture | None = None
+
+
+class ReplyRequest(Struct, frozen=True):
+    """A whole reply, with what its request said."""
+
+    reply: Json
+    messages: Json = None
+    tool_choice: Json = None
+    model: str | None = None
+    posture: Posture | None = None
+    observe: bool = False
 
 
 Tools = Registry | Toolbox
@@ -50,9 +66,31 @@ class Service:
         return self._settings().models.profile(model, posture, disabled=self._disabled)
 
     def repair(self, request: Request, tools: Tools) -> Outcome:
-        profile = self.profile(request.model, request.posture)
-        toolbox = tools if isinstance(tools, Toolbox) else tools.follow(self._settings().tools)
-        outcome = repair(Call(request.name, request.arguments, request.finish_reason, profile), toolbox)
+        call = Call(
+            request.name, request.arguments, request.finish_reason, self.profile(request.model, request.posture)
+        )
+        return self._judge(call, request, tools)
+
+    def reply(self, request: ReplyRequest, tools: Tools, other_tools: frozenset[str] = frozenset()) -> "Repaired":
+        """Changes `request.reply`. Calls to `other_tools` are left alone. Raises ReplyError."""
+        # Imported here, since a server that sees only single calls never needs them.
+        from ..providers.request import allowed_by
+        from ..providers.whole import repair_reply
+        from ..reply.machine import Terms
+
+        def judge(call: Call) -> Outcome:
+            single = Request(call.name, call.arguments, call.finish_reason, request.model, request.posture)
+            return self._judge(call, single, tools)
+
+        profile, allowed = self.profile(request.model, request.posture), allowed_by(request.tool_choice)
+        terms = Terms(self._toolbox(tools), profile, judge, allowed, request.messages, request.observe)
+        return repair_reply(request.reply, terms, other_tools)
+
+    def _toolbox(self, tools: Tools) -> Toolbox:
+        return tools if isinstance(tools, Toolbox) else tools.follow(self._settings().tools)
+
+    def _judge(self, call: Call, request: Request, tools: Tools) -> Outcome:
+        outcome = repair(call, self._toolbox(tools))
         if outcome.bug:
             self._on_bug(outcome.bug)
         if self._record:

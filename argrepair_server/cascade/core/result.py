@@ -5,6 +5,7 @@ from typing import Any, Literal, get_args
 from msgspec import Struct
 
 from ...policy.policy import Configured, Profile
+from ...syntax.errors import ReadError
 from ...syntax.strict import LongString
 from ...syntax.values import Json
 
@@ -24,6 +25,10 @@ class Call(Struct, frozen=True):
     """Text, an Encoded value, a Python value, or None."""
     finish_reason: str | None = None
     profile: Profile = Profile()
+    dialect: str | None = None
+    """For a call that was written as text."""
+    unreadable: ReadError | None = None
+    """Why the reply shows that the call cannot run, whatever its arguments."""
 
 
 class Repair(Struct, frozen=True):
@@ -87,3 +92,4 @@ class Outcome(Struct, frozen=True):
     bug: Exception | None = None
     long_string: LongString | None = None
     """A long string of the call with its JSON, which spares encoding it again if no rule changed it."""
+    dialect: str | None = None

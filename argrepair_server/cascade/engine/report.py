@@ -60,7 +60,7 @@ def accepted(run: Run, trace: Trace, value: dict[str, Json]) -> Outcome:
         hints += _hints([warning.hint for warning in warnings])
     status: Status = "repaired" if changes else "clean"
     result = Result(status=status, name=tool.name, arguments=value, repairs=repairs, problems=(), hints=hints)
-    return Outcome(result, tool, _redacted(warnings) if warnings else (), long_string=run.long_string)
+    return Outcome(result, tool, _redacted(warnings) if warnings else (), None, run.long_string, run.call.dialect)
 
 
 def refused(run: Run, trace: Trace, bug: Exception | None = None) -> Outcome:
@@ -70,10 +70,10 @@ def refused(run: Run, trace: Trace, bug: Exception | None = None) -> Outcome:
     if tool and first not in (Truncated, TooLarge) and STEP_OF[first]:
         hints += _parameters(run, problems)
     name, advice = tool.name if tool else clip(run.call.name, 256), _hints(hints)
-    error = _error(clip(name, 128) if tool else spell(name), problems, advice)
+    error = _error(clip(name, 128) if tool else name and spell(name), problems, advice)
     listed = tuple([public.Problem(problem.code.name, problem.place.pointer, problem.message) for problem in problems])
     result = Result(status="unrepairable", name=name, repairs=(), problems=listed, hints=advice, error=error)
-    return Outcome(result, tool, _redacted(problems), bug)
+    return Outcome(result, tool, _redacted(problems), bug, dialect=run.call.dialect)
 
 
 def _in_order(problems: list[Problem]) -> list[Problem]:
@@ -105,7 +105,7 @@ def _parameters(run: Run, problems: list[Problem]) -> list[str]:
 
 
 def _error(name: str, problems: list[Problem], hints: tuple[str, ...]) -> str:
-    head = f"The call to {name} was not run."
+    head = f"The call to {name} was not run." if name else "The call was not run."
     tail = "Send the whole call again, corrected." if problems[0].code is not Truncated else ""
     room = MAX_ERROR - len(head) - len(tail) - 1
     advice = "\n".join(hints)

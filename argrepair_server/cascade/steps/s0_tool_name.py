@@ -13,6 +13,8 @@ from ..core.effects import Change, Effects, Problem, Rewrite
 from ..core.place import ROOT, spell
 from ..core.rule import Code, Rule
 from ..core.run import Run
+from ..core.toolbox import Toolbox
+from .s1_parse.codes import problem_for
 
 _PREFIX = regex(r"""\A[\s"'`“‘]*+(?:(?:functions?|tools?)[.:]|default_api[.:_]|mcp_)""", re.IGNORECASE)
 _MARKUP_START = regex(rf"""[<>(]|(?<=\w)["']?\s*+/>|(?<=\w)["']?\s++(?:parameter|string)\b|{markup.BRACKET_TOKEN}""")
@@ -43,17 +45,27 @@ class ToolName(Rule, name="tool-name"):
     claims_keys = False
 
     @staticmethod
-    def matches(name: str, run: Run) -> list[str]:
+    def matches(name: str, toolbox: Toolbox) -> list[str]:
         """The tools that a name, less any trailing markup, may stand for."""
-        matches = run.toolbox.spelt_like(name)
+        matches = toolbox.spelt_like(name)
         if prefix := _PREFIX.match(name):
             # Kimi numbers its calls: functions.read:0.
-            matches = matches + run.toolbox.spelt_like(_CALL_NUMBER.sub("", name[prefix.end() :]))
+            matches = matches + toolbox.spelt_like(_CALL_NUMBER.sub("", name[prefix.end() :]))
         if not matches:
             bare = name[prefix.end() :] if prefix else name
             once = bare[: (bare + bare).find(bare, 1)]
-            matches = [once] if once in run.toolbox.by_name else run.toolbox.ending_in(bare)
+            matches = [once] if once in toolbox.by_name else toolbox.ending_in(bare)
         return list(dict.fromkeys(matches))
+
+
+class CallInText(Rule, name="call-in-text"):
+    """A call that a model wrote as text in its reply is taken for a call. Only `repair/reply` sees the reply.
+
+    Reply: <tool_call>{"name": "edit_file", "arguments": {"path": "a.md"}}</tool_call>
+    After: {"path": "a.md"}
+    """
+
+    claims_keys = False
 
 
 class UnknownTool(Code, name="unknown-tool"):
@@ -81,6 +93,9 @@ def names_tool(name: str, tool: str) -> bool:
 
 def resolve(run: Run) -> Effects:
     name, profile = run.call.name, run.call.profile
+    if run.call.unreadable and not name:
+        yield problem_for(run.call.unreadable, "")
+        return
     tool = run.toolbox.by_name.get(name) or _by_spelling(run)
     if isinstance(tool, Problem):
         yield tool
@@ -88,7 +103,10 @@ def resolve(run: Run) -> Effects:
     run.tool, run.policy = tool, tool.policy(profile)
     if profile.tools is not None and tool.name not in profile.tools:
         yield Problem(ToolNotAllowed, ROOT, f"{tool.name} is not one of your tools.", _available(run))
-    elif tool.name != name:
+    if dialect := run.call.dialect:
+        # No hint: the model may have done just as it was trained to.
+        yield Rewrite(run.value, [Change(CallInText, ROOT, f"Read a call that was written as text ({dialect}).", "")])
+    if tool.name != name:
         message = f"Read the tool name {spell(name)} as {tool.name}."
         yield Rewrite(run.value, [Change(ToolName, ROOT, message, f"The tool's exact name is {tool.name}.")])
 
@@ -97,7 +115,7 @@ def _by_spelling(run: Run) -> Configured | Problem:
     name = run.call.name
     cut = None if name.isidentifier() else _MARKUP_START.search(name)
     head, tail = (name[: cut.start()], name[cut.start() :]) if cut else (name, "")
-    matches = ToolName.matches(head, run)
+    matches = ToolName.matches(head, run.toolbox)
     if len(matches) == 1:
         tool = run.toolbox.by_name[matches[0]]
         policy = tool.policy(run.call.profile)

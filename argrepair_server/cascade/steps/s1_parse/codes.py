@@ -3,6 +3,8 @@
 from typing import ClassVar
 
 from ....syntax.errors import ReadError
+from ...core.effects import Problem
+from ...core.place import ROOT
 from ...core.rule import Code, require
 
 READ_CODES: dict[str, "type[ReadCode]"] = {}
@@ -78,6 +80,12 @@ class Unparseable(ReadCode, name="unparseable"):
     summary = "The text of {place} is not JSON."
     is_doubt = False
     advice = "Send one strict JSON object, with every value written out in full and strings in double quotes."
+
+
+def problem_for(error: ReadError, text: str) -> Problem:
+    """For the arguments as a whole."""
+    code = READ_CODES[error.code]
+    return Problem(code, ROOT, explain(error, "The arguments", text), code.advice)
 
 
 def explain(error: ReadError, subject: str, text: str) -> str:

@@ -12,7 +12,7 @@ from ....syntax.names import fold
 from ....syntax.reader import Options
 from ....syntax.values import from_python
 from ....syntax.vocabulary import holds_a_command
-from ...core.effects import Change, Effects, Problem, Rewrite
+from ...core.effects import Change, Effects, Rewrite
 from ...core.place import ROOT, Place, spell
 from ...core.result import Encoded
 from ...core.rule import Rule
@@ -22,11 +22,11 @@ from ..s0_tool_name import names_tool
 from ..s3_keys import aliases
 from ..s3_keys.renames import properties_for
 from .bare_words import settle_bare
-from .codes import READ_CODES, explain
+from .codes import problem_for
 from .non_objects import make_object
 from .remarks import check_remarks
 from .rules import SYNTAX_RULES, EmptyArguments, FinalBrace, MixedEscapes, ParameterMarkup, RepeatedKey
-from .stop_reasons import classify
+from .stop_reasons import NO_REASON, classify
 
 
 def parse(run: Run) -> Effects:
@@ -35,6 +35,8 @@ def parse(run: Run) -> Effects:
     try:
         if stop == "void":
             raise _stopped_early(reason)
+        if run.call.unreadable:
+            raise run.call.unreadable
         blob = _read(arguments, run)
         if stop == "unfinished" and not _shows_its_end(arguments, blob, run):
             raise _stopped_early(reason)
@@ -46,8 +48,7 @@ def parse(run: Run) -> Effects:
         if stop == "unfinished" and error.code in ("unparseable", "ambiguous-parse"):
             error = _stopped_early(reason)
         text = arguments.text if type(arguments) is Encoded else arguments if isinstance(arguments, str) else ""
-        code = READ_CODES[error.code]
-        yield Problem(code, ROOT, explain(error, "The arguments", text), code.advice)
+        yield problem_for(error, text)
     else:
         yield read
 
@@ -63,9 +64,8 @@ def read_inner(text: str, site: Site) -> Rewrite | None:
 
 
 def _stopped_early(reason: str | None) -> ReadError:
-    return ReadError(
-        "truncated", f"the reply stopped with the reason {spell(reason or '')}, so part of it may be missing"
-    )
+    how = "without a reason" if reason == NO_REASON else f"with the reason {spell(reason or '')}"
+    return ReadError("truncated", f"the reply stopped {how}, so part of it may be missing")
 
 
 def _shows_its_end(arguments: object, blob: Blob, run: Run) -> bool:

@@ -29,7 +29,7 @@ _STOCK_WORDS = SMALL_WORDS | stems("here are arguments args parameters params in
 
 def check_remarks(blob: Blob, node: Node, policy: Policy) -> None:
     """Raises a ReadError."""
-    remarks = {offset: text for offset, text in blob.remarks.items() if text}
+    remarks = blob.remarks
     if not remarks and not blob.reasoning:
         return
     present: set[str] = set()

@@ -7,6 +7,8 @@ from ....syntax.names import fold
 from ....syntax.patterns import regex
 
 Stop = Literal["complete", "unfinished", "void"]
+NO_REASON = "(none)"
+"""For a whole reply that gives none, which is unfinished. A lone call without one says nothing."""
 
 _COMPLETE = frozenset(
     fold(reason)

@@ -1,0 +1,1 @@
+"""Each API's JSON, to and from the reply machine's events."""

@@ -1,0 +1,37 @@
+"""Anthropic's Messages."""
+
+from collections.abc import Iterator
+
+from ..reply.events import Event, OtherCall, Reasoning, Stop
+from .turn import Field, NewCall, Turn, without_empty_text
+
+
+class Anthropic(Turn):
+    arguments_key = "input"
+
+    def __init__(self, reply: Field) -> None:
+        super().__init__()
+        self._reply = reply
+
+    def events(self) -> Iterator[Event]:
+        blocks = self._reply.objects("content")
+        kinds = [block.text("type") for block in blocks]
+        for index, (kind, block) in enumerate(zip(kinds, blocks, strict=True)):
+            if kind == "text":
+                yield from self._prose(block, "text")
+            elif kind == "thinking":
+                yield Reasoning(block.text("thinking") or "")
+            elif kind == "tool_use" and block.has("toolset_name"):
+                yield OtherCall()
+            elif kind == "tool_use":
+                # A fallback block marks a change of model, which may have cut the call before it.
+                is_unfinished = kinds[index + 1 : index + 2] == ["fallback"] or block.value.get("incomplete") is True
+                yield self._call(block, block.text("id"), is_unfinished=is_unfinished)
+        yield Stop(self._reply.text("stop_reason"))
+
+    def add_calls(self, calls: list[NewCall], *, is_complete: bool) -> None:
+        reply = self._reply.value
+        added = [{"type": "tool_use", "id": id, "name": name, "input": arguments} for id, name, arguments in calls]
+        reply["content"] = without_empty_text(reply["content"]) + added
+        if is_complete:
+            reply["stop_reason"] = "tool_use"

@@ -1,0 +1,33 @@
+"""Bedrock's Converse."""
+
+from collections.abc import Iterator
+
+from ..reply.events import Event, Reasoning, Stop
+from .turn import Field, NewCall, Turn, without_empty_text
+
+
+class Bedrock(Turn):
+    arguments_key = "input"
+
+    def __init__(self, reply: Field) -> None:
+        super().__init__()
+        self._reply, self._message = reply, reply.object("output").object("message")
+
+    def events(self) -> Iterator[Event]:
+        for block in self._message.objects("content"):
+            if block.has("toolUse"):
+                call = block.object("toolUse")
+                if call.text("type") != "server_tool_use":
+                    yield self._call(call, call.text("toolUseId"))
+            elif block.has("reasoningContent") and block.object("reasoningContent").has("reasoningText"):
+                yield Reasoning(block.object("reasoningContent").object("reasoningText").text("text") or "")
+            else:
+                yield from self._prose(block, "text")
+        yield Stop(self._reply.text("stopReason"))
+
+    def add_calls(self, calls: list[NewCall], *, is_complete: bool) -> None:
+        message = self._message.value
+        added = [{"toolUse": {"toolUseId": id, "name": name, "input": arguments}} for id, name, arguments in calls]
+        message["content"] = without_empty_text(message["content"]) + added
+        if is_complete:
+            self._reply.value["stopReason"] = "tool_use"

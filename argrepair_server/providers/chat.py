@@ -1,0 +1,51 @@
+"""OpenAI's Chat Completions, and the many servers that copy it."""
+
+from collections.abc import Iterator
+
+from ..cascade.steps.s1_parse.stop_reasons import classify
+from ..reply.events import Event, OtherCall, Reasoning, Stop
+from ..syntax.values import Json, dumps
+from .turn import Field, NewCall, Turn, without_empty_text
+
+
+class Chat(Turn):
+    def __init__(self, choice: Field) -> None:
+        super().__init__()
+        self._choice, self._message = choice, choice.object("message")
+
+    def events(self) -> Iterator[Event]:
+        message = self._message
+        reasoning = message.value.get("reasoning_content") or message.value.get("reasoning")
+        yield Reasoning(reasoning if isinstance(reasoning, str) else "")
+        if isinstance(message.value.get("content"), list):
+            for part in message.objects("content"):
+                yield from self._prose(part, "text")
+        else:
+            yield from self._prose(message, "content")
+        if message.has("function_call"):
+            yield self._call(message.object("function_call"), None)
+        for call in message.objects("tool_calls"):
+            is_function = call.text("type") in (None, "function")
+            yield self._call(call.object("function"), call.text("id")) if is_function else OtherCall()
+        # OpenRouter may say tool_calls where the model's own server said otherwise.
+        reason, native = self._choice.text("finish_reason"), self._choice.text("native_finish_reason")
+        is_worse = native and classify(native) != "complete" and classify(reason or "") != "void"
+        yield Stop("refusal" if message.value.get("refusal") else native if is_worse else reason)
+
+    def add_calls(self, calls: list[NewCall], *, is_complete: bool) -> None:
+        message = self._message.value
+        content = message.get("content")
+        message["content"] = (without_empty_text(content) if isinstance(content, list) else content) or None
+        message["tool_calls"] = [
+            {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": dumps(call.arguments)}}
+            for call in calls
+        ]
+        if is_complete:
+            self._choice.value["finish_reason"] = "tool_calls"
+
+    def _takes_text(self, sent: Json) -> bool:
+        return True
+
+
+def turns(reply: Field) -> list[Turn]:
+    return [Chat(choice) for choice in reply.objects("choices")]

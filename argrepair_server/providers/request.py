@@ -1,0 +1,59 @@
+"""What a request says of its tools, in any provider's shape."""
+
+from typing import NamedTuple
+
+from ..reply.events import ReplyError
+from ..schema.formats import SCHEMA_KEYS, name_of, split_definitions
+from ..syntax.values import Json
+
+_ANY_TOOL = ("auto", "any", "required", "validated", "mode_unspecified")
+
+
+class Offered(NamedTuple):
+    functions: list[Json]
+    others: frozenset[str]
+    """The names of the provider's own tools and of free-text ones, which have no schema to check against."""
+
+
+def sort_tools(tools: Json) -> Offered:
+    if isinstance(tools, dict) and isinstance(tools.get("tools"), list):
+        tools = tools["tools"]
+    if isinstance(tools, list):
+        tools = [tool for tool in tools if not isinstance(tool, dict) or tool.get("type") != "namespace"]
+    functions, others = [], set()
+    for tool in split_definitions(tools):
+        if _is_function(tool):
+            functions.append(tool)
+        elif name := name_of(tool):
+            others.add(name)
+    return Offered(functions, frozenset(others))
+
+
+def _is_function(tool: Json) -> bool:
+    """Or something broken, which registration will name."""
+    if not isinstance(tool, dict) or not tool.keys().isdisjoint(SCHEMA_KEYS):
+        return True
+    # Gemini's own tools have neither a type nor a name, as in {"googleSearch": {}}.
+    return tool.get("type") == "function" or (tool.get("type") is None and name_of(tool) is not None)
+
+
+def allowed_by(choice: Json) -> frozenset[str] | None:
+    """The tools that a tool choice leaves, or None for all. Raises ReplyError."""
+    if choice is None:
+        return None
+    if isinstance(choice, str) and choice.lower() in (*_ANY_TOOL, "none"):
+        return frozenset() if choice.lower() == "none" else None
+    if isinstance(choice, dict):
+        for key in ("functionCallingConfig", "function_calling_config", "allowed_tools", "tool"):
+            if isinstance(choice.get(key), dict):
+                return allowed_by(choice[key])
+        listed = choice.get("allowedFunctionNames") or choice.get("allowed_function_names") or choice.get("tools")
+        if isinstance(listed, list):
+            return frozenset(filter(None, (item if isinstance(item, str) else name_of(item) for item in listed)))
+        if name := name_of(choice):
+            return frozenset([name])
+        mode = choice.get("mode") or choice.get("type") or next(iter(choice), "auto")
+        if isinstance(mode, str):
+            # Any other type forces one of the provider's own tools.
+            return None if mode.lower() in _ANY_TOOL else frozenset()
+    raise ReplyError('toolChoice must be "auto", "required", "none", {name} or a provider\'s own form')

@@ -1,0 +1,57 @@
+"""OpenAI's Responses."""
+
+from collections.abc import Iterator
+
+from ..reply.events import Event, OtherCall, Reasoning, Stop
+from ..syntax.values import Json, dumps
+from .turn import Field, NewCall, Turn, without_empty_text
+
+_RUN_BY_THE_AGENT = (
+    "function_call",
+    "custom_tool_call",
+    "computer_call",
+    "shell_call",
+    "local_shell_call",
+    "apply_patch_call",
+)
+
+
+class Responses(Turn):
+    def __init__(self, reply: Field) -> None:
+        super().__init__()
+        self._reply = reply
+
+    def events(self) -> Iterator[Event]:
+        reply = self._reply
+        for item in reply.objects("output"):
+            kind = item.text("type")
+            if kind == "message":
+                for part in item.objects("content"):
+                    yield from self._prose(part, "text")
+            elif kind == "reasoning":
+                yield from (Reasoning(part.text("text") or "") for part in item.objects("content"))
+            elif kind == "function_call" and not item.text("namespace"):
+                is_unfinished = item.text("status") not in (None, "completed")
+                yield self._call(item, item.text("call_id"), is_unfinished=is_unfinished)
+            elif kind in _RUN_BY_THE_AGENT:
+                yield OtherCall()
+        detail = reply.object("incomplete_details").text("reason") if reply.has("incomplete_details") else None
+        status = reply.text("status")
+        yield Stop("error" if reply.has("error") else status if status in ("failed", "cancelled") else detail or status)
+
+    def add_calls(self, calls: list[NewCall], *, is_complete: bool) -> None:
+        reply = self._reply.value
+        for item in reply["output"]:
+            if item.get("type") == "message":
+                item["content"] = without_empty_text(item.get("content"))
+        reply["output"] = [item for item in reply["output"] if item.get("type") != "message" or item["content"]]
+        # Without an `id`: a server that stores items would look for one of that id.
+        reply["output"] += [
+            {"type": "function_call", "call_id": id, "name": name, "arguments": dumps(arguments), "status": "completed"}
+            for id, name, arguments in calls
+        ]
+        if isinstance(reply.get("output_text"), str):
+            reply["output_text"] = "".join(holder[key] for holder, key in self._texts)
+
+    def _takes_text(self, sent: Json) -> bool:
+        return True

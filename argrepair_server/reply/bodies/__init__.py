@@ -1,0 +1,1 @@
+"""The ways of writing arguments that dialects share: JSON, literals and raw values."""

@@ -1,0 +1,122 @@
+"""Arguments in JSON, alone or in an envelope that also holds the name. Their text goes to the cascade as it is."""
+
+import re
+
+from ...syntax.errors import MAX_RELAXED_TEXT, ReadError
+from ...syntax.names import fold
+from ...syntax.patterns import regex
+from ...syntax.reader import Options, read_value
+from ...syntax.strict import NotStrict, scan_strict
+from ...syntax.values import Json
+from ..cursor import GAP, NAME, Cursor, NotACall, after_space
+from . import literals
+
+_NAME_KEYS = ("name", "function_name", "tool_name", "tool", "function")
+_ARGUMENT_KEYS = ("arguments", "parameters", "args", "params", "input", "tool_input")
+_IDLE_KEYS = ("id", "tool_call_id", "type", "index")
+_KEYS = "|".join((*_NAME_KEYS, *_ARGUMENT_KEYS, *_IDLE_KEYS))
+ENVELOPE = rf"""\{{{GAP}["']?(?:{_KEYS})["']?{GAP}:"""
+FENCE = r"(?:```|~~~)\w{0,16}+"
+CALLS = rf"(?:{FENCE}{GAP})?(?:\[{GAP})?(?:\{{|{NAME}\()"
+"""How the body of `read_calls` starts."""
+
+# The cascade reads the text again, and knows which names are declared.
+ANY_NAME = Options(is_property=lambda _: True, keep_mixed_escapes=True)
+_FENCE, _FENCE_END = regex(FENCE), regex(r"```|~~~")
+_KEY = regex(r"""["']?([\w\-]{1,64}+)["']?\s*+:""")
+_OPEN, _CLOSE, _COMMA = regex(r"\{"), regex(r"\}"), regex(",")
+_OPEN_LIST, _CLOSE_LIST = regex(r"\["), regex(r"\]")
+_NEXT = regex(rf"[,;]?\s*+(?=\{{|{NAME}\()")
+_SURPLUS = regex(r"""[}\]]++|["';](?=\s*+<)""")
+_AFTER_STRING = regex(r"\s*+(?:[,}<]|\Z)")
+_PIECE_OF_A_KEY = regex(r"""["']?[\w\-]*+["']?\s*+\Z""")
+
+
+def read_arguments(cursor: Cursor, head: re.Match[str]) -> None:
+    """For a head that names the tool."""
+    is_fenced = cursor.take(_FENCE)
+    cursor.add(_value(cursor)[0])
+    cursor.take(_SURPLUS)
+    if is_fenced:
+        cursor.take(_FENCE_END)
+
+
+def read_calls(cursor: Cursor, head: re.Match[str], *, is_marked: bool = True) -> None:
+    """Envelopes or Python calls: one, several, or a list of them, perhaps in a fence."""
+    is_fenced, is_list = cursor.take(_FENCE), cursor.take(_OPEN_LIST)
+    while True:
+        if cursor.peek(_OPEN):
+            cursor.add(_envelope(cursor, is_marked=is_marked))
+        else:
+            literals.read_python_call(cursor)
+        if not cursor.take(_NEXT):
+            break
+    if is_list:
+        cursor.take(_COMMA)
+        if not cursor.take(_CLOSE_LIST):
+            raise cursor.expected("the ] of the list of calls")
+    cursor.take(_SURPLUS)
+    if is_fenced:
+        cursor.take(_FENCE_END)
+
+
+def _value(cursor: Cursor) -> tuple[str, Json]:
+    """The next value's text, and the value."""
+    text, start = cursor.text, after_space(cursor.text, cursor.at)
+    try:
+        value, end = scan_strict(text, start)
+        if type(value) is str and not _AFTER_STRING.match(text, end):
+            raise NotStrict  # the quote may be inside the string
+    except NotStrict:
+        if len(text) - start > MAX_RELAXED_TEXT:
+            raise ReadError("too-large", "it is not strict JSON and is over the limit of 8 MiB") from None
+        reading = read_value(text, start, ANY_NAME)
+        value, end = reading.value, reading.end
+    cursor.at = end
+    return text[start:end], value
+
+
+def _envelope(cursor: Cursor, *, is_marked: bool, depth: int = 0) -> str:
+    """The text of the arguments. The name is left in the cursor."""
+    cursor.take(_OPEN)
+    arguments, others = None, []
+    while not cursor.take(_CLOSE):
+        member = cursor.take(_KEY)
+        if member is None:
+            raise _malformed(cursor, "a key")
+        key = member[1]
+        if key == "function" and cursor.peek(_OPEN) and not (depth or arguments or cursor.name):
+            arguments = _envelope(cursor, is_marked=is_marked, depth=1)
+        else:
+            text, value = _value(cursor)
+            if key in _NAME_KEYS and isinstance(value, str) and not cursor.name:
+                cursor.name = str(value)
+            elif key in _ARGUMENT_KEYS and arguments is None:
+                if key == "parameters" and _is_schema(value):
+                    raise NotACall
+                arguments = text
+            elif key not in _IDLE_KEYS:
+                others.append(key)
+        if not cursor.take(_COMMA) and not cursor.peek(_CLOSE):
+            raise _malformed(cursor, "a comma or }")
+    if not is_marked and (others or arguments is None):
+        raise NotACall
+    if others:
+        raise ReadError("ambiguous-parse", f"the call has the key {others[0]} beside its name and its arguments")
+    return "{}" if arguments is None else arguments
+
+
+def _malformed(cursor: Cursor, wanted: str) -> ReadError:
+    return cursor.expected(wanted) if cursor.peek(_PIECE_OF_A_KEY) else ReadError("unparseable", f"expected {wanted}")
+
+
+def _is_schema(value: Json) -> bool:
+    """As in a tool's definition. A model that echoes the schema round its values puts no schemas there."""
+    properties = value.get("properties") if type(value) is dict else None
+    return (
+        type(properties) is dict
+        and fold(str(value.get("type"))) in ("object", "dict")
+        and all(
+            type(item) is dict and not item.keys().isdisjoint(("type", "$ref", "anyOf")) for item in properties.values()
+        )
+    )

@@ -1,0 +1,55 @@
+"""Raw values get their types from the schema. The cascade repairs whatever is left as text."""
+
+from collections.abc import Iterable
+
+from ...cascade.core.place import spell
+from ...cascade.steps.s1_parse.bare_words import children
+from ...policy.policy import Policy
+from ...schema.node import ALL_TYPES, Node
+from ...syntax.errors import ReadError
+from ...syntax.strict import NotStrict, read_strict
+from ...syntax.values import Json, same
+from ..cursor import Pairs, Raw
+
+
+def typed_object(pairs: Pairs, nodes: Iterable[Node], policy: Policy) -> dict[str, Json]:
+    """Raises a ReadError."""
+    nodes = list(nodes)
+    members: dict[str, Json] = {}
+    for key, raw in pairs:
+        value = _typed(key, raw, children(key, nodes, policy), policy)
+        if not same(members.setdefault(key, value), value):
+            raise ReadError("ambiguous-parse", f"the key {spell(key)} has two different values")
+    return members
+
+
+def _typed(key: str, raw: Raw | Pairs, nodes: list[Node], policy: Policy) -> Json:
+    types = frozenset().union(*(node.types for node in nodes)) or ALL_TYPES
+    if isinstance(raw, Raw):
+        return _scalar(key, raw, nodes, types)
+    if "array" in types and all(name == "item" for name, _ in raw):
+        return [
+            _typed(key, item, [option for node in nodes for option in node.item(index).alternatives], policy)
+            for index, (_, item) in enumerate(raw)
+        ]
+    return typed_object(raw, nodes, policy)
+
+
+def _scalar(key: str, raw: Raw, nodes: list[Node], types: frozenset[str]) -> Json:
+    text, takes_text = raw.text, "string" in types and raw.kind != "json"
+    if raw.kind == "string" or (takes_text and len(types) == 1):
+        return text
+    if raw.kind == "element" and not text.strip() and not takes_text and types & {"array", "object"}:
+        return [] if "array" in types else {}
+    try:
+        value = read_strict(text.strip())
+    except (NotStrict, ReadError):
+        return text if "string" in types else text.strip()
+    if not takes_text:
+        return value
+    if type(value) is str or (nodes and not any(node.accepts(value) for node in nodes)):
+        return text
+    if value is None and types != ALL_TYPES and any(node.accepts(text) for node in nodes):
+        reason = f"{spell(key)} may be null or the text null: leave it out, or write the call as JSON"
+        raise ReadError("ambiguous-parse", reason)
+    return value

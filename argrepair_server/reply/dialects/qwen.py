@@ -1,0 +1,39 @@
+"""Qwen3-Coder's XML, and Llama's function tag, which opens in the same way."""
+
+import re
+
+from ...syntax.patterns import regex
+from ..bodies.json_calls import read_arguments
+from ..bodies.tagged import Tags, read_tagged
+from ..cursor import GAP, NAME, Dialect, Family, Raw
+
+_FUNCTION = rf"""<function=["']?(?P<name>{NAME})["']?>"""
+
+
+def _unpadded(opener: re.Match[str], text: str) -> Raw:
+    """The template puts each tag on a line of its own."""
+    newline = "\r\n" if text.startswith("\r\n") else "\n"
+    return Raw(text.removeprefix(newline).removesuffix(newline))
+
+
+_TAGS = Tags(
+    opener=regex(r"<parameter=(?P<key>[^<>\n]{1,128}+)>"),
+    closer=regex("</parameter>"),
+    end=regex("</function>|</tool_call>"),
+    foreign=regex("<parameter="),
+    value=_unpadded,
+    early_end=regex(r"\n(?=</function>)"),
+)
+
+FAMILY = Family(
+    (
+        Dialect(
+            "qwen-xml",
+            regex(rf"{_FUNCTION}(?={GAP}(?:<param|</function>))"),
+            lambda cursor, _: read_tagged(cursor, _TAGS),
+            ("<function=",),
+        ),
+        Dialect("llama-tag", regex(rf"{_FUNCTION}(?={GAP}\{{)"), read_arguments, ("<function=",)),
+    ),
+    closers="</function>",
+)

@@ -1,0 +1,171 @@
+"""The reply machine: events in, and prose and verdicts out. Calls are judged only at the stop, from the whole text,
+so every chunking of a reply gives the same answer."""
+
+from collections.abc import Callable
+
+from msgspec import Struct, field
+
+from ..cascade.core.result import Call, Outcome
+from ..cascade.core.toolbox import Toolbox
+from ..cascade.steps.s0_tool_name import CallInText
+from ..cascade.steps.s1_parse.stop_reasons import NO_REASON, classify
+from ..cascade.steps.s2_markup.parameters import LeakedMarkup
+from ..cascade.steps.s2_markup.special_tokens import SpecialToken
+from ..policy.policy import Profile
+from ..syntax.errors import ReadError
+from ..syntax.values import Json
+from .bodies.typed import typed_object
+from .cursor import Written
+from .echoes import is_echo
+from .events import MAX_CALLS, MAX_TEXT, Event, Fragment, OtherCall, Reasoning, ReplyError, Stop, Text, Verdict
+from .finder import Found, find_calls
+from .gate import Gate
+from .offer import Offer
+
+# The dialect has already said where each value ends, so markup that is left inside one is data.
+_NOT_FOR_TEXT_CALLS = frozenset((LeakedMarkup.name, SpecialToken.name))
+
+
+class Terms(Struct, frozen=True):
+    """What the request says of its reply."""
+
+    toolbox: Toolbox
+    profile: Profile
+    judge: Callable[[Call], Outcome]
+    allowed: frozenset[str] | None = None
+    """The tools that `toolChoice` leaves, if it narrows them."""
+    messages: Json = None
+    observe: bool = False
+    seed: str = ""
+    """Makes the ids of text calls differ from those of other replies."""
+
+
+class _Pending(Struct):
+    id: str | None = None
+    name: str = ""
+    pieces: list[str] = field(default_factory=list)
+    value: object = None
+    is_unfinished: bool = False
+
+
+class Machine:
+    def __init__(self, terms: Terms, *, streams: bool = True) -> None:
+        """Unless it `streams`, all the prose comes out at the stop."""
+        self._terms, self._offer = terms, Offer(terms.toolbox)
+        profile = terms.profile
+        self._reads_text = bool(terms.toolbox.by_name and profile.posture and terms.allowed != frozenset())
+        self._streams = streams
+        self._gate = Gate(self._offer) if streams and self._reads_text and not terms.observe else None
+        self._content: list[str] = []
+        self._reasoning: list[str] = []
+        self._calls: dict[int, _Pending] = {}
+        self._last: int | None = None
+        self._has_other_calls = False
+        self._size = self._released = 0
+        self.content = ""
+        """After the stop: the prose, less the calls that were taken from it."""
+
+    def feed(self, event: Event) -> list[Text | Verdict]:
+        """Raises ReplyError past a limit."""
+        if isinstance(event, Stop):
+            return self._stop(event.reason or NO_REASON)
+        if isinstance(event, OtherCall):
+            self._has_other_calls, self._last = True, None
+        elif isinstance(event, Fragment):
+            self._add(event)
+        else:
+            self._count(event.text)
+            (self._reasoning if isinstance(event, Reasoning) else self._content).append(event.text)
+            if self._streams and isinstance(event, Text):
+                released = self._gate.feed(event.text) if self._gate else event.text
+                self._released += len(released)
+                return [Text(released)] if released else []
+        return []
+
+    def _count(self, text: str) -> None:
+        self._size += len(text)
+        if self._size > MAX_TEXT:
+            raise ReplyError(f"reply has more than the limit of {MAX_TEXT:,} characters of text")
+
+    def _add(self, fragment: Fragment) -> None:
+        if fragment.index not in self._calls:
+            if len(self._calls) >= MAX_CALLS:
+                raise ReplyError(f"reply has more than the limit of {MAX_CALLS} calls")
+            self._calls[fragment.index] = _Pending()
+        call = self._calls[fragment.index]
+        # Calls may interleave, and the one that was written to last is the one that a limit cut.
+        self._last = fragment.index
+        call.id, call.name = call.id or fragment.id, call.name + fragment.name
+        call.is_unfinished |= fragment.is_unfinished
+        if isinstance(fragment.arguments, str):
+            self._count(fragment.arguments)
+            call.pieces.append(fragment.arguments)
+        elif fragment.arguments is not None:
+            call.value = fragment.arguments
+
+    def _stop(self, reason: str) -> list[Text | Verdict]:
+        self.content = "".join(self._content)
+        verdicts = [self._judge_structured(index, call, reason) for index, call in self._calls.items()]
+        if self._reads_text and not (self._calls or self._has_other_calls) and (found := self._find(reason)):
+            verdicts = [self._judge_written(found, index, reason) for index in range(len(found.calls))]
+            if not self._terms.observe:
+                self.content = self.content[: found.start].rstrip()
+        rest = self.content[self._released :]
+        return [*([Text(rest)] if rest else []), *verdicts]
+
+    def _judge_structured(self, index: int, call: _Pending, reason: str) -> Verdict:
+        terms, profile = self._terms, self._terms.profile
+        if terms.allowed is not None and not self._offer.has(call.name):
+            # A repaired name must stay within the choice.
+            profile = profile._replace(tools=terms.allowed if profile.tools is None else terms.allowed & profile.tools)
+        arguments = "".join(call.pieces) if call.pieces else call.value
+        error = (
+            ReadError("truncated", "the provider says that the call is not finished") if call.is_unfinished else None
+        )
+        is_followed = self._last is None or index not in (self._last, next(reversed(self._calls)))
+        told = None if is_followed and classify(reason) == "unfinished" else reason
+        outcome = terms.judge(Call(call.name, arguments, told, profile, unreadable=error))
+        posture = outcome.tool.policy(profile).posture if outcome.tool else profile.posture
+        return Verdict(outcome, call.id, arguments, index, is_untouched=terms.observe or not posture)
+
+    def _find(self, reason: str) -> Found | None:
+        is_reasoning, terms = not self.content or self.content.isspace(), self._terms
+        text = "".join(self._reasoning) if is_reasoning else self.content
+        found = find_calls(text, self._offer, is_complete=classify(reason) == "complete", is_reasoning=is_reasoning)
+        if found is None or not all(map(self._may_be_text, found.calls)) or is_echo(found.texts, terms.messages):
+            return None
+        return found._replace(start=0, is_in_reasoning=True) if is_reasoning else found
+
+    def _may_be_text(self, call: Written) -> bool:
+        terms, tool = self._terms, self._offer.tool(call.name)
+        if tool is None:
+            return CallInText.is_allowed(terms.profile.posture, terms.profile.disable)
+        policy = tool.policy(terms.profile)
+        return CallInText.is_allowed(policy.posture, policy.disabled) and tool.name in (terms.allowed or (tool.name,))
+
+    def _judge_written(self, found: Found, index: int, reason: str) -> Verdict:
+        call, terms, stop = found.calls[index], self._terms, classify(reason)
+        profile = terms.profile._replace(disable=terms.profile.disable | _NOT_FOR_TEXT_CALLS)
+        arguments, error, tool = call.arguments, call.error, self._offer.tool(call.name)
+        if found.is_in_reasoning and stop != "complete":
+            error = error or ReadError(
+                "truncated", "the reply stopped inside its reasoning, so the call may be a draft"
+            )
+        if isinstance(arguments, list):
+            try:
+                policy = tool.policy(profile) if tool else None
+                arguments = typed_object(arguments, policy.root.alternatives, policy) if policy else None
+            except ReadError as unreadable:
+                arguments, error = None, error or unreadable
+        is_whole = call.is_closed or (index + 1 < len(found.calls) and not call.has_open_value)
+        told = None if stop == "complete" or (is_whole and stop == "unfinished") else reason
+        outcome = terms.judge(Call(call.name, arguments, told, profile, call.dialect, error))
+        return Verdict(outcome, self._id(found, index), arguments, dialect=call.dialect, is_untouched=terms.observe)
+
+    def _id(self, found: Found, index: int) -> str:
+        """The same reply to the same history gets the same ids."""
+        import hashlib  # slow to import
+
+        messages = self._terms.messages
+        parts = (self._terms.seed, len(messages) if isinstance(messages, list) else 0, index, found.texts[index])
+        return f"call_{hashlib.sha256(ascii(parts).encode()).hexdigest()[:24]}"
