@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from .version import __version__
 
 if TYPE_CHECKING:
-    from .api import Problem, Repair, Repairer, Result, ToolError
+    from .api import Problem, Repair, Repairer, ReplyCall, ReplyResult, Result, ToolError
 else:
 
     def __getattr__(name: str) -> object:
@@ -17,4 +17,4 @@ else:
         return getattr(api, name)
 
 
-__all__ = ["Problem", "Repair", "Repairer", "Result", "ToolError", "__version__"]
+__all__ = ["Problem", "Repair", "Repairer", "ReplyCall", "ReplyResult", "Result", "ToolError", "__version__"]

@@ -1,21 +1,67 @@
 """The in-process API: the server's cascade, with no server."""
 
-from typing import Literal, NoReturn
+from typing import Any, Literal, NoReturn
 
-from msgspec.structs import replace
+from msgspec import Struct
+from msgspec.structs import asdict, replace
 
 from .cascade.core.result import Problem, Repair, Result
 from .host.environment import is_disabled
 from .policy.posture import read_posture
+from .reply.events import describe_call
 from .schema.errors import ToolError
-from .syntax.values import to_python
+from .syntax.values import Json, to_python
 from .workspace.files.settings import Settings
 from .workspace.registry import Registry
-from .workspace.service import Request, Service
+from .workspace.service import ReplyRequest, Request, Service
 
-__all__ = ["Problem", "Repair", "Repairer", "Result", "ToolError"]
+__all__ = ["Problem", "Repair", "Repairer", "ReplyCall", "ReplyResult", "Result", "ToolError"]
 
 _NO_SETTINGS = Settings()
+
+
+_PostureName = Literal["off", "minimal", "standard", "lenient"]
+
+
+class ReplyCall(Result, frozen=True, kw_only=True):
+    """One call of a reply."""
+
+    id: str | None
+    dialect: str | None = None
+    """For a call that was written as text."""
+    untouched: bool = False
+    """Whether repairs are off for it, so that the reply has it as it was written."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return describe_call(self, self.id, self.dialect, is_untouched=self.untouched)
+
+
+class ReplyResult(Struct, frozen=True):
+    calls: tuple[ReplyCall, ...]
+    content: str
+    """The prose, less the calls."""
+    reply: dict[str, Any]
+    """The reply as JSON in its own shape, fit to append to the history."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The form that `repair/reply` answers with."""
+        return {"calls": [call.to_dict() for call in self.calls], "content": self.content, "reply": self.reply}
+
+
+def _as_json(value: object) -> Json:
+    """A copy, with each SDK object in its JSON form."""
+    if isinstance(value, dict):
+        return {key: item if type(item) is str else _as_json(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [_as_json(item) for item in value]
+    dump = getattr(value, "model_dump", None)
+    return dump(mode="json", exclude_none=True) if dump else value
+
+
+def _with_plain_numbers(result: Result) -> Result:
+    if result.arguments and (plain := to_python(result.arguments)) is not result.arguments:
+        return replace(result, arguments=plain)
+    return result
 
 
 def _raise(bug: Exception) -> NoReturn:
@@ -41,7 +87,7 @@ class Repairer:
         arguments: object = None,
         *,
         finish_reason: str | None = None,
-        posture: Literal["off", "minimal", "standard", "lenient"] | None = None,
+        posture: _PostureName | None = None,
     ) -> Result:
         """`arguments` is the model's text, or the object that an SDK made of it, and is never changed."""
         if not isinstance(name, str):
@@ -49,7 +95,28 @@ class Repairer:
         if not (finish_reason is None or isinstance(finish_reason, str)):
             raise TypeError(f"finish_reason must be a string, not {type(finish_reason).__name__}")
         request = Request(name, arguments, finish_reason, None, None if posture is None else read_posture(posture))
-        result = self._service.repair(request, self._registry.toolbox).result
-        if result.arguments and (plain := to_python(result.arguments)) is not result.arguments:
-            return replace(result, arguments=plain)
-        return result
+        return _with_plain_numbers(self._service.repair(request, self._registry.toolbox).result)
+
+    def reply(
+        self, reply: object, *, messages: object = None, tool_choice: object = None, posture: _PostureName | None = None
+    ) -> ReplyResult:
+        """`reply` is a provider's response, as JSON or as its SDK's object, or the neutral shape, and is never changed.
+
+        Raises ValueError, naming the field, if it is malformed or past a limit.
+        """
+        try:
+            given = _as_json(reply), _as_json(messages), _as_json(tool_choice)
+        except RecursionError:
+            raise ValueError("reply or messages is past the limit on nesting") from None
+        request = ReplyRequest(*given, None, None if posture is None else read_posture(posture))
+        repaired = self._service.reply(request, self._registry.toolbox)
+        calls = tuple(
+            ReplyCall(
+                **asdict(_with_plain_numbers(call.outcome.result)),
+                id=call.id,
+                dialect=call.dialect,
+                untouched=call.is_untouched,
+            )
+            for call in repaired.calls
+        )
+        return ReplyResult(calls, repaired.content, to_python(repaired.reply) if calls else repaired.reply)

@@ -36,10 +36,14 @@ def _parser() -> argparse.ArgumentParser:
     serve.add_argument("--stdio", action="store_true", help=argparse.SUPPRESS)
 
     repair = command("repair", "Repair one call. Exits 0, or 1 on a refusal.")
-    repair.add_argument("--tools", metavar="FILE", help="a tool file (default: the workspace's tool files)")
-    repair.add_argument("--model", metavar="ID", help="the model, for its entry in the settings")
-    repair.add_argument("--posture", choices=POSTURES, help="how much to repair (default: the model's, or standard)")
+    reply = command("reply", "Repair a saved response, or a reply's plain text. Exits 0, or 1 on a refusal.")
+    for sub in (repair, reply):
+        sub.add_argument("--tools", metavar="FILE", help="a tool file (default: the workspace's tool files)")
+        sub.add_argument("--model", metavar="ID", help="the model, for its entry in the settings")
+        sub.add_argument("--posture", choices=POSTURES, help="how much to repair (default: the model's, or standard)")
     repair.add_argument("--finish-reason", metavar="REASON", help="the provider's stop reason")
+    reply.add_argument("--finish-reason", metavar="REASON", help="the stop reason of plain text (default: stop)")
+    reply.add_argument("file", metavar="FILE", nargs="?", default="-", help="the reply (default: standard input)")
     repair.add_argument("name", metavar="NAME", help="the tool name that the model sent")
     repair.add_argument("arguments", metavar="ARGUMENTS", nargs="?", help="the model's text (default: standard input)")
 

@@ -1,12 +1,14 @@
 """The settings and the tools that a command works with."""
 
 import argparse
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
 from ..cascade.core.toolbox import Toolbox
 from ..host.environment import find_root
 from ..host.log import warn
+from ..host.text import TextError, decode
 from ..workspace.files.settings import Settings
 from ..workspace.files.tool_file import BAD_FILE, read_tool_file
 from ..workspace.workspace import Workspace
@@ -33,6 +35,23 @@ def load_tools(workspace: Workspace, path: str | None) -> Tools:
     for finding in workspace.files().findings:
         warn(finding)
     return Tools(workspace.files().toolbox)
+
+
+def require_tools(workspace: Workspace, path: str | None) -> Tools:
+    tools = load_tools(workspace, path)
+    if not tools.toolbox.by_name:
+        raise UsageError(f"no tools were found in {workspace.root.path}; give a tool file with --tools")
+    return tools
+
+
+def read_text(path: str) -> str:
+    """`-` is standard input."""
+    try:
+        return decode(sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes())
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}") from None
+    except TextError as error:
+        raise UsageError(f"{'standard input' if path == '-' else path}: {error}") from None
 
 
 def _from_file(path: Path, settings: Settings) -> Tools:

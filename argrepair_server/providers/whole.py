@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ..cascade.steps.s1_parse.stop_reasons import classify
-from ..reply.events import Fragment, OtherCall, ReplyError, Stop, Verdict
+from ..reply.events import Fragment, OtherCall, ReplyError, Stop, Verdict, describe_call
 from ..reply.machine import Machine, Terms
 from ..syntax.errors import ReadError
 from ..syntax.strict import NotStrict, read_strict
@@ -30,12 +30,7 @@ class Repaired(NamedTuple):
     def to_dict(self) -> dict[str, Json]:
         """The form that `repair/reply` answers with."""
         calls = [
-            {
-                **call.outcome.result.to_dict(),
-                "id": call.id,
-                **({"dialect": call.dialect} if call.dialect else {}),
-                **({"untouched": True} if call.is_untouched else {}),
-            }
+            describe_call(call.outcome.result, call.id, call.dialect, is_untouched=call.is_untouched)
             for call in self.calls
         ]
         return {"calls": calls, "content": self.content, "reply": self.reply}

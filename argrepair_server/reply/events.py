@@ -1,8 +1,10 @@
 """What the reply machine takes and gives."""
 
+from typing import Any
+
 from msgspec import Struct
 
-from ..cascade.core.result import Outcome
+from ..cascade.core.result import Outcome, Result
 
 MAX_CALLS = 256
 MAX_TEXT = 32 << 20
@@ -56,3 +58,9 @@ class Verdict(Struct, frozen=True):
     """A text call's."""
     is_untouched: bool = False
     """Whether the host must get the call as it was written, since we only observe or are switched off."""
+
+
+def describe_call(result: Result, id: str | None, dialect: str | None, *, is_untouched: bool) -> dict[str, Any]:
+    """The form that `repair/reply` lists a call in."""
+    marks = {**({"dialect": dialect} if dialect else {}), **({"untouched": True} if is_untouched else {})}
+    return {**Result.to_dict(result), "id": id, **marks}

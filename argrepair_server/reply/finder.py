@@ -134,7 +134,7 @@ def _read_run(text: str, start: Start, offer: Offer) -> _Run:
                 unread.error = ReadError(failure.code, failure.reason)
                 cursor.calls.append(unread)
                 break
-            dialects = DIALECTS
+            dialects = DIALECTS if is_marked else start.dialects
         elif cursor.take(_CLOSER) or cursor.take(OPENER):
             _close_last(cursor)
         else:

@@ -120,10 +120,10 @@ def _json5(token: str, offset: int) -> str:
         raise ReadError("unparseable", "a string holds an escape that JSON5 does not have", offset) from None
 
 
-def _ends_once(members: dict[str, Json]) -> bool:
+def ends_once(members: dict[str, Json]) -> bool:
     """Whether a } that is missing after these members has one place. In {"a": {"b": 1, "c": 2} it has two."""
     last = next(reversed(members.values()), None)
-    return bool(members) and (type(last) is not dict or not last or (len(last) == 1 and _ends_once(last)))
+    return bool(members) and (type(last) is not dict or not last or (len(last) == 1 and ends_once(last)))
 
 
 class Reader:
@@ -292,7 +292,7 @@ class Reader:
         keys: list[Key] = []
         comma, may_close = False, self.options.add_final_brace and depth == 0 and not doubled
         while not text.startswith("}", at):
-            if closer == "]" and text.startswith("{" if comma else "]", at) and not doubled and _ends_once(members):
+            if closer == "]" and text.startswith("{" if comma else "]", at) and not doubled and ends_once(members):
                 self._note("inner-brace", at)
                 self._check_keys(keys, members)
                 return members, text.rindex(",", 0, at) if comma else at

@@ -5,7 +5,7 @@ import re
 from ...syntax.errors import MAX_RELAXED_TEXT, ReadError
 from ...syntax.names import fold
 from ...syntax.patterns import regex
-from ...syntax.reader import Options, read_value
+from ...syntax.reader import Options, ends_once, read_value
 from ...syntax.strict import NotStrict, scan_strict
 from ...syntax.values import Json
 from ..cursor import GAP, NAME, Cursor, NotACall, after_space
@@ -16,6 +16,8 @@ _ARGUMENT_KEYS = ("arguments", "parameters", "args", "params", "input", "tool_in
 _IDLE_KEYS = ("id", "tool_call_id", "type", "index")
 _KEYS = "|".join((*_NAME_KEYS, *_ARGUMENT_KEYS, *_IDLE_KEYS))
 ENVELOPE = rf"""\{{{GAP}["']?(?:{_KEYS})["']?{GAP}:"""
+PAIR = rf"""\(["']({NAME})["'],{GAP}(?=\{{)"""
+"""A name and its arguments in a tuple."""
 FENCE = r"(?:```|~~~)\w{0,16}+"
 CALLS = rf"(?:{FENCE}{GAP})?(?:\[{GAP})?(?:\{{|{NAME}\()"
 """How the body of `read_calls` starts."""
@@ -26,8 +28,10 @@ _FENCE, _FENCE_END = regex(FENCE), regex(r"```|~~~")
 _KEY = regex(r"""["']?([\w\-]{1,64}+)["']?\s*+:""")
 _OPEN, _CLOSE, _COMMA = regex(r"\{"), regex(r"\}"), regex(",")
 _OPEN_LIST, _CLOSE_LIST = regex(r"\["), regex(r"\]")
-_NEXT = regex(rf"[,;]?\s*+(?=\{{|{NAME}\()")
+_PAIR, _CLOSE_PAIR = regex(PAIR), regex(r"\)")
+_NEXT = regex(rf"[,;]?\s*+(?=\{{|{NAME}\(|{PAIR})")
 _SURPLUS = regex(r"""[}\]]++|["';](?=\s*+<)""")
+_AFTER_ENVELOPE = regex(r",\s*+\{|\]|</tool_call>")
 _AFTER_STRING = regex(r"\s*+(?:[,}<]|\Z)")
 _PIECE_OF_A_KEY = regex(r"""["']?[\w\-]*+["']?\s*+\Z""")
 
@@ -42,11 +46,17 @@ def read_arguments(cursor: Cursor, head: re.Match[str]) -> None:
 
 
 def read_calls(cursor: Cursor, head: re.Match[str], *, is_marked: bool = True) -> None:
-    """Envelopes or Python calls: one, several, or a list of them, perhaps in a fence."""
+    """Envelopes, pairs or Python calls: one, several, or a list of them, perhaps in a fence."""
     is_fenced, is_list = cursor.take(_FENCE), cursor.take(_OPEN_LIST)
     while True:
         if cursor.peek(_OPEN):
             cursor.add(_envelope(cursor, is_marked=is_marked))
+        elif pair := cursor.take(_PAIR):
+            cursor.name = pair[1]
+            arguments = _value(cursor)[0]
+            if not cursor.take(_CLOSE_PAIR):
+                raise cursor.expected("the ) of the call")
+            cursor.add(arguments)
         else:
             literals.read_python_call(cursor)
         if not cursor.take(_NEXT):
@@ -79,8 +89,8 @@ def _value(cursor: Cursor) -> tuple[str, Json]:
 def _envelope(cursor: Cursor, *, is_marked: bool, depth: int = 0) -> str:
     """The text of the arguments. The name is left in the cursor."""
     cursor.take(_OPEN)
-    arguments, others = None, []
-    while not cursor.take(_CLOSE):
+    arguments, others, may_end = None, [], False
+    while not cursor.take(_CLOSE) and not (may_end and cursor.peek(_AFTER_ENVELOPE)):
         member = cursor.take(_KEY)
         if member is None:
             raise _malformed(cursor, "a key")
@@ -94,10 +104,12 @@ def _envelope(cursor: Cursor, *, is_marked: bool, depth: int = 0) -> str:
             elif key in _ARGUMENT_KEYS and arguments is None:
                 if key == "parameters" and _is_schema(value):
                     raise NotACall
-                arguments = text
+                # The envelope's own } may be lost, where it could not be one of the arguments' instead.
+                arguments, may_end = text, type(value) is dict and (not value or ends_once(value))
             elif key not in _IDLE_KEYS:
                 others.append(key)
-        if not cursor.take(_COMMA) and not cursor.peek(_CLOSE):
+        may_end = may_end and key in _ARGUMENT_KEYS
+        if not (cursor.peek(_CLOSE) or (may_end and cursor.peek(_AFTER_ENVELOPE)) or cursor.take(_COMMA)):
             raise _malformed(cursor, "a comma or }")
     if not is_marked and (others or arguments is None):
         raise NotACall

@@ -1,0 +1,63 @@
+"""`argrepair reply`: each call that may run on standard output, and everything else on standard error."""
+
+import argparse
+import sys
+
+from ..host.environment import is_disabled
+from ..policy.posture import POSTURES
+from ..reply.events import ReplyError
+from ..syntax.patterns import regex
+from ..syntax.values import Json, loads_exactly
+from ..workspace.files.document import DocumentError, read_document
+from ..workspace.service import ReplyRequest, Service
+from . import UsageError
+from .inputs import open_workspace, read_text, require_tools
+from .results import describe, print_json
+
+# JSON that starts with another key is the model's own text, as a bare call is.
+_RESPONSE = regex(
+    r"""(?:\s|//.*+)*+\{(?:\s|//.*+)*+["']?"""
+    r"""(?:id|object|model|role|created|choices|candidates|output|message|content|reasoning|calls|finishReason)["']?\s*+:"""
+)
+_FIELDS = ("choices", "candidates", "output", "message", "content", "reasoning", "calls")
+
+
+def _saved_response(text: str, name: str) -> Json:
+    """None if `text` is plain."""
+    try:
+        value = loads_exactly(text)
+    except (ValueError, RecursionError):
+        if not _RESPONSE.match(text):
+            return None
+        try:
+            value = read_document(text)
+        except DocumentError as error:
+            raise UsageError(f"{name}: it starts as a saved response, but {error}") from None
+    return value if isinstance(value, dict) and not value.keys().isdisjoint(_FIELDS) else None
+
+
+def run(options: argparse.Namespace) -> int:
+    workspace = open_workspace(options)
+    toolbox = require_tools(workspace, options.tools).toolbox
+    text, name = read_text(options.file), "standard input" if options.file == "-" else options.file
+    reply = _saved_response(text, name)
+    if reply is None:
+        reply = {"content": text, "finishReason": options.finish_reason or "stop"}
+    elif options.finish_reason:
+        raise UsageError(f"{name} is a saved response, which has its own stop reason")
+    request = ReplyRequest(reply, model=options.model, posture=POSTURES.get(options.posture))
+    try:
+        repaired = Service(lambda: workspace.settings, disabled=is_disabled()).reply(request, toolbox)
+    except ReplyError as error:
+        raise UsageError(f"{name}: {error}") from None
+    results = [call.outcome.result for call in repaired.calls]
+    if options.json:
+        print_json(repaired.to_dict())
+    else:
+        for result in results:
+            describe(result)
+            if result.arguments is not None:
+                print_json({"name": result.name, "arguments": result.arguments})
+        if not results:
+            print("The reply has no calls.", file=sys.stderr)
+    return int(any(result.arguments is None for result in results))

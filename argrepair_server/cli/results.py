@@ -1,0 +1,22 @@
+"""Showing what came of a call: JSON on standard output, and the rest on standard error."""
+
+import sys
+
+from ..cascade.core.result import Result
+from ..syntax.values import Json, dumps
+
+
+def print_json(value: Json) -> None:
+    print(dumps(value, ensure_ascii=(sys.stdout.encoding or "").lower() != "utf-8"))
+
+
+def describe(result: Result) -> None:
+    if result.arguments is None:
+        codes = ", ".join(dict.fromkeys(problem.code for problem in result.problems))
+        lines = [f"unrepairable: {codes}", *(result.error or "").split("\n")]
+    else:
+        notes = [f"{item.rule}: {item.message}" for item in result.repairs] or result.hints
+        lines = [f"{result.status}: {result.name}", *(f"  {note}" for note in notes)]
+    for line in lines:
+        # A refusal quotes the model, whose text must not drive the terminal.
+        print("".join(char if char.isprintable() else ascii(char)[1:-1] for char in line), file=sys.stderr)
