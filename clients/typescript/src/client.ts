@@ -2,8 +2,9 @@ import { type Registration, readResult, throwIfRejected } from "./answers.js";
 import { Connection } from "./connection.js";
 import { RawJson, stringify } from "./json.js";
 import type { ClientOptions } from "./options.js";
-import type { Call, RefusalEvent, Result } from "./protocol.js";
+import type { Call, RefusalEvent, Reply, ReplyRequest, ReplyResult, Result } from "./protocol.js";
 import { Registrations } from "./registrations.js";
+import { askReply } from "./replies.js";
 import { Subscription } from "./subscription.js";
 
 /** Talks to an argrepair server, which it starts on first use and again after a crash. */
@@ -45,6 +46,11 @@ export class Client {
   /** Gives the arguments to run or a refusal for the model, and throws if the call could not be checked. */
   async repair(call: Call): Promise<Result> {
     return readResult(await this.#connection.request("repair/toolCall", call));
+  }
+
+  /** Judges every call of a model's reply, those written as text too, and throws if it could not be checked. */
+  async reply<Shape extends object = Reply>(request: ReplyRequest<Shape>): Promise<ReplyResult<Shape>> {
+    return askReply(this.#connection, request);
   }
 
   /** Every refusal in the server from the moment this resolves, until the loop is left or the client is closed. */

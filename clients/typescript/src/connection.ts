@@ -22,20 +22,16 @@ export class Connection {
     this.#owner = owner;
   }
 
-  /** Runs the whole exchange again if the server dies under it, which is safe since repair is pure. */
-  async exchange<T>(talk: (server: Server) => Promise<T>): Promise<T> {
+  /** Asks again if the server dies first, which is safe since repair is pure. */
+  async request(method: string, params: object): Promise<unknown> {
     for (let attempt = 1; ; attempt++) {
       if (this.#closed) throw this.#closed;
       try {
-        return await talk(this.#server ?? this.#start());
+        return await (this.#server ?? this.#start()).request(method, params);
       } catch (error) {
         if (attempt === ATTEMPTS || !(error instanceof ArgrepairError && error.code === "crashed")) throw error;
       }
     }
-  }
-
-  request(method: string, params: object): Promise<unknown> {
-    return this.exchange((server) => server.request(method, params));
   }
 
   close(): void {

@@ -39,6 +39,15 @@ export function parse(text: string): unknown {
   );
 }
 
+/** Undefined if the text is not strict JSON. */
+export function strictValue(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
 /** Strict JSON has line breaks only between tokens, and UTF-8 would turn a lone surrogate into U+FFFD. */
 function forTheWire(text: string): string {
   return text.replace(/[\r\n]/g, " ").replace(/\p{Surrogate}/gu, (unit) => `\\u${unit.charCodeAt(0).toString(16)}`);

@@ -1,15 +1,17 @@
 /** An integer that a `number` cannot hold safely is a `bigint`. */
 export type Json = null | boolean | number | bigint | string | Json[] | { [key: string]: Json };
 
+export type Posture = "off" | "minimal" | "standard" | "lenient";
+
 export interface Call {
   name: string;
   /** The model's text if you have it: a parser may already have rounded a number or closed a cut-off call. */
   arguments?: string | object;
   /** Best as `provider/model`. */
   model?: string;
-  /** The provider's stop reason, with the last call of a reply only. */
+  /** The provider's stop reason. `Client.reply` knows which calls of a reply it concerns. */
   finishReason?: string;
-  posture?: "off" | "minimal" | "standard" | "lenient";
+  posture?: Posture;
   /** A definition to use in place of the registered ones. */
   tool?: object;
 }
@@ -48,6 +50,56 @@ export interface Refused extends Answer {
 }
 
 export type Result = Accepted | Refused;
+
+/** A model's reply, in no provider's shape. */
+export interface Reply {
+  id?: string;
+  content?: string | null;
+  reasoning?: string | null;
+  calls?: readonly {
+    id?: string | null;
+    name: string;
+    /** Text only if it is the model's own, since whole text counts as proof that the call was not cut off. */
+    arguments: string | object;
+    /** Any but "completed" refuses the call. */
+    status?: string;
+  }[];
+  /** Without one, the reply counts as unfinished. */
+  finishReason?: string | null;
+}
+
+export interface ReplyRequest<Shape extends object = Reply> {
+  /** A `Reply`, or a provider's whole response. */
+  reply: Shape;
+  /** Definitions to use in place of the registered ones. */
+  tools?: object;
+  /** The history, in any provider's shape. Text that repeats it is not taken for a call. */
+  messages?: readonly object[];
+  /** "auto", "none", "required", `{name}`, or any provider's form. */
+  toolChoice?: string | object;
+  /** Best as `provider/model`. */
+  model?: string;
+  posture?: Posture;
+  /** Judge, count and report, but change nothing. */
+  observe?: boolean;
+}
+
+export type CallResult = Result & {
+  /** Null if a structured call had none. */
+  id: string | null;
+  /** Set if the call was written as text. */
+  dialect?: string;
+  /** Set when observing or switched off: treat the call as the model wrote it, whatever its status. */
+  untouched?: true;
+};
+
+export interface ReplyResult<Shape extends object = Reply> {
+  calls: CallResult[];
+  /** The prose, less the calls that were written in it. */
+  content: string;
+  /** The reply in its own shape, repaired and fit for the history. */
+  reply: keyof Shape extends keyof Reply ? Reply : Shape;
+}
 
 export interface RefusalEvent {
   tool: string;

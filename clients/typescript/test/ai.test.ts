@@ -11,34 +11,24 @@ import {
   readUIMessageStream,
   stepCountIs,
   streamText,
-  type Tool,
   type ToolSet,
   tool,
   type UIMessage,
   wrapLanguageModel,
 } from "ai";
+import { MockLanguageModelV3 } from "ai/test";
 import { z } from "zod";
 import { z as z3 } from "zod/v3";
 import { repairToolCalls } from "../src/ai/index.js";
 import { openEditor } from "./support/editor.js";
-import { call, calling, lastPrompt, type Reply, scripted } from "./support/model.js";
+import { call, calling, lastPrompt, type Reply, scripted, streamed } from "./support/model.js";
+import { editSchema, spy } from "./support/tools.js";
 import { workspace } from "./support/workspace.js";
 
 const { root, options, daemon, freeze } = workspace();
 const middleware = repairToolCalls(options);
 const LENGTH = { unified: "length", raw: "max_tokens" } as const;
-const editSchema = z.object({ path: z.string(), dryRun: z.boolean().optional(), id: z.number().optional() });
 const anything = jsonSchema({});
-
-/** A tool that records what it is run with. */
-function spy(inputSchema: Tool["inputSchema"] = editSchema, more: Partial<Tool> = {}) {
-  const ran: unknown[] = [];
-  const execute = async (input: unknown) => {
-    ran.push(input);
-    return "ok";
-  };
-  return { ran, edit: { inputSchema, execute, ...more } as Tool };
-}
 
 for (const mode of ["generateText", "streamText"]) {
   async function run(
@@ -110,7 +100,26 @@ for (const mode of ["generateText", "streamText"]) {
       });
     }
 
-    test("the stop reason concerns only the last call, and the reply keeps its order", async () => {
+    test("a void reply voids every call", async () => {
+      const { edit } = spy(editSchema, { needsApproval: true });
+      const sent = [call("edit", '{"path": "a"}'), call("edit", '{"path": "b"}')];
+      const finish = { unified: "content-filter", raw: "refusal" } as const;
+      const { content, results } = await run([{ content: sent, finish }], { edit });
+      assert.ok(!content.some(({ type }) => type === "tool-approval-request"));
+      assert.deepEqual(
+        results.map(({ text }) => text.startsWith("The call to edit was not run")),
+        [true, true],
+      );
+    });
+
+    test("an earlier call can be the cut one", async () => {
+      const { ran, edit } = spy();
+      const sent = [call("edit", '{"path": "a'), call("edit", '{"path": "b"}')];
+      const { results } = await run([{ content: sent, finish: LENGTH }], { edit });
+      assert.deepEqual([ran, results.map(({ text }) => /cut off/.test(text))], [[], [true, true]]);
+    });
+
+    test("a call that another follows is whole, and the reply keeps its order", async () => {
       const { ran, edit } = spy();
       const between = { type: "text", text: "And:" } as const;
       const sent = [call("edit", "{path: 'a'}"), between, call("edit", "{path: 'b'}")];
@@ -223,11 +232,17 @@ for (const mode of ["generateText", "streamText"]) {
       const replies = [calling("edit", '{"path": "a"}')];
       await assert.rejects(run(replies, { edit }, { middleware: missing }), { code: "cannot-start" });
       const broken = spy(jsonSchema({ $ref: "#/$defs/missing" }));
-      for (const name of ["edit", "Edit"]) {
-        const expected = { code: "rejected-tool", message: /cannot check calls to edit/ };
-        await assert.rejects(run([calling(name, "{}")], { edit: broken.edit }), expected);
-      }
+      const expected = { code: "rejected-tool", message: /cannot check calls to edit/ };
+      await assert.rejects(run([calling("edit", "{}")], { edit: broken.edit }), expected);
+      // Whether a near name is an error or a refusal, it must not run.
+      await run([calling("Edit", "{}")], { edit: broken.edit }).catch(({ code }) => assert.equal(code, expected.code));
       assert.deepEqual([ran, broken.ran], [[], []]);
+    });
+
+    test("a tool that cannot be checked costs the others nothing", async () => {
+      const { ran, edit } = spy();
+      await run([calling("edit", "{path: 'a'}")], { edit, broken: spy(jsonSchema({ $ref: "#/$defs/missing" })).edit });
+      assert.deepEqual(ran, [{ path: "a" }]);
     });
 
     test("killing the server between and during calls loses none and runs none twice", async () => {
@@ -287,4 +302,38 @@ test("refusals and hints survive a chat that is stored as UI messages", async ()
   assert.equal(calls[0]?.toolName, "edit");
   assert.match(results[0]?.text ?? "", /Use path, not Path/);
   assert.match(results[1]?.text ?? "", /^The call to edit was not run/);
+});
+
+test("text and the input of each call arrive before the stream ends", async () => {
+  const early = [{ type: "text", text: "<tool_call>" } as const, call("edit", "{}"), call("edit", '{"path": "b"}')];
+  const stream = new ReadableStream({
+    start(source) {
+      for (const part of early.flatMap(streamed)) source.enqueue(part);
+    },
+  });
+  const model = wrapLanguageModel({ model: new MockLanguageModelV3({ doStream: { stream } }), middleware });
+  const deltas = [];
+  for await (const part of (await model.doStream({ prompt: [] })).stream) {
+    assert.notEqual(part.type, "tool-call");
+    if ("delta" in part && deltas.push(part.delta) === 3) break;
+  }
+  assert.deepEqual(deltas, ["<tool_call>", "{}", '{"path": "b"}']);
+});
+
+test("a streamed text call is cut from a stored chat's prompt, unless the text has been edited", async () => {
+  const text = 'Now.\n<tool_call>{"name": "edit", "arguments": {"path": "a.md"}}</tool_call>';
+  const mock = scripted([{ content: [{ type: "text", text }], finish: { unified: "stop", raw: "stop" } }]);
+  const settings = { model: wrapLanguageModel({ model: mock, middleware }), tools: { edit: spy().edit } };
+  const stream = streamText({ ...settings, prompt: "Go." }).toUIMessageStream();
+  let stored = {} as UIMessage;
+  for await (const message of readUIMessageStream({ stream })) stored = JSON.parse(JSON.stringify(message));
+
+  async function replayed(): Promise<string[]> {
+    await streamText({ ...settings, messages: await convertToModelMessages([stored]) }).consumeStream();
+    const content = lastPrompt(mock).prompt[0]?.content as { type: string; text?: string }[];
+    return content.map((part) => part.text?.trim() ?? part.type);
+  }
+  assert.deepEqual(await replayed(), ["Now.", "tool-call"]);
+  for (const part of stored.parts) if (part.type === "text") part.text = "Edited.";
+  assert.deepEqual(await replayed(), ["Edited.", "tool-call"]);
 });

@@ -39,13 +39,55 @@ test("large integers keep every digit, both ways", async (t) => {
   }
 });
 
+test("a reply's calls are judged together, and large integers keep every digit", async (t) => {
+  const client = open(t);
+  await client.registerTools([edit]);
+  const calls = [
+    { id: "a", name: "Edit", arguments: "{path: 'a', id: 9007199254740993}" },
+    { name: "edit", arguments: { path: "b", id: 2n ** 64n } },
+  ];
+  const whole = await client.reply({ reply: { calls, finishReason: "stop" } });
+  const meant = [
+    { path: "a", id: 9007199254740993n },
+    { path: "b", id: 2n ** 64n },
+  ];
+  assert.deepEqual([whole.calls.map(outcome), whole.calls.map(({ id }) => id)], [meant, ["a", null]]);
+  assert.deepEqual([whole.reply.calls?.[0]?.name, whole.reply.calls?.[1]?.arguments], ["edit", meant[1]]);
+  const filtered = await client.reply({ reply: { calls, finishReason: "content_filter" } });
+  assert.deepEqual(filtered.calls.map(outcome), ["truncated", "truncated"]);
+});
+
+test("a provider's reply comes back in its own shape, and every param reaches the server", async (t) => {
+  const client = open(t);
+  const text = '<tool_call>{"name": "edit", "arguments": {"path": "a"}}</tool_call>';
+  const reply = { type: "message", role: "assistant", content: [{ type: "text", text }], stop_reason: "end_turn" };
+  const ask = (more = {}) => client.reply({ reply, tools: [edit], model: "acme/small-1", ...more });
+
+  const found = await ask();
+  assert.deepEqual([found.calls.map(outcome), found.reply.content.at(-1)?.type], [[{ path: "a" }], "tool_use"]);
+  assert.ok(found.calls[0]?.dialect);
+  const observed = await ask({ observe: true });
+  assert.deepEqual([observed.calls[0]?.untouched, observed.reply], [true, reply]);
+  for (const more of [
+    { toolChoice: "none" },
+    { posture: "minimal" },
+    { messages: [{ role: "user", content: text }] },
+  ]) {
+    assert.deepEqual((await ask(more)).calls, []);
+  }
+});
+
+test("a malformed reply is an error that names the field", async (t) => {
+  await assert.rejects(open(t).reply({ reply: { calls: 1 } }), { code: "bad-request", message: /calls/ });
+});
+
 test("NaN is not sent as null", async (t) => {
   await assert.rejects(open(t).repair({ name: "edit", arguments: { id: Number.NaN } }), { code: "bad-request" });
 });
 
 test("a long call comes back whole, and one over the limit is an error", async (t) => {
   const client = open(t);
-  const sent = { path: 'é"\n'.repeat(1_000_000), id: 2n ** 64n };
+  const sent = { path: "a", text: 'é"\n'.repeat(1_000_000), id: 2n ** 64n };
   assert.deepEqual(outcome(await client.repair({ name: "edit", arguments: sent, tool: edit })), sent);
   await assert.rejects(client.repair({ name: "edit", arguments: "a".repeat(65 << 20) }), { code: "bad-request" });
 });
@@ -119,6 +161,8 @@ for (const line of ["hello", '{"id": 1, "result": {"status": "clean"}}']) {
   test(`the answer ${line} is an error`, async (t) => {
     const client = open(t, script(`console.log(${JSON.stringify(line)}); process.stdin.resume()`));
     await assert.rejects(client.repair({ name: "edit" }), { code: "bad-answer" });
+    const other = open(t, script(`console.log(${JSON.stringify(line)}); process.stdin.resume()`));
+    await assert.rejects(other.reply({ reply: {} }), { code: "bad-answer" });
   });
 }
 

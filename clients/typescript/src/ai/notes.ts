@@ -8,25 +8,29 @@ import type {
   LanguageModelV3ToolCall as ToolCall,
 } from "@ai-sdk/provider";
 import { isObject, parse } from "../json.js";
+import { withoutMarkup } from "./prose.js";
 
-type Note = { hints?: string[]; error?: string; sent?: string };
+type Note = { hints?: string[]; error?: string; sent?: string; markup?: string };
 
 export function withNote(call: ToolCall, note: Note): ToolCall {
-  return { ...call, providerMetadata: { ...call.providerMetadata, argrepair: note } };
+  const argrepair = { ...call.providerMetadata?.argrepair, ...note };
+  return { ...call, providerMetadata: { ...call.providerMetadata, argrepair } };
 }
 
 export function deliverNotes(prompt: Message[]): Message[] {
   const notes = new Map<string, Note>();
   return prompt.map((message) => {
     if (message.role === "assistant") {
+      let markup = "";
       const content = message.content.map((part) => {
         if (part.type !== "tool-call") return part;
         const note = noteIn(part.providerOptions);
+        markup ||= note.markup ?? "";
         // Set even when empty, since some providers use an id again in a later reply.
         notes.set(part.toolCallId, note);
         return withoutNote({ ...part, input: asSent(note.sent) ?? part.input });
       });
-      return { ...message, content };
+      return { ...message, content: markup ? withoutMarkup(content, markup) : content };
     }
     if (message.role === "tool") {
       const content = message.content.map((part) =>
@@ -42,11 +46,12 @@ export function deliverNotes(prompt: Message[]): Message[] {
 
 /** A history may have been through a browser or a database. */
 function noteIn(options: ProviderOptions | undefined): Note {
-  const { hints, error, sent } = options?.argrepair ?? {};
+  const { hints, error, sent, markup } = options?.argrepair ?? {};
   return {
     hints: Array.isArray(hints) ? hints.map(String) : undefined,
     error: typeof error === "string" ? error : undefined,
     sent: typeof sent === "string" ? sent : undefined,
+    markup: typeof markup === "string" ? markup : undefined,
   };
 }
 

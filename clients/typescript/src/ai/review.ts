@@ -1,75 +1,127 @@
-// One tool call, from what the model sent to what the SDK may see.
+// Putting one reply to the server, and turning its answer into the SDK's parts.
 
-import type { LanguageModelV3, LanguageModelV3ToolCall } from "@ai-sdk/provider";
+import { randomUUID } from "node:crypto";
+import type {
+  LanguageModelV3CallOptions as CallOptions,
+  LanguageModelV3,
+  LanguageModelV3ToolCall as ToolCall,
+} from "@ai-sdk/provider";
 import type { Connection } from "../connection.js";
-import { isObject, RawJson } from "../json.js";
-import type { Json } from "../protocol.js";
+import { ArgrepairError } from "../error.js";
+import { isObject, RawJson, strictValue, stringify } from "../json.js";
+import type { Posture, ReplyRequest, ReplyResult } from "../protocol.js";
+import { askReply } from "../replies.js";
+import { plainHistory } from "./history.js";
 import type { Location } from "./location.js";
-import { withNote } from "./notes.js";
-import { repairAmong, type Tool } from "./toolset.js";
+import { define, type Tool, takesTextCalls } from "./tools.js";
+import type { Transcript } from "./transcript.js";
+import { applyVerdict } from "./verdict.js";
 
-export type Review = (call: LanguageModelV3ToolCall, finishReason?: string) => Promise<LanguageModelV3ToolCall>;
-
-export function reviewer(
-  connection: Connection,
-  { provider, modelId }: LanguageModelV3,
-  tools: readonly Tool[],
-  location: Location | undefined,
-): Review {
-  // The SDK names the API after the provider, as in "openai.responses".
-  const model = `${provider.split(".")[0]}/${modelId}`;
-  const isProviders = (name: string) => tools.some((tool) => tool.name === name && tool.type === "provider");
-
-  return async (call, finishReason) => {
-    const sent = strictValue(call.input);
-    // Some of a provider's tools take free text.
-    if (typeof sent === "string" && isProviders(call.toolName)) return call;
-
-    // A provider may have written this text from an object that it closed after a cut-off. Sent as an object, it does
-    // not count as proof that the call is whole.
-    const args = isObject(sent) ? new RawJson(call.input) : call.input;
-    const request = { name: call.toolName, arguments: args, model, finishReason };
-    const result = await repairAmong(connection, tools, location, request);
-    const named = { ...call, toolName: result.name };
-    if (result.status === "unrepairable") return refuse(named, result.error);
-
-    const unsafe = findBigInt(result.arguments, "");
-    if (unsafe !== undefined) return refuse(named, wouldRound(result.name, unsafe));
-
-    const repaired = { ...named, input: JSON.stringify(result.arguments) };
-    // A provider's tool has results of a fixed shape, with no room for hints.
-    return result.hints.length > 0 && !isProviders(result.name)
-      ? withNote(repaired, { hints: result.hints })
-      : repaired;
-  };
+export interface Setup {
+  connection: Connection;
+  location: Location | undefined;
+  posture: Posture | undefined;
 }
 
-/** Input that is not JSON is the one thing that the SDK will not run, whatever the schema. */
-function refuse(call: LanguageModelV3ToolCall, error: string): LanguageModelV3ToolCall {
-  return withNote({ ...call, input: `Refused. ${error}` }, { error, sent: call.input });
+export interface Review {
+  /** What takes the place of each structured call. */
+  replaced: Map<object, ToolCall>;
+  /** The calls that were written as text. */
+  written: ToolCall[];
+  /** The end of the text, where those stood. */
+  markup: string;
 }
 
-function wouldRound(tool: string, path: string): string {
-  return (
-    `The call to ${tool} was not run.\n- The integer at ${path.slice(0, 200)} is beyond ±${Number.MAX_SAFE_INTEGER}, ` +
-    "so it cannot reach the tool exactly. Send it as a string if the tool takes one there. Do not round it."
-  );
-}
+const warned = new WeakSet<Connection>();
 
-function findBigInt(value: Json, path: string): string | undefined {
-  if (typeof value === "bigint") return path;
-  if (typeof value !== "object" || value === null) return undefined;
-  for (const [key, item] of Object.entries(value)) {
-    const found = findBigInt(item, `${path}/${key}`);
-    if (found !== undefined) return found;
+export class Reviewer {
+  readonly #setup: Setup;
+  readonly #model: string;
+  readonly #params: CallOptions;
+  readonly #tools: readonly Tool[];
+
+  constructor(setup: Setup, { provider, modelId }: LanguageModelV3, params: CallOptions) {
+    this.#setup = setup;
+    // The SDK names the API after the provider, as in "openai.responses".
+    this.#model = `${provider.split(".")[0]}/${modelId}`;
+    this.#params = params;
+    this.#tools = params.tools ?? [];
   }
-  return undefined;
-}
 
-function strictValue(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
+  /** Throws if structured calls could not be checked. Text that could not be checked is prose, and runs nothing. */
+  async review(transcript: Transcript): Promise<Review> {
+    const unchanged: Review = { replaced: new Map(), written: [], markup: "" };
+    if (transcript.calls.length > 0) return { ...unchanged, replaced: await this.#judgeCalls(transcript) };
+    const found = await this.#findCalls(transcript).catch((error: unknown) => this.#warn(error));
+    return { ...unchanged, ...found };
+  }
+
+  /** Does not wait, so that a slow or missing server costs the application nothing. */
+  observe(transcript: Transcript): void {
+    const done = transcript.calls.length > 0 ? this.#judgeCalls(transcript, true) : this.#findCalls(transcript, true);
+    done.catch((error: unknown) => this.#warn(error));
+  }
+
+  async #judgeCalls(transcript: Transcript, observe?: true): Promise<Review["replaced"]> {
+    const sent = transcript.calls.filter((call) => !this.#isFreeText(call));
+    if (sent.length === 0) return new Map();
+    const calls = sent.map(({ toolCallId: id, toolName: name, input }) => ({
+      id,
+      name,
+      // A provider may have written this text from an object that it closed after a cut-off. Sent as an object, it
+      // does not count as proof that the call is whole.
+      arguments: isObject(strictValue(input)) ? new RawJson(input) : input,
+      status: transcript.statuses.ofCalls.get(id),
+    }));
+    const answer = await this.#ask(this.#tools, { reply: { calls, finishReason: transcript.finishReason }, observe });
+    return new Map(
+      sent.map((call, index) => {
+        const result = answer.calls[index];
+        if (!result) throw new ArgrepairError("bad-answer", "The server left a call unanswered.");
+        return [call, applyVerdict(call, result, this.#tools)];
+      }),
+    );
+  }
+
+  async #findCalls(transcript: Transcript, observe?: true): Promise<Pick<Review, "written" | "markup"> | undefined> {
+    const { text, reasoning, results, finishReason } = transcript;
+    const { prompt, toolChoice, responseFormat } = this.#params;
+    const tools = this.#tools.filter(takesTextCalls);
+    const isTheAnswer = responseFormat?.type === "json" && strictValue(text) !== undefined;
+    // After any other ending the SDK would not run a call, and would leave it in the history with no result.
+    if (!transcript.endsNormally || tools.length === 0 || isTheAnswer) return undefined;
+
+    const { calls, content, reply } = await this.#ask(tools, {
+      // The calls' ids are made from the reply's, and must not repeat even in a history that is pruned.
+      reply: { id: randomUUID(), content: text, reasoning, finishReason },
+      messages: plainHistory(prompt, results),
+      toolChoice: toolChoice?.type === "tool" ? { name: toolChoice.toolName } : toolChoice?.type,
+      observe,
+    });
+    const written = calls.flatMap((result) => {
+      if (result.untouched || result.id === null) return [];
+      const args = reply.calls?.find(({ id }) => id === result.id)?.arguments ?? {};
+      const input = typeof args === "string" ? args : stringify(args);
+      return [applyVerdict({ type: "tool-call", toolCallId: result.id, toolName: result.name, input }, result, tools)];
+    });
+    return { written, markup: text.slice(content.length) };
+  }
+
+  #ask(tools: readonly Tool[], request: ReplyRequest): Promise<ReplyResult> {
+    const { connection, location, posture } = this.#setup;
+    const params = { ...request, tools: tools.map((tool) => define(tool, location)), model: this.#model, posture };
+    return askReply(connection, params);
+  }
+
+  /** Some of a provider's tools take free text. */
+  #isFreeText({ toolName, input }: ToolCall): boolean {
+    const isProviders = this.#tools.some(({ name, type }) => name === toolName && type === "provider");
+    return isProviders && typeof strictValue(input) === "string";
+  }
+
+  #warn(error: unknown): undefined {
+    if (warned.has(this.#setup.connection)) return;
+    warned.add(this.#setup.connection);
+    process.emitWarning(`A reply went on unchecked. ${String(error)}`, "ArgrepairWarning");
   }
 }

@@ -30,8 +30,10 @@ function runRecipe(heading: string, name: string): string {
 before(() => {
   execFileSync("npm", ["pack", "--silent", "--pack-destination", root]);
   const { version, packages } = JSON.parse(readFileSync("package-lock.json", "utf8"));
+  // The lock file above this copy of the tests says which version of the SDK they are for.
+  const own = JSON.parse(readFileSync(new URL("../../../package-lock.json", import.meta.url), "utf8")).packages;
   const locked = ["ai", "zod", "typescript", "@types/node"].map(
-    (name) => `${name}@${packages[`node_modules/${name}`].version}`,
+    (name) => `${name}@${{ ...packages, ...own }[`node_modules/${name}`].version}`,
   );
   writeFileSync(join(root, "package.json"), '{"private": true, "type": "module"}');
   inProject("npm", "install", "--prefer-offline", "--no-audit", "--no-fund", `./argrepair-${version}.tgz`, ...locked);
@@ -49,4 +51,8 @@ test("the Vercel AI SDK recipe", () => {
 
 test("the client's recipe", () => {
   assert.equal(runRecipe("The client", "client"), block("The client", "text"));
+});
+
+test("the recipe for whole replies", () => {
+  assert.equal(runRecipe("Whole replies", "replies"), block("Whole replies", "text"));
 });

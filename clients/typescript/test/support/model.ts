@@ -54,7 +54,7 @@ export function scripted(replies: Reply[]): MockLanguageModelV3 {
   });
 }
 
-function streamed(part: Content): StreamPart[] {
+export function streamed(part: Content): StreamPart[] {
   if (part.type === "text" || part.type === "reasoning") {
     return [
       { type: "text-start", id: "text" },

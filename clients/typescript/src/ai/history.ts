@@ -1,0 +1,49 @@
+// The prompt as plain text, in which the server looks for what a reply only repeats.
+
+import type { LanguageModelV3Message as Message } from "@ai-sdk/provider";
+import { isObject } from "../json.js";
+
+type Part = Exclude<Message["content"], string>[number];
+
+interface PlainMessage {
+  role: string;
+  content: string;
+}
+
+/** `results` are those of the tools that the provider ran during the reply. */
+export function plainHistory(prompt: Message[], results: unknown[]): PlainMessage[] {
+  const earlier = prompt.flatMap(({ role, content }): PlainMessage[] =>
+    typeof content === "string"
+      ? [{ role, content }]
+      : content.map((part) => ({ role: part.type === "tool-result" ? "tool" : role, content: textOf(part) })),
+  );
+  return [...earlier, ...results.map((result) => ({ role: "tool", content: textOfJson(result) }))];
+}
+
+function textOf(part: Part): string {
+  if (part.type !== "tool-result") return textOfItem(part);
+  const { output } = part;
+  if (output.type === "content") return output.value.map(textOfItem).join("\n");
+  return "value" in output ? textOfJson(output.value) : "";
+}
+
+function textOfItem(item: { type: string; text?: string; mediaType?: string; data?: unknown }): string {
+  if (item.type === "text") return item.text ?? "";
+  if (!/^text\b|\b(json|xml)$/.test(item.mediaType ?? "")) return "";
+  // `ai` 7 wraps a file's data in an object that says what kind it is.
+  const wrapper = isObject(item.data) && "type" in item.data ? item.data : { data: item.data };
+  if (typeof wrapper.text === "string") return wrapper.text;
+  if (typeof wrapper.data === "string") return Buffer.from(wrapper.data, "base64").toString();
+  return wrapper.data instanceof Uint8Array ? Buffer.from(wrapper.data).toString() : "";
+}
+
+/** A model may repeat the JSON as it saw it, or a string in it without the escapes. */
+function textOfJson(value: unknown): string {
+  if (typeof value === "string") return value;
+  const strings: string[] = [];
+  const json = JSON.stringify(value, (_key, item: unknown) => {
+    if (typeof item === "string") strings.push(item);
+    return typeof item === "bigint" ? String(item) : item;
+  });
+  return [json, ...strings].join("\n");
+}
