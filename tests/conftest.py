@@ -20,6 +20,7 @@ SLOW = (
     "client",
     "editor",
     "mcp",
+    "reply",
     "rpc",
     "surface",
     "telemetry",

@@ -88,7 +88,8 @@ def find_calls(content: str, offer: Offer, *, is_complete: bool, is_reasoning: b
             is_attempt = error.code in ("truncated", "too-large") or _ENDS_LIKE_A_CALL.search(text[-200:])
             if not (is_call and is_attempt):
                 return None
-            if not run.is_marked:  # nothing but its wholeness showed that it was a call
+            # Without a marker, nothing but its wholeness showed that it was a call.
+            if not run.is_marked or error.code == "too-large":
                 return found(start.at, run.calls[-1:])
         if is_call and (error or _NOTHING_MORE.match(text, run.end) or _END_OF_THOUGHT.match(text, run.end)):
             if passed_over and passed_over[0] == scanner.prose.thoughts and not scanner.prose.is_reasoning:

@@ -14,11 +14,19 @@ RULES = [article for article in articles().values() if article.posture]
 CODES = [article for article in articles().values() if not article.posture and article.example]
 
 
-def run(article, posture):
+def run(article, posture, repairer=REPAIRER, reason=None):
+    """None for a reply in which no call is found."""
     example = article.example
-    before = example["Before"].replace("⏎", "\n")
-    name, reason = example.get("Name", "edit_file"), example.get("Finish reason")
-    return REPAIRER.repair(name, before, finish_reason=reason, posture=posture)
+    if "Reply" in example:
+        return next(
+            iter(repairer.reply({"content": example["Reply"], "finishReason": "stop"}, posture=posture).calls), None
+        )
+    name, before = example.get("Name", "edit_file"), example["Before"].replace("⏎", "\n")
+    return repairer.repair(name, before, finish_reason=example.get("Finish reason", reason), posture=posture)
+
+
+def rules_of(result):
+    return [item.rule for item in result.repairs] if result else []
 
 
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
@@ -27,7 +35,7 @@ def test_a_rule_does_what_its_example_says_from_its_posture_on(rule):
     assert result.arguments == json.loads(rule.example["After"])
     assert rule.name in [item.rule for item in result.repairs]
     below = {"minimal": "off", "standard": "minimal", "lenient": "standard"}[rule.posture]
-    assert rule.name not in [item.rule for item in run(rule, below).repairs]
+    assert rule.name not in rules_of(run(rule, below))
 
 
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
@@ -35,11 +43,7 @@ def test_a_rule_can_be_disabled(rule):
     tools = json.loads(EXAMPLES.read_text())
     for tool in tools:
         tool.setdefault("x-repair", {})["disable"] = [rule.name]
-    example = rule.example
-    result = Repairer(tools).repair(
-        example.get("Name", "edit_file"), example["Before"].replace("⏎", "\n"), finish_reason="stop", posture="lenient"
-    )
-    assert rule.name not in [item.rule for item in result.repairs]
+    assert rule.name not in rules_of(run(rule, "lenient", Repairer(tools), "stop"))
 
 
 @pytest.mark.parametrize("code", CODES, ids=lambda code: code.name)

@@ -27,11 +27,11 @@ ANY_NAME = Options(is_property=lambda _: True, keep_mixed_escapes=True)
 _FENCE, _FENCE_END = regex(FENCE), regex(r"```|~~~")
 _KEY = regex(r"""["']?([\w\-]{1,64}+)["']?\s*+:""")
 _OPEN, _CLOSE, _COMMA = regex(r"\{"), regex(r"\}"), regex(",")
-_OPEN_LIST, _CLOSE_LIST = regex(r"\["), regex(r"\]")
+_OPEN_LIST, _CLOSE_LIST = regex(r"\["), regex(r"[,)}]?\s*+\]")
 _PAIR, _CLOSE_PAIR = regex(PAIR), regex(r"\)")
 _NEXT = regex(rf"[,;]?\s*+(?=\{{|{NAME}\(|{PAIR})")
-_SURPLUS = regex(r"""[}\]]++|["';](?=\s*+<)""")
-_AFTER_ENVELOPE = regex(r",\s*+\{|\]|</tool_call>")
+_SURPLUS = regex(r"""[}\])]++|["';](?=\s*+<)""")
+_AFTER_ENVELOPE = regex(r"[,;]?\s*+\{|\]|</tool_call>")
 _AFTER_STRING = regex(r"\s*+(?:[,}<]|\Z)")
 _PIECE_OF_A_KEY = regex(r"""["']?[\w\-]*+["']?\s*+\Z""")
 
@@ -62,7 +62,6 @@ def read_calls(cursor: Cursor, head: re.Match[str], *, is_marked: bool = True) -
         if not cursor.take(_NEXT):
             break
     if is_list:
-        cursor.take(_COMMA)
         if not cursor.take(_CLOSE_LIST):
             raise cursor.expected("the ] of the list of calls")
     cursor.take(_SURPLUS)
@@ -104,8 +103,7 @@ def _envelope(cursor: Cursor, *, is_marked: bool, depth: int = 0) -> str:
             elif key in _ARGUMENT_KEYS and arguments is None:
                 if key == "parameters" and _is_schema(value):
                     raise NotACall
-                # The envelope's own } may be lost, where it could not be one of the arguments' instead.
-                arguments, may_end = text, type(value) is dict and (not value or ends_once(value))
+                arguments, may_end = text, type(value) is dict and _is_closed_for_sure(value, cursor)
             elif key not in _IDLE_KEYS:
                 others.append(key)
         may_end = may_end and key in _ARGUMENT_KEYS
@@ -116,6 +114,21 @@ def _envelope(cursor: Cursor, *, is_marked: bool, depth: int = 0) -> str:
     if others:
         raise ReadError("ambiguous-parse", f"the call has the key {others[0]} beside its name and its arguments")
     return "{}" if arguments is None else arguments
+
+
+def _is_closed_for_sure(arguments: dict[str, Json], cursor: Cursor) -> bool:
+    """If one } is missing after these arguments, whether it must be the envelope's.
+
+    Otherwise it is that of their last object, some of whose keys would then be the tool's own parameters.
+    """
+    if not arguments or ends_once(arguments):
+        return True
+    tool, inner = cursor.offer.tool(cursor.name), next(reversed(arguments.values()))
+    if tool is None or not ends_once(inner):
+        return False
+    root = tool.tool.as_written
+    declared = {name for option in root.child(next(reversed(arguments))).alternatives for name in option.properties}
+    return inner.keys() <= declared and inner.keys().isdisjoint(root.properties)
 
 
 def _malformed(cursor: Cursor, wanted: str) -> ReadError:

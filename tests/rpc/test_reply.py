@@ -1,0 +1,75 @@
+"""`repair/reply`, through the real process."""
+
+import json
+from pathlib import Path
+
+from tests.support.client import message
+from tests.support.dialects import TOOLS
+from tests.support.tools import exactly
+
+TEXT = {"content": '<tool_call>{"name": "save", "arguments": {"Text": "a"}}</tool_call>', "finishReason": "stop"}
+STRUCTURED = {"calls": [{"name": "save", "arguments": "{Text: 'a'}"}, {"name": "save"}], "finishReason": "stop"}
+
+
+def test_every_case_gets_its_label(server):
+    got, wanted = {}, {}
+    for line in (Path(__file__).parents[1] / "cases/replies/written.jsonl").read_text(encoding="utf-8").splitlines():
+        case = json.loads(line)
+        params = {key: case[key] for key in ("reply", "tools", "messages", "toolChoice") if key in case}
+        calls = server.request("repair/reply", params)["calls"]
+        ran = [{"name": call["name"], "arguments": call["arguments"]} for call in calls if "arguments" in call]
+        got[case["id"]] = exactly([ran, len(ran) < len(calls)])
+        wanted[case["id"]] = exactly([case["expect"]["calls"], case["expect"].get("refused", False)])
+    assert len(got) > 100 and got == wanted
+
+
+def test_observing_counts_by_dialect_and_changes_nothing(server):
+    server.register(*TOOLS)
+    for reply in (TEXT, STRUCTURED):
+        result = server.request("repair/reply", {"reply": reply, "observe": True})
+        assert result["reply"] == reply and result["content"] == reply.get("content", "")
+        assert result["calls"] and all(call["untouched"] for call in result["calls"])
+    shapes = {counter["shape"] for counter in server.request("repair/stats")["counters"]}
+    assert shapes == {"call-in-text,key-spelling,dialect:hermes", "key-spelling,relaxed-json", "invalid"}
+
+
+def test_posture_off_changes_nothing(server):
+    text, structured = (
+        server.request("repair/reply", {"reply": reply, "tools": TOOLS, "posture": "off"})
+        for reply in (TEXT, STRUCTURED)
+    )
+    assert (text["calls"], text["reply"], structured["reply"]) == ([], TEXT, STRUCTURED)
+    assert [call["untouched"] for call in structured["calls"]] == [True, True]
+
+
+def test_an_object_keeps_its_digits_and_shows_a_repeated_key(server):
+    reply = {"calls": [{"name": "save", "arguments": "A"}, {"name": "save", "arguments": "B"}], "finishReason": "stop"}
+    body = message("repair/reply", {"reply": reply, "tools": TOOLS}, 1)
+    body = body.replace(b'"A"', b'{"text": "a", "x": 0.10000000000000000001}').replace(
+        b'"B"', b'{"text": "a", "text": "b"}'
+    )
+    server.send(body)
+    assert server.answer_to(1)["result"]["calls"][1]["problems"][0]["code"] == "ambiguous-parse"
+    assert server.bodies[-1].count(b"0.10000000000000000001") == 2
+
+
+def test_a_tool_without_a_schema_is_left_alone_and_a_broken_one_is_an_error_when_called(server):
+    tools = [*TOOLS, {"type": "bash_20250124", "name": "bash"}, {"name": "broken", "inputSchema": {"type": "strin"}}]
+
+    def ask(name):
+        return server.ask("repair/reply", {"reply": {"calls": [{"name": name, "arguments": {}}]}, "tools": tools})
+
+    assert ask("bash")["result"]["calls"] == []
+    assert "broken cannot be used" in ask("broken")["error"]["message"]
+
+
+def test_a_wrong_param_is_named(server):
+    for params, said in [
+        ({}, "reply is missing"),
+        ({"reply": {"calls": {}}}, "reply.calls must be an array"),
+        ({"reply": TEXT, "tool_choice": "none"}, "tool_choice is not a param"),
+        ({"reply": TEXT, "toolChoice": "never"}, "toolChoice must be"),
+        ({"reply": TEXT, "observe": "yes"}, "observe must be"),
+    ]:
+        error = server.ask("repair/reply", params)["error"]
+        assert error["code"] == -32602 and said in error["message"]
