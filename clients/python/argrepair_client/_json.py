@@ -29,6 +29,25 @@ def dumps(value: Any) -> str:
     return json.dumps(value, default=_plain)
 
 
+def as_wire(response: Any) -> Any:
+    """An SDK's response under the provider's own field names, such as `async` for the SDK's `async_`."""
+    if hasattr(response, "model_dump"):
+        return response.model_dump(mode="json", exclude_none=True, by_alias=True)
+    return response
+
+
+def dumps_history(messages: Any) -> str:
+    """Only a history's text is read, so what JSON cannot hold, such as an image's bytes, becomes null."""
+
+    def plain_or_null(value: Any) -> Any:
+        try:
+            return _plain(value)
+        except TypeError:
+            return None
+
+    return json.dumps(messages, default=plain_or_null)
+
+
 def as_object(text: str) -> dict[str, Any] | None:
     try:
         value = json.loads(text)

@@ -7,6 +7,7 @@ from collections.abc import Mapping, MutableMapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from ._json import as_wire
 from ._results import Result
 
 Provider = Literal["openai", "openai-responses", "anthropic", "gemini", "bedrock", "mcp"]
@@ -19,6 +20,15 @@ def _get(holder: object, *keys: str) -> Any:
 
 def _has(holder: object, key: str) -> bool:
     return key in holder if isinstance(holder, Mapping) else hasattr(holder, key)
+
+
+def is_from_program(call: object) -> bool:
+    """Whether code that the model wrote made this call. That code parses the result, so no hint may be added."""
+    return _get(_get(call, "caller"), "type") not in (None, "direct")
+
+
+def _namespace(call: object) -> str | None:
+    return _get(call, "namespace", "toolset_name") or None
 
 
 @dataclass(frozen=True)
@@ -61,6 +71,14 @@ class ToolCall:
             provider, id, name, {} if arguments is None and provider in ("gemini", "mcp") else arguments, body, key
         )
 
+    def _neutral(self) -> dict[str, Any]:
+        """The call as `repair/reply` takes it. One in a namespace is not a call to the plain tool of that name."""
+        namespace = _namespace(self._holder)
+        name = self.name if namespace in (None, self.name) else f"{namespace}.{self.name}"
+        is_unfinished = _get(self._holder, "will_continue", "willContinue")
+        status = "incomplete" if is_unfinished else _get(self._holder, "status")
+        return {"id": self.id, "name": name, "arguments": self.arguments, "status": status}
+
     def rewrite(self, result: Result) -> None:
         """Put the repaired name and arguments into the SDK's own object, so that the history shows what ran."""
         if result.status != "repaired":
@@ -80,9 +98,10 @@ class ToolCall:
             owner = {"tool_name": self.name} if self.id is None else {"tool_call_id": self.id}  # Ollama has no ids
             return {"role": "tool", **owner, "content": text}
         if self.provider == "openai-responses":
-            return {"type": "function_call_output", "call_id": self.id, "output": text}
+            return {"type": "function_call_output", "call_id": self.id, "output": text, **self._echo("caller")}
         if self.provider == "anthropic":
-            return {"type": "tool_result", "tool_use_id": self.id, "content": text, "is_error": is_error}
+            result = {"type": "tool_result", "tool_use_id": self.id, "content": text, "is_error": is_error}
+            return result | self._echo("toolset_name")
         if self.provider == "gemini":
             # Gemini pairs a response with its call by name, which `rewrite` may have changed.
             named = {"name": _get(self._holder, "name") or self.name, **({} if self.id is None else {"id": self.id})}
@@ -92,6 +111,33 @@ class ToolCall:
             status = {"status": "error"} if is_error else {}
             return {"toolResult": {"toolUseId": self.id, "content": [{"text": text}], **status}}
         return {"content": [{"type": "text", "text": text}], "isError": is_error}
+
+    def _echo(self, key: str) -> dict[str, Any]:
+        """A field of the call that its result must repeat."""
+        value = _get(self._holder, key)
+        return {} if value is None else {key: as_wire(value)}
+
+
+def calls_in(response: Mapping[str, Any]) -> list[ToolCall]:
+    """The calls to plain functions in a whole response's JSON, in order."""
+    if "choices" in response or "message" in response:  # OpenAI Chat, Ollama
+        message = _get(_first(response.get("choices")) or response, "message")
+        found = [call for call in _get(message, "tool_calls") or () if _get(call, "function")]
+    elif "candidates" in response:
+        parts = _get(_get(_first(response["candidates"]), "content"), "parts") or ()
+        found = [part for part in parts if _get(part, "functionCall", "function_call")]
+    elif isinstance(response.get("output"), Mapping):  # Bedrock
+        uses = [_get(block, "toolUse") for block in _get(_get(response["output"], "message"), "content") or ()]
+        found = [use for use in uses if use and _get(use, "type") != "server_tool_use"]
+    elif isinstance(items := _get(response, "output", "content"), list):  # OpenAI Responses, Anthropic
+        found = [item for item in items if _get(item, "type") in ("function_call", "tool_use")]
+    else:
+        found = response.get("calls") or []
+    return [ToolCall.read(call) for call in found if _namespace(call) in (None, _get(call, "name"))]
+
+
+def _first(items: Any) -> Any:
+    return items[0] if items else None
 
 
 def define(provider: Provider, tools: list[tuple[str, str, dict[str, Any]]]) -> list[dict[str, Any]]:

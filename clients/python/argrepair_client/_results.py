@@ -33,6 +33,26 @@ class Result:
     error: str | None
 
 
+@dataclass(frozen=True, kw_only=True)
+class ReplyCall(Result):
+    """The result for one call of a reply."""
+
+    id: str | None
+    dialect: str | None = None
+    """Set if the model wrote the call as text."""
+    untouched: bool = False
+    """If true, the result is only a report: the call must go on as the model wrote it."""
+
+
+@dataclass(frozen=True)
+class ReplyResult:
+    calls: tuple[ReplyCall, ...]
+    content: str | None
+    """The prose, less the calls that were written in it."""
+    reply: dict[str, Any]
+    """The reply as JSON in its own shape, repaired and fit for the history."""
+
+
 @dataclass(frozen=True)
 class Refusal:
     """A refusal of any client's call, without its values."""
@@ -56,6 +76,16 @@ def read_result(answer: dict[str, Any]) -> Result:
         hints=tuple(answer["hints"]),
         error=answer.get("error"),
     )
+
+
+def read_reply(answer: dict[str, Any]) -> ReplyResult:
+    calls = tuple(
+        ReplyCall(
+            **vars(read_result(call)), id=call["id"], dialect=call.get("dialect"), untouched=bool(call.get("untouched"))
+        )
+        for call in answer["calls"]
+    )
+    return ReplyResult(calls, answer.get("content"), answer["reply"])
 
 
 def read_refusal(params: dict[str, Any]) -> Refusal:

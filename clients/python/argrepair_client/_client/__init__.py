@@ -2,5 +2,6 @@
 
 from .asynchronous import AsyncClient
 from .blocking import Client
+from .checker import UNSAID, Checker
 
-__all__ = ["AsyncClient", "Client"]
+__all__ = ["UNSAID", "AsyncClient", "Checker", "Client"]

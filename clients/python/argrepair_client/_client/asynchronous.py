@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
-from .._results import Posture, Refusal, Result
+from .._results import Posture, Refusal, ReplyResult, Result
 from .blocking import Client, Refusals
 
 
@@ -51,6 +51,28 @@ class AsyncClient:
         repair = (await self._ready()).repair
         return await asyncio.to_thread(
             repair, call, arguments, model=model, finish_reason=finish_reason, posture=posture, tools=tools
+        )
+
+    async def reply(
+        self,
+        reply: object,
+        *,
+        tools: object = None,
+        messages: object = None,
+        tool_choice: object = None,
+        model: str | None = None,
+        posture: Posture | None = None,
+        observe: bool = False,
+    ) -> ReplyResult:
+        return await asyncio.to_thread(
+            (await self._ready()).reply,
+            reply,
+            tools=tools,
+            messages=messages,
+            tool_choice=tool_choice,
+            model=model,
+            posture=posture,
+            observe=observe,
         )
 
     async def refusals(self) -> "AsyncRefusals":

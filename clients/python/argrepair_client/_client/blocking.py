@@ -1,6 +1,7 @@
 """The blocking client."""
 
 import os
+import re
 import sys
 import threading
 import weakref
@@ -9,17 +10,17 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
 from .._errors import ArgrepairError, ToolRejected
-from .._json import dumps, reason_text
+from .._json import as_wire, dumps, dumps_history, reason_text
 from .._providers import ToolCall
-from .._results import Posture, Refusal, Result, read_refusal, read_result
+from .._results import Posture, Refusal, ReplyResult, Result, read_refusal, read_reply, read_result
 from .._transport import Session
 
 _MAX_UNREAD_REFUSALS = 10_000
 
 
-def _text(what: str, value: object) -> str:
+def _text(what: str, value: object, write: Callable[[object], str] = dumps) -> str:
     try:
-        return dumps(value)
+        return write(value)
     except (TypeError, ValueError, RecursionError) as error:
         raise ArgrepairError(f"{what} cannot be sent as JSON: {error}") from None
 
@@ -88,6 +89,45 @@ class Client:
         if call in rejected:
             raise ToolRejected({call: rejected[call]})
         return read_result(answer)
+
+    def reply(
+        self,
+        reply: object,
+        *,
+        tools: object = None,
+        messages: object = None,
+        tool_choice: object = None,
+        model: str | None = None,
+        posture: Posture | None = None,
+        observe: bool = False,
+    ) -> ReplyResult:
+        """Check every call of a whole reply: the neutral dict, a provider's JSON or its SDK's response.
+
+        `tools` replaces the client's tools for this reply. `messages` is the request's history, which tells a call
+        written as text from an echo. Raises ArgrepairError if the reply could not be checked.
+        """
+        given = {"tools": tools, "toolChoice": tool_choice, "model": model, "posture": posture, "observe": observe}
+        params = {"reply": _text("the reply", reply, lambda value: dumps(as_wire(value)))}
+        params |= {key: _text(f"the {key}", value) for key, value in given.items() if value is not None}
+        if messages is not None:
+            params["messages"] = _text("the messages", messages, dumps_history)
+        text = "{" + ", ".join(f'"{key}": {value}' for key, value in params.items()) + "}"
+        try:
+            return read_reply(self._session.request("repair/reply", text, self._tools if tools is None else ...)[0])
+        except ArgrepairError as error:
+            if tools is not None and type(error) is ArgrepairError:
+                self._raise_if_rejected(params["tools"], str(error))
+            raise
+
+    def _raise_if_rejected(self, tools: str, message: str) -> None:
+        """The server's error only names a tool whose schema it rejects. Registering the tools gives the reason."""
+        try:
+            rejected = self._session.request("repair/info", "{}", tools)[1]
+        except ArgrepairError:
+            return
+        words = re.findall(r"[\w.-]*\w", message)
+        if named := {name: reason for name, reason in rejected.items() if name in words}:
+            raise ToolRejected(named) from None
 
     def refusals(self) -> "Refusals":
         """Every refusal in the server from now on, whichever client made the call."""

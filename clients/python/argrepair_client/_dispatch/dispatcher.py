@@ -8,10 +8,11 @@ from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from .._client import Client
+from .._client import Checker, Client
 from .._json import as_text
-from .._providers import Provider, ToolCall, define
-from .._results import Result, with_hints
+from .._providers import Provider, ToolCall, define, is_from_program
+from .._results import Posture, ReplyCall, Result, with_hints
+from .checks import as_written, check_calls, check_response
 from .functions import Tool
 
 Status = Literal["ran", "failed", "denied", "refused"]
@@ -39,6 +40,16 @@ class Outcome:
 
 
 @dataclass(frozen=True)
+class Turn:
+    """What came of a whole response."""
+
+    outcomes: tuple[Outcome, ...]
+    """Empty if the response is a plain answer."""
+    reply: dict[str, Any]
+    """The response as JSON, repaired and fit for the history."""
+
+
+@dataclass(frozen=True)
 class Event:
     kind: Literal["start", "end"]
     invocation: Invocation
@@ -57,6 +68,7 @@ class Dispatcher:
     """Repairs a model's calls and runs their tools.
 
     `approve` returns True to let a call run. An exception from it or from a hook stops the call and reaches the caller.
+    With `observe`, calls are judged and counted, but run as the model wrote them.
     """
 
     def __init__(
@@ -68,13 +80,15 @@ class Dispatcher:
         before: Sequence[Callable[[Invocation], Any]] = (),
         after: Sequence[Callable[[Invocation, Outcome], Any]] = (),
         on_event: Callable[[Event], Any] | None = None,
+        posture: Posture | None = None,
+        observe: bool = False,
     ) -> None:
         self._tools: dict[str, Tool] = {}
         for tool in (item if isinstance(item, Tool) else Tool(item) for item in tools):
             if self._tools.setdefault(tool.name, tool) is not tool:
                 raise ValueError(f"two tools are named {tool.name}")
         self._definitions = [tool._definition() for tool in self._tools.values()]
-        self._client = client or Client()
+        self._checker = Checker(client or Client(), posture, observe)
         self._approve, self._before, self._after, self._on_event = approve, before, after, on_event
 
     def definitions(self, provider: Provider) -> list[dict[str, Any]]:
@@ -85,37 +99,51 @@ class Dispatcher:
         self, calls: Iterable[object], *, model: str | None = None, finish_reason: object = None
     ) -> list[Outcome]:
         """Run the calls of one reply, in order. All are checked first, so an ArgrepairError means that none ran."""
-        return [_run(self._steps(*checked)) for checked in self._check(calls, model, finish_reason)]
+        checked = check_calls(self._checker, self._definitions, calls, model, finish_reason)
+        return [_run(self._steps(*item)) for item in checked]
 
     async def adispatch(
         self, calls: Iterable[object], *, model: str | None = None, finish_reason: object = None
     ) -> list[Outcome]:
         """As `dispatch`, where tools, hooks and `approve` may be async. A plain tool runs in a thread."""
-        checked = await asyncio.to_thread(self._check, calls, model, finish_reason)
+        checked = await asyncio.to_thread(check_calls, self._checker, self._definitions, calls, model, finish_reason)
         return [await _run_async(self._steps(*item)) for item in checked]
 
-    def _check(self, calls: Iterable[object], model: str | None, reason: object) -> list[tuple[ToolCall, Result]]:
-        read = [ToolCall.read(call) for call in calls]
-        # Only the last call of a reply can be cut off.
-        reasons = [reason if call is read[-1] else None for call in read]
-        return [
-            (call, self._client.repair(call, model=model, finish_reason=reason, tools=self._definitions))
-            for call, reason in zip(read, reasons, strict=True)
-        ]
+    def dispatch_reply(
+        self, reply: object, *, messages: object = None, tool_choice: object = None, model: str | None = None
+    ) -> Turn:
+        """As `dispatch`, for a provider's whole response, so that calls written as text run too.
 
-    def _steps(self, call: ToolCall, result: Result) -> _Steps:
+        `messages` and `tool_choice` are those of the request. Without `messages`, an echo can pass for a call.
+        """
+        checked, repaired = check_response(self._checker, self._definitions, reply, messages, tool_choice, model)
+        return Turn(tuple(_run(self._steps(*item)) for item in checked), repaired)
+
+    async def adispatch_reply(
+        self, reply: object, *, messages: object = None, tool_choice: object = None, model: str | None = None
+    ) -> Turn:
+        """As `dispatch_reply`, where tools, hooks and `approve` may be async."""
+        checked, repaired = await asyncio.to_thread(
+            check_response, self._checker, self._definitions, reply, messages, tool_choice, model
+        )
+        return Turn(tuple([await _run_async(self._steps(*item)) for item in checked]), repaired)
+
+    def _steps(self, call: ToolCall, verdict: ReplyCall) -> _Steps:
+        result = as_written(call, self._definitions) if verdict.untouched else verdict
+
         def outcome(status: Status, text: str, value: Any = None, error: Exception | None = None) -> Outcome:
-            text = text if status == "refused" else with_hints(text, result.hints)
+            if status != "refused" and not is_from_program(call._holder):
+                text = with_hints(text, result.hints)
             reply = call.reply(text, is_error=status != "ran")
-            return Outcome(status=status, result=result, reply=reply, value=value, error=error)
+            return Outcome(status=status, result=verdict, reply=reply, value=value, error=error)
 
         def invocation() -> Invocation:
-            return Invocation(call.id, result.name, copy.deepcopy(result.arguments or {}))
+            return Invocation(call.id or verdict.id, result.name, copy.deepcopy(result.arguments or {}))
 
         if result.arguments is None:
-            return outcome("refused", result.error or "")
-        call.rewrite(result)
+            return outcome("failed" if verdict.untouched else "refused", result.error or "")
         tool = self._tools[result.name]
+        call.rewrite(result)
         if self._approve and (yield functools.partial(self._approve, invocation()), False) is not True:
             return outcome("denied", f"The call to {result.name} was not approved, and was not run.")
         for before in self._before:

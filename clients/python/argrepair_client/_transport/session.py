@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
+from types import EllipsisType
 from typing import Any
 
 from .._errors import ArgrepairError, ServerUnavailable
@@ -28,10 +29,11 @@ class Session:
         self.is_closed = False
         self.listeners: set[Listener] = set()
 
-    def request(self, method: str, params: str, tools: str | None) -> tuple[Any, dict[str, str]]:
+    def request(self, method: str, params: str, tools: str | EllipsisType | None) -> tuple[Any, dict[str, str]]:
         """Send a request with exactly `tools` registered. Returns its result, and why any tools were rejected.
 
-        `params` and `tools` are JSON text. Without `tools`, the server uses the workspace's tool files.
+        `params` and `tools` are JSON text. Without `tools`, the server uses the workspace's tool files. A request
+        that carries its own tools passes `...`, which keeps whichever are registered.
         """
         deadline = time.monotonic() + self._timeout
         late = ServerUnavailable(f"argrepair did not answer within {self._timeout:g} seconds")
@@ -53,7 +55,7 @@ class Session:
         finally:
             self._turn.release()
 
-    def _ready(self, tools: str | None, deadline: float) -> Process:
+    def _ready(self, tools: str | EllipsisType | None, deadline: float) -> Process:
         if self.is_closed:
             raise ArgrepairError("the client is closed")
         # Going back to the tool files takes a new process: a connection that has registered tools never sees them.
@@ -64,7 +66,7 @@ class Session:
         if self.listeners and not self._is_subscribed:
             process.request("repair/subscribe", "{}", deadline)
             self._is_subscribed = True
-        if tools is not None and tools != self._loaded:
+        if isinstance(tools, str) and tools != self._loaded:
             self._load(process, tools, deadline)
         return process
 

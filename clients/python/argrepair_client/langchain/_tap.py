@@ -24,6 +24,8 @@ class Heard:
 
     model: str | None = None
     tools: list[Any] = field(default_factory=list)
+    tool_choice: object = None
+    is_streamed: bool = False
     ids: list[str | None] = field(default_factory=list)
     _pieces: list[list[str]] = field(default_factory=list)
     _lengths: list[int] = field(default_factory=list)
@@ -43,14 +45,15 @@ class Heard:
             self._pieces[place].append(piece)
             self._lengths[place] += len(piece)
 
-    def arguments(self, call_id: str | None, parsed: object) -> object:
+    def arguments(self, call_id: str | None, parsed: object, *, trusts_text: bool) -> object:
         """The model's text if it is known, and otherwise `parsed`."""
         if call_id is None or self.ids.count(call_id) != 1:
             return parsed
         pieces = self._pieces[self.ids.index(call_id)]
         # When a provider sends an object, LangChain writes this text itself. It looks complete even if the call was
         # cut off, so it must not pass for the model's own.
-        if len(pieces) == 1 and pieces[0] in (json.dumps(parsed), json.dumps(parsed, ensure_ascii=False)):
+        rewritten = (json.dumps(parsed), json.dumps(parsed, ensure_ascii=False))
+        if not trusts_text and len(pieces) == 1 and pieces[0] in rewritten:
             return parsed
         return "".join(pieces) or parsed
 
@@ -69,20 +72,27 @@ class Tap(BaseCallbackHandler):
         return next(streamed, None) or next((run for run in runs if not run.ids), Heard())
 
     def on_chat_model_start(self, serialized: Any, messages: Any, *, run_id: UUID, **more: Any) -> None:
-        metadata, tools = more.get("metadata") or {}, (more.get("invocation_params") or {}).get("tools")
+        metadata, params = more.get("metadata") or {}, more.get("invocation_params") or {}
         model = model_id(metadata.get("ls_provider"), metadata.get("ls_model_name"))
-        self._runs[run_id] = Heard(model, tools if isinstance(tools, list) else [])
+        tools = params.get("tools")
+        self._runs[run_id] = Heard(model, tools if isinstance(tools, list) else [], params.get("tool_choice"))
 
     def on_llm_new_token(self, token: Any, *, run_id: UUID, **more: Any) -> None:
+        run = self._streaming(run_id)
         for piece in getattr(getattr(more.get("chunk"), "message", None), "tool_call_chunks", ()):
-            self._runs.setdefault(run_id, Heard()).add(piece.get("index"), piece.get("id"), piece.get("args"))
+            run.add(piece.get("index"), piece.get("id"), piece.get("args"))
 
     def on_stream_event(self, event: Any, *, run_id: UUID, **more: Any) -> None:
         """The content-block protocol sends all of a call's text so far, each time."""
+        run = self._streaming(run_id)
         block = (event.get("delta") or {}).get("fields") or event.get("content") or {}
         if block.get("type") == "tool_call_chunk":
-            run = self._runs.setdefault(run_id, Heard())
             run.add(event.get("index"), block.get("id"), block.get("args"), is_whole=True)
+
+    def _streaming(self, run_id: UUID) -> Heard:
+        run = self._runs.setdefault(run_id, Heard())
+        run.is_streamed = True
+        return run
 
 
 _current: ContextVar[Tap | None] = ContextVar("argrepair_tap", default=None)

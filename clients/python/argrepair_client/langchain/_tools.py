@@ -1,9 +1,10 @@
 """The tools of a LangChain model request, as definitions."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from langchain.agents.middleware import ModelRequest
-from langchain.agents.structured_output import AutoStrategy, ToolStrategy
+from langchain.agents.structured_output import AutoStrategy, OutputToolBinding, ToolStrategy
 from langchain_core.tools import BaseTool, Tool
 from langchain_core.utils.function_calling import convert_to_openai_function
 
@@ -11,23 +12,38 @@ from .._adapters import ANY_OBJECT, definition
 from ._tap import Heard
 
 
-def output_tool_names(request: ModelRequest[Any]) -> set[str]:
+def output_tools(request: ModelRequest[Any]) -> dict[str, OutputToolBinding[Any]]:
     strategy = request.response_format
     if isinstance(strategy, AutoStrategy):
         strategy = ToolStrategy(strategy.schema)
-    return {spec.name for spec in strategy.schema_specs} if isinstance(strategy, ToolStrategy) else set()
+    specs = strategy.schema_specs if isinstance(strategy, ToolStrategy) else []
+    return {spec.name: OutputToolBinding.from_schema_spec(spec) for spec in specs}
 
 
-def definitions(request: ModelRequest[Any], heard: Heard, outputs: set[str]) -> list[dict[str, Any]]:
+def definitions(request: ModelRequest[Any], heard: Heard, outputs: Iterable[str]) -> list[dict[str, Any]]:
     """The request's tools, and any that later middleware gave the model."""
     found: dict[str, dict[str, Any]] = {}
     # Where a name comes twice, the tool object wins: it is what runs.
     for tool in sorted([*heard.tools, *request.tools], key=lambda tool: isinstance(tool, BaseTool)):
         if isinstance(tool, BaseTool):
             found[tool.name] = _definition(tool)
-        elif isinstance(tool, dict) and isinstance(name := (spec := tool.get("function") or tool).get("name"), str):
+        elif isinstance(tool, dict) and (name := _name(tool)):
+            spec = tool.get("function") or tool
             found[name] = definition(name, spec.get("parameters") or spec.get("input_schema") or ANY_OBJECT)
-    return [tool for name, tool in found.items() if name not in outputs]
+    # LangChain validates a structured output itself, and `handle_errors` decides what follows.
+    return list((found | {name: definition(name, ANY_OBJECT) for name in outputs}).values())
+
+
+def still_offered(tools: list[dict[str, Any]], heard: Heard) -> list[dict[str, Any]]:
+    """Less those that later middleware kept from the model. A scripted model, which has no name, may list none."""
+    names = {_name(tool) for tool in heard.tools} - {None}
+    is_known = names or (heard.model and not heard.tools)
+    return [tool for tool in tools if tool["name"] in names] if is_known else tools
+
+
+def _name(tool: object) -> str | None:
+    name = (tool.get("function") or tool).get("name") if isinstance(tool, dict) else getattr(tool, "name", None)
+    return name if isinstance(name, str) else None
 
 
 def _definition(tool: BaseTool) -> dict[str, Any]:

@@ -8,14 +8,15 @@ from agents import Model, OpenAIChatCompletionsModel
 
 
 class Tap:
-    """Make one request through `model`, then read `reason`."""
+    """Make one request through `model`. Then, if `can_hear`, `reason` is what the provider said."""
 
     def __init__(self, model: Model) -> None:
         self.model = model
         self.reason: str | None = None
-        # This method is private to the SDK. If it goes, `reason` stays None, and only a call's text shows a cut-off.
+        # This method is private to the SDK. If it goes, only a call's text shows a cut-off.
         self._fetch: Any = getattr(model, "_fetch_response", None)
-        if self._fetch and isinstance(model, OpenAIChatCompletionsModel):
+        self.can_hear = bool(self._fetch) and isinstance(model, OpenAIChatCompletionsModel)
+        if self.can_hear:
             self.model = copy.copy(model)
             vars(self.model)["_fetch_response"] = self._fetch_and_hear
 

@@ -1,0 +1,98 @@
+"""How the dispatcher and the adapters ask about a reply, and what observing and switching off mean to all of them."""
+
+import functools
+import logging
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from .._errors import ArgrepairError
+from .._json import reason_text
+from .._results import Posture, ReplyResult
+from .blocking import Client
+
+# The stop reason of a reply that arrived whole from a source that gives none, such as a scripted model.
+# None is different: it is the reason of a stream that broke off.
+UNSAID = object()
+
+
+@dataclass(frozen=True)
+class Checker:
+    client: Client
+    posture: Posture | None = None
+    observe: bool = False
+
+    @property
+    def is_off(self) -> bool:
+        """If so, nothing may be asked, as that would start a server."""
+        return self.posture == "off" or os.environ.get("ARGREPAIR_DISABLE", "").strip().lower() in ("1", "true", "yes")
+
+    @property
+    def is_passive(self) -> bool:
+        return self.observe or self.is_off
+
+    @contextmanager
+    def sparing_the_host(self) -> Iterator[None]:
+        """While observing, no failure of ours may reach the host."""
+        try:
+            yield
+        except Exception as error:
+            if not self.observe:
+                raise
+            _warn_once(type(error).__name__)
+
+    def whole(self, reply: object, **request: Any) -> ReplyResult:
+        return self.client.reply(reply, posture=self.posture, observe=self.observe, **request)
+
+    def calls(
+        self, calls: Sequence[Mapping[str, Any]], reason: object, tools: list[dict[str, Any]], model: str | None
+    ) -> ReplyResult:
+        """The results for structured calls, one to one."""
+        # Without a reason, the server would take the reply as cut off.
+        stop = "stop" if reason is UNSAID else reason_text(reason)
+        reply = _present(calls=[_present(**call) for call in calls], finishReason=stop)
+        result = self.whole(reply, tools=_tools_for(reason, tools), model=model)
+        if len(result.calls) != len(calls):
+            raise ArgrepairError(f"only {len(result.calls)} of {len(calls)} calls were checked")
+        return result
+
+    def prose(
+        self, content: str, reasoning: str, reason: object, tools: list[dict[str, Any]], **request: Any
+    ) -> ReplyResult | None:
+        """The calls that a reply without structured ones has in its text, or None if it must stay as it is."""
+        if not tools or not (content or reasoning):
+            return None
+        stop = None if reason is UNSAID else reason_text(reason)
+        reply = _present(content=content, reasoning=reasoning or None, finishReason=stop)
+        try:
+            result = self.whole(reply, tools=_tools_for(reason, tools), **request)
+        except ArgrepairError as error:
+            # Unchecked prose runs nothing, so an answer need not be lost with the server.
+            _warn_once(type(error).__name__)
+            return None
+        return result if any(not call.untouched for call in result.calls) else None
+
+
+def _present(**fields: object) -> dict[str, object]:
+    return {key: value for key, value in fields.items() if value is not None or key == "arguments"}
+
+
+def _tools_for(reason: object, tools: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A model that did not say it had finished gets no final brace, since that rule rests on its word.
+
+    Prose gets the same definitions as calls, because the server forgets a tool's refusals when its definition changes.
+    """
+    return [_without_rule(tool, "final-brace") for tool in tools] if reason is UNSAID else tools
+
+
+def _without_rule(tool: dict[str, Any], rule: str) -> dict[str, Any]:
+    entry = tool["x-repair"]
+    return {**tool, "x-repair": {**entry, "disable": list(dict.fromkeys([*entry.get("disable", ()), rule]))}}
+
+
+@functools.cache
+def _warn_once(kind: str) -> None:
+    """Names only the kind of error, since its message could hold an argument."""
+    logging.getLogger("argrepair").warning("argrepair could not check a reply, and left it as it was: %s", kind)

@@ -1,0 +1,156 @@
+"""The capability, which checks a reply's tool calls before the run acts on them."""
+
+import asyncio
+import json
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from pydantic_ai import DeferredToolRequests, ModelRetry, RunContext, ToolDefinition, ToolReturn
+from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
+from pydantic_ai.messages import ModelResponse, TextPart, ThinkingPart, ToolCallPart
+from pydantic_ai.models import ModelRequestContext
+from pydantic_ai.output import OutputContext
+
+from .._adapters import checker_for
+from .._client import Checker, Client
+from .._results import Posture, ReplyCall, ReplyResult, with_hints
+from ._requests import callable_in_text, definitions, history, requested_model, stop_reason
+
+# The key for a call's hints or refusal, which must survive a pause for approval. They are kept on the call itself,
+# because `run_stream` drops a reply's metadata.
+_KEY = "argrepair"
+
+
+@dataclass(kw_only=True)
+class _Checking(AbstractCapability[Any]):
+    """Only the hook that checks a reply. It is all that an observing run gets, as other hooks change how it runs."""
+
+    client: Client | None = field(default=None, repr=False)
+    model: str | None = None
+    posture: Posture | None = None
+    observe: bool = False
+
+    @property
+    def _checker(self) -> Checker:
+        return checker_for(self.client, self.posture, self.observe)
+
+    def get_ordering(self) -> CapabilityOrdering:
+        # The innermost capability is the first to see a reply.
+        return CapabilityOrdering(position="innermost")
+
+    async def after_model_request(
+        self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ModelResponse
+    ) -> ModelResponse:
+        if not self._checker.is_off:
+            with self._checker.sparing_the_host():
+                return await self._check(ctx, request_context, response)
+        return response
+
+    async def _check(
+        self, ctx: RunContext[Any], request: ModelRequestContext, response: ModelResponse
+    ) -> ModelResponse:
+        tools, reason = definitions(ctx, request), stop_reason(request, response)
+        model = self.model or requested_model(request, response)
+        if response.tool_calls:
+            calls = [{"name": call.tool_name, "arguments": call.args} for call in response.tool_calls]
+            result = await asyncio.to_thread(self._checker.calls, calls, reason, tools, model)
+            for call, verdict in zip(response.tool_calls, result.calls, strict=True):
+                if not verdict.untouched:
+                    _apply(call, verdict)
+            return response
+        allowed = callable_in_text(request)
+        found = await asyncio.to_thread(
+            self._checker.prose,
+            "".join(part.content for part in response.parts if isinstance(part, TextPart)),
+            "".join(part.content for part in response.parts if isinstance(part, ThinkingPart)),
+            reason,
+            tools=[tool for tool in tools if tool["name"] in allowed],
+            messages=history(request),
+            model=model,
+        )
+        return _with_text_calls(response, found) if found else response
+
+
+@dataclass(kw_only=True)
+class RepairCapability(_Checking):
+    """Repairs each tool call in the model's reply, before the rest of the run sees it.
+
+    `model` replaces the `provider/model` id that is sent to argrepair. With `observe`, calls are only judged.
+    """
+
+    async def for_run(self, ctx: RunContext[Any]) -> AbstractCapability[Any]:
+        if self._checker.is_passive:
+            return _Checking(client=self.client, model=self.model, posture=self.posture, observe=self.observe)
+        return self
+
+    async def before_tool_validate(
+        self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: ToolDefinition, args: str | dict[str, Any]
+    ) -> str | dict[str, Any]:
+        if error := _noted(call, "error"):
+            raise ModelRetry(error)
+        return args
+
+    async def before_output_validate(
+        self, ctx: RunContext[Any], *, output_context: OutputContext, output: str | dict[str, Any]
+    ) -> str | dict[str, Any]:
+        if output_context.tool_call and (error := _noted(output_context.tool_call, "error")):
+            raise ModelRetry(error)
+        return output
+
+    async def handle_deferred_tool_calls(self, ctx: RunContext[Any], *, requests: DeferredToolRequests) -> None:
+        """Empty on purpose: without this hook, `run_stream` asks for approval of calls that it has not validated."""
+
+    async def after_tool_execute(
+        self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: ToolDefinition, args: dict[str, Any], result: Any
+    ) -> Any:
+        hints = tuple(_noted(call, "hints") or ())
+        if hints and isinstance(result, ToolReturn) and isinstance(result.return_value, str):
+            return replace(result, return_value=with_hints(result.return_value, hints))
+        return with_hints(result, hints) if isinstance(result, str) else result
+
+
+def _apply(call: ToolCallPart, verdict: ReplyCall) -> None:
+    """Changes the call in place, since `run_stream` runs the parts that it streamed."""
+    if verdict.arguments is None:
+        _note(call, error=verdict.error)
+        # Left empty or broken, a cut-off call would end the run before the model could be told.
+        if not _is_whole(call):
+            call.args = call.args_as_json_str()
+        return
+    if verdict.hints:
+        _note(call, hints=list(verdict.hints))
+    if verdict.status == "repaired":
+        # Pydantic's strict types read text and objects differently, so keep the form that was sent.
+        as_text = json.dumps(verdict.arguments, ensure_ascii=False)
+        call.tool_name, call.args = verdict.name, as_text if isinstance(call.args, str) else verdict.arguments
+
+
+def _with_text_calls(response: ModelResponse, found: ReplyResult) -> ModelResponse:
+    """The prose that is left stands in the place of the first text, and the calls come last."""
+    first = next((part for part in response.parts if isinstance(part, TextPart)), None)
+    parts = [
+        replace(part, content=found.content or "") if isinstance(part, TextPart) else part
+        for part in response.parts
+        if not isinstance(part, TextPart) or (part is first and found.content)
+    ]
+    for verdict in found.calls:
+        if not verdict.untouched:
+            call = ToolCallPart(verdict.name, json.dumps(verdict.arguments or {}, ensure_ascii=False), verdict.id or "")
+            _apply(call, verdict)
+            parts.append(call)
+    return replace(response, parts=parts)
+
+
+def _note(call: ToolCallPart, **verdict: object) -> None:
+    call.provider_details = {**(call.provider_details or {}), _KEY: verdict}
+
+
+def _noted(call: ToolCallPart, kind: str) -> Any:
+    return (call.provider_details or {}).get(_KEY, {}).get(kind)
+
+
+def _is_whole(call: ToolCallPart) -> bool:
+    try:
+        return bool(call.args_as_dict(raise_if_invalid=True))
+    except (ValueError, AssertionError):
+        return False

@@ -1,0 +1,85 @@
+"""What argrepair must know of one pydantic-ai request and its response."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic_ai import RunContext
+from pydantic_ai.messages import BaseToolReturnPart, ModelResponse, TextPart
+from pydantic_ai.models import ModelRequestContext
+
+from .._adapters import definition, model_id, said
+from .._client import UNSAID
+
+
+def definitions(ctx: RunContext[Any], request: ModelRequestContext) -> list[dict[str, Any]]:
+    offered = request.model_request_parameters
+    # No `origin` is needed: pydantic-ai sets `additionalProperties: false` only where it rejects other keys.
+    return [
+        definition(tool.name, tool.parameters_json_schema, _function_of(ctx, tool.name))
+        for tool in (*offered.function_tools, *offered.output_tools)
+    ]
+
+
+def _function_of(ctx: RunContext[Any], name: str) -> object:
+    """No public path leads from a tool's name to its function, so each step here may find nothing."""
+    tool: object = ((ctx.tool_manager and ctx.tool_manager.tools) or {}).get(name)
+    while inner := getattr(tool, "source_tool", None):
+        tool = inner
+    schema = getattr(getattr(tool, "call_func", None), "__self__", None)
+    return getattr(schema, "function", None)
+
+
+def callable_in_text(request: ModelRequestContext) -> set[str]:
+    """The tools for which a call written as text can be made a real one."""
+    offered = request.model_request_parameters
+    settings: dict[str, Any] = {**(request.model.settings or {}), **(request.model_settings or {})}
+    # `run_stream` hands out the first text as the run's output, and cannot take it back. Only this private field
+    # tells it from the other ways to stream.
+    if request.streaming and offered.allow_text_output and not getattr(request, "_stream_reattemptable", True):
+        return set()
+    # A provider that holds the conversation would reject the result of a call that it never made.
+    if settings.get("openai_previous_response_id") or settings.get("openai_conversation_id"):
+        return set()
+    choice = settings.get("tool_choice")
+    if isinstance(choice, list):
+        return set(choice)
+    functions = getattr(choice, "function_tools", [tool.name for tool in offered.declared_function_tools])
+    return {*(() if choice == "none" else functions), *(tool.name for tool in offered.output_tools)}
+
+
+def history(request: ModelRequestContext) -> Iterator[dict[str, str]]:
+    for message in request.messages:
+        if isinstance(message, ModelResponse):
+            yield said("assistant", [part.content for part in message.parts if isinstance(part, TextPart)])
+        for part in message.parts:
+            if isinstance(part, BaseToolReturnPart):
+                yield said("tool", [part.content, part.model_response_str()])
+            elif part.part_kind == "user-prompt":
+                items = [part.content] if isinstance(part.content, str) else part.content
+                yield said("user", [getattr(item, "content", item) for item in items])
+
+
+def stop_reason(request: ModelRequestContext, response: ModelResponse) -> object:
+    if response.finish_reason not in (None, "stop", "tool_call"):
+        return response.finish_reason
+    if response.state != "complete":
+        return response.state
+    # pydantic-ai drops a reason that it does not know, and keeps the provider's own word here.
+    if own := (response.provider_details or {}).get("finish_reason"):
+        return own
+    reason = None if _invents_a_reason(request.model) else response.finish_reason
+    can_break_off = request.streaming and response.provider_url is not None
+    return reason or (None if can_break_off else UNSAID)
+
+
+def _invents_a_reason(model: object) -> bool:
+    """The models for Chat Completions say `stop` when the provider said nothing."""
+    inner = [model.wrapped] if hasattr(model, "wrapped") else getattr(model, "models", ())
+    return hasattr(model, "_missing_finish_reason") or any(map(_invents_a_reason, inner))
+
+
+def requested_model(request: ModelRequestContext, response: ModelResponse) -> str | None:
+    # Settings name the model that was requested. A fallback chain has no single name, so use the one that answered.
+    if request.model.system.startswith("fallback:"):
+        return model_id(response.provider_name, response.model_name)
+    return model_id(request.model.system, request.model.model_name)
