@@ -13,7 +13,7 @@ if deaths >= int(times):
 
 server = subprocess.Popen(command, stdin=subprocess.PIPE)
 for line in sys.stdin.buffer:
-    if b"repair/toolCall" in line:
+    if b"repair/toolCall" in line or b"repair/reply" in line:
         Path(marks, str(deaths)).touch()
         print("last words", file=sys.stderr, flush=True)
         server.kill()

@@ -5,8 +5,9 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from openai.types.chat import ChatCompletion
 
-from argrepair_client import AsyncClient, ToolRejected
+from argrepair_client import ArgrepairError, AsyncClient, ToolRejected
 from tests.client.crashes import kill_daemon
 from tests.support.tools import INTEGER, STRING, WRITE, obj, tool
 
@@ -59,3 +60,38 @@ def test_async(root, spawn):
         assert [refusal async for refusal in refusals] == []
 
     asyncio.run(main())
+
+
+def test_a_reply_in_each_form(client):
+    function = {"name": "Write", "arguments": "{file: 'a'}"}
+    message = {"role": "assistant", "tool_calls": [{"id": "c", "type": "function", "function": function}]}
+    whole = {"id": "r", "object": "chat.completion", "created": 1, "model": "m"}
+    whole["choices"] = [{"index": 0, "message": message, "finish_reason": "tool_calls"}]
+    for reply in ({"calls": [{"id": "c", **function}], "finishReason": "stop"}, whole, ChatCompletion(**whole)):
+        result = client.reply(reply, tools=[WRITE])
+        (call,) = result.calls
+        assert (call.id, call.arguments, call.dialect, call.untouched) == ("c", {"path": "a"}, None, False)
+    assert ChatCompletion(**result.reply).choices[0].message.tool_calls[0].function.name == "write"
+    assert client.reply(whole, tools=[WRITE], observe=True).calls[0].untouched
+
+
+def test_a_reply_that_cannot_be_checked(client):
+    with pytest.raises(ArgrepairError, match="colour"):
+        client.reply({"content": "a", "colour": 1}, tools=[WRITE])
+    with pytest.raises(ToolRejected, match="the tool bad is rejected"):
+        client.reply({"calls": [{"name": "bad", "arguments": "{}"}]}, tools=[WRITE, tool(STRING, "bad")])
+
+
+def test_an_async_reply_with_a_call_in_its_text(root):
+    text = '<tool_call>{"name": "write", "arguments": {"path": "a"}}</tool_call>'
+    reply = {"content": f"Writing.\n{text}", "finishReason": "stop"}
+
+    async def main():
+        async with AsyncClient(WRITE, root=root, shared=False) as client:
+            echoed = [{"role": "user", "content": [{"image": {"bytes": b"\xff"}}, {"text": text}]}]
+            options = ({}, {"messages": echoed}, {"tool_choice": "none"})
+            return [await client.reply(reply, **more) for more in options]
+
+    found, echo, forbidden = asyncio.run(main())
+    assert (found.content.strip(), found.calls[0].arguments) == ("Writing.", {"path": "a"}) and found.calls[0].dialect
+    assert echo.calls == forbidden.calls == ()

@@ -1,4 +1,5 @@
 import asyncio
+import copy
 import dataclasses
 import datetime
 import functools
@@ -8,7 +9,7 @@ from typing import Annotated, Literal
 
 import pytest
 
-from argrepair_client import Client, Dispatcher, ServerUnavailable, Tool
+from argrepair_client import Client, Dispatcher, ServerUnavailable, Tool, Turn
 from tests.client.crashes import dying
 from tests.support.tools import PROJECT, STRING, obj
 
@@ -74,6 +75,49 @@ def test_each_way_that_a_call_can_end(client, mode):
     assert [outcome.reply["is_error"] for outcome in outcomes] == [False, *[True] * 5]
     assert (ran, asked) == ([2, 0], ["2", "0", "7", "8"])
     assert outcomes[0].reply["content"] == "0.5" and isinstance(outcomes[1].error, ZeroDivisionError)
+
+
+def note(n: int = 0) -> int:
+    return n
+
+
+@pytest.mark.parametrize(
+    ("reason", "statuses"),
+    [(None, ["ran", "ran"]), ("max_tokens", ["ran", "refused"]), ("refusal", ["refused", "refused"])],
+)
+def test_every_call_is_told_the_stop_reason(client, reason, statuses):
+    outcomes = Dispatcher([note], client=client).dispatch([call("note", {"n": "1"})] * 2, finish_reason=reason)
+    assert [outcome.status for outcome in outcomes] == statuses
+
+
+def test_only_a_stop_reason_earns_the_final_brace(client):
+    dispatcher = Dispatcher([note], client=client, posture="lenient")
+    statuses = [dispatcher.dispatch([call("note", '{"n": "1"')], finish_reason=r)[0].status for r in (None, "stop")]
+    assert statuses == ["refused", "ran"]
+
+
+@pytest.mark.parametrize("way", ["observe", "observe-without-a-server", "off", "variable", "entry"])
+def test_observing_or_switched_off_runs_calls_as_written(client, monkeypatch, way):
+    def plain(**arguments):
+        return arguments
+
+    if way == "variable":
+        monkeypatch.setenv("ARGREPAIR_DISABLE", "1")
+    dispatcher = Dispatcher(
+        [Tool(plain, schema=obj(path=STRING), entry={"posture": "off"} if way == "entry" else {})],
+        client=client if way in ("observe", "entry") else Client(command=["no-such-argrepair"]),
+        observe=way.startswith("observe"),
+        posture="off" if way == "off" else None,
+    )
+    calls = [call("plain", {"file": 1}), call("plain", "{path: 'a'}")]
+    response = {"type": "message", "role": "assistant", "content": calls, "stop_reason": "max_tokens"}
+    before = copy.deepcopy(response)
+    turn = dispatcher.dispatch_reply(response)
+    for ran, failed in (turn.outcomes, dispatcher.dispatch(calls, finish_reason="max_tokens")):
+        assert (ran.reply["content"], failed.status, ran.result.untouched) == ('{"file": 1}', "failed", True)
+    assert response == turn.reply == before
+    text = {"content": '<tool_call>{"name": "plain", "arguments": {}}</tool_call>', "finishReason": "stop"}
+    assert dispatcher.dispatch_reply(text) == Turn((), text)
 
 
 def test_async_approval_is_awaited_and_never_taken_for_a_yes(client):

@@ -1,5 +1,6 @@
 """Each SDK's own types judge what is read from it and built for it."""
 
+import asyncio
 import functools
 import json
 
@@ -118,3 +119,88 @@ def test_ollama_has_objects_and_no_ids(client):
 def test_what_is_no_call_is_not_read_as_an_empty_one(other):
     with pytest.raises(TypeError, match="not a function call"):
         ToolCall.read(other)
+
+
+def responses_call(**fields):
+    return responses.ResponseFunctionToolCall(
+        type="function_call", call_id="c", name="read", arguments=json.dumps(SENT), **fields
+    )
+
+
+def test_a_program_gets_its_caller_back_and_no_hint(client):
+    caller = {"type": "program", "caller_id": "p"}
+    (outcome,) = Dispatcher([read], client=client).dispatch([responses_call(caller=caller)])
+    assert outcome.reply == {"type": "function_call_output", "call_id": "c", "output": outcome.value, "caller": caller}
+    PROVIDERS["openai-responses"][1](outcome.reply)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        responses_call(status="incomplete"),
+        responses_call(namespace="crm"),
+        anthropic.ToolUseBlock(type="tool_use", id="c", name="read", input=MEANT, toolset_name="crm"),
+        gemini.FunctionCall(name="read", args=MEANT, will_continue=True),
+    ],
+    ids=["status", "namespace", "toolset", "will-continue"],
+)
+def test_a_call_that_is_unfinished_or_not_ours_does_not_run(client, call):
+    assert Dispatcher([read], client=client).dispatch([call], finish_reason="stop")[0].status == "refused"
+
+
+TEXT = f"<tool_call>{json.dumps({'name': 'read', 'arguments': SENT})}</tool_call>"
+HEAD = {"id": "r", "model": "m"}
+MESSAGE = {"role": "assistant", "content": TEXT}
+RESPONSES = {
+    "openai": chat.ChatCompletion(
+        **HEAD, object="chat.completion", created=1, choices=[{"index": 0, "finish_reason": "stop", "message": MESSAGE}]
+    ),
+    "openai-responses": responses.Response(
+        **HEAD,
+        object="response",
+        created_at=1,
+        parallel_tool_calls=True,
+        tool_choice="auto",
+        tools=[],
+        status="completed",
+        output=[
+            {"type": "message", "id": "m", "role": "assistant", "status": "completed"}
+            | {"content": [{"type": "output_text", "text": TEXT, "annotations": []}]}
+        ],
+    ),
+    "anthropic": anthropic.Message(
+        **HEAD,
+        type="message",
+        role="assistant",
+        usage={"input_tokens": 1, "output_tokens": 1},
+        content=[{"type": "text", "text": TEXT}],
+        stop_reason="end_turn",
+    ),
+    "gemini": gemini.GenerateContentResponse(
+        candidates=[{"content": {"role": "model", "parts": [{"text": TEXT}]}, "finish_reason": "STOP"}]
+    ),
+    "bedrock": {"output": {"message": {"role": "assistant", "content": [{"text": TEXT}]}}, "stopReason": "end_turn"},
+    "ollama": ollama.ChatResponse(model="m", message=MESSAGE, done=True, done_reason="stop"),
+}
+
+
+@pytest.mark.parametrize("provider", RESPONSES)
+def test_a_call_in_a_responses_text_runs_unless_it_is_an_echo(client, provider):
+    dispatcher, response = Dispatcher([read], client=client), RESPONSES[provider]
+    turn = dispatcher.dispatch_reply(response)
+    (outcome,) = turn.outcomes
+    assert outcome.value == "a 1187654321098765433" and "<tool_call>" not in str(turn.reply)
+    as_type(type(response))(turn.reply)
+    (PROVIDERS[provider][1] if provider in PROVIDERS else ollama.Message.model_validate)(outcome.reply)
+    again = asyncio.run(dispatcher.adispatch_reply(turn.reply))
+    assert [outcome.result.status for outcome in again.outcomes] == ["clean"]
+    assert dispatcher.dispatch_reply(response, messages=[{"role": "tool", "content": TEXT}]).outcomes == ()
+
+
+def test_a_responses_call_in_another_namespace_is_left_to_its_owner(client):
+    response = RESPONSES["openai-responses"].model_copy(
+        update={"output": [responses_call(namespace="crm"), responses_call(**{"async": True})]}
+    )
+    turn = Dispatcher([read], client=client).dispatch_reply(response)
+    assert [outcome.status for outcome in turn.outcomes] == ["ran"]
+    assert turn.reply["output"][0]["arguments"] == json.dumps(SENT) and turn.reply["output"][1]["async"]

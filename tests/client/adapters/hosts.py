@@ -23,16 +23,24 @@ from openai.types.responses import ResponseFunctionToolCall, ResponseOutputMessa
 from pydantic_ai import messages as pai
 from pydantic_ai.models.function import DeltaToolCall, FunctionModel
 
+from argrepair_client._json import as_object
 from argrepair_client.langchain import RepairMiddleware
 from argrepair_client.openai_agents import RepairModel
 from argrepair_client.pydantic_ai import RepairCapability
 
+REFUSED = "argrepair_refused__"
+
 
 class Reply:
-    """One reply of the model, with its calls as (name, arguments text). A reply without calls is the final answer."""
+    """One reply of the model, with its calls as (name, arguments text). A reply without calls is the final answer.
 
-    def __init__(self, *calls, is_cut_off=False):
-        self.calls, self.is_cut_off = calls, is_cut_off
+    Only the loopback provider reads the rest: the `text`, a stop `reason` ("" for none), and `fields` of each call.
+    """
+
+    def __init__(self, *calls, is_cut_off=False, text=None, reason=None, **fields):
+        self.calls, self.is_cut_off, self.fields = calls, is_cut_off, fields
+        self.text = ("" if calls else "done") if text is None else text
+        self.reason = ("length" if is_cut_off else "tool_calls" if calls else "stop") if reason is None else reason
 
 
 class Script:
@@ -47,7 +55,7 @@ class Script:
 
     def next(self, told):
         self.told |= told
-        reply = self._replies.pop(0) if self._replies else Reply()
+        reply = self.reply = self._replies.pop(0) if self._replies else Reply()
         calls = [(f"c{self._count + place}", *call) for place, call in enumerate(reply.calls)]
         self._count += len(calls)
         return calls, reply.is_cut_off
@@ -55,12 +63,16 @@ class Script:
 
 @dataclass
 class Seen:
-    """Calls are (name, arguments). `events` has those that were announced as about to run."""
+    """Calls are (name, arguments). `events` has those that were announced as about to run.
+
+    `parts` has the kind of everything that was streamed.
+    """
 
     output: Any = None
     approved: list = field(default_factory=list)
     events: list = field(default_factory=list)
     history: dict = field(default_factory=dict)
+    parts: list = field(default_factory=list)
 
 
 def halves(text):
@@ -99,17 +111,18 @@ def pydantic_model(script):
     return model
 
 
-def run_pydantic(mode, script, functions, approve=False, chat=None, **options):
+def run_pydantic(mode, script, functions, approve=False, chat=None, is_bare=False, **options):
     seen = Seen()
     agent = pydantic_ai.Agent(
         chat or pydantic_model(script),
         tools=[pydantic_ai.Tool(function, requires_approval=approve) for function in functions],
         output_type=[str, pydantic_ai.DeferredToolRequests],
-        capabilities=[RepairCapability(**options)],
+        capabilities=[] if is_bare else [RepairCapability(**options)],
     )
 
     async def hear(ctx, events):
         async for event in events:
+            seen.parts.append(event.event_kind)
             if isinstance(event, pai.FunctionToolCallEvent) and event.args_valid:
                 seen.events.append((event.part.tool_name, event.part.args_as_dict()))
 
@@ -170,19 +183,24 @@ class ScriptedChat(BaseChatModel):
         yield ChatGenerationChunk(message=last)
 
 
-def run_langchain(mode, script, functions, approve=False, chat=None, **options):
+def run_langchain(mode, script, functions, approve=False, chat=None, is_bare=False, **options):
     seen, config = Seen(), {"configurable": {"thread_id": "1"}, "recursion_limit": 40}
     approval = [HumanInTheLoopMiddleware({function.__name__: True for function in functions})] * approve
     agent = create_agent(
         chat or ScriptedChat(script=script),
         [langchain_tool(function) for function in functions],
-        middleware=[RepairMiddleware(**options), *approval],
+        middleware=approval if is_bare else [RepairMiddleware(**options), *approval],
         checkpointer=InMemorySaver(),
     )
 
+    def runnable(calls):
+        return {call["id"]: (call["name"], call["args"]) for call in calls if not call["name"].startswith(REFUSED)}
+
     def hear(kind, update):
+        seen.parts.append(list(update) if kind == "updates" else update[0].type)
         if kind == "updates" and "model" in update:
-            seen.events += [(call["name"], call["args"]) for call in update["model"]["messages"][0].tool_calls]
+            reply = next(message for message in reversed(update["model"]["messages"]) if message.type == "ai")
+            seen.events += runnable(reply.tool_calls).values()
 
     async def astream(given):
         async for event in agent.astream(given, config, stream_mode=["messages", "updates"]):
@@ -207,7 +225,7 @@ def run_langchain(mode, script, functions, approve=False, chat=None, **options):
         given = asked and Command(resume={"decisions": [{"type": "approve"}] * len(asked)})
     history = state.values["messages"]
     calls = [call for message in history for call in getattr(message, "tool_calls", ())]
-    seen.output, seen.history = history[-1].text, {call["id"]: (call["name"], call["args"]) for call in calls}
+    seen.output, seen.history = history[-1].text, runnable(calls)
     return seen
 
 
@@ -231,18 +249,18 @@ def agents_model(script):
     return model
 
 
-def run_agents(mode, script, functions, approve=False, chat=None, **options):
-    seen = Seen()
+def run_agents(mode, script, functions, approve=False, chat=None, is_bare=False, **options):
+    seen, model = Seen(), chat or agents_model(script)
     agent = agents.Agent(
         name="agent",
-        model=RepairModel(chat or agents_model(script), **options),
+        model=model if is_bare else RepairModel(model, **options),
         tools=[agents.function_tool(function, needs_approval=approve) for function in functions],
     )
 
     def runnable(items):
         calls = [item.raw_item for item in items if item.type == "tool_call_item"]
-        calls = [call for call in calls if not call.name.startswith("argrepair_refused__")]
-        return {call.call_id: (call.name, json.loads(call.arguments or "{}")) for call in calls}
+        calls = [call for call in calls if not call.name.startswith(REFUSED)]
+        return {call.call_id: (call.name, as_object(call.arguments or "{}")) for call in calls}
 
     async def run():
         given = "go"
@@ -252,6 +270,7 @@ def run_agents(mode, script, functions, approve=False, chat=None, **options):
             else:
                 result = agents.Runner.run_streamed(agent, given)
                 async for event in result.stream_events():
+                    seen.parts.append(event.data.type if event.type == "raw_response_event" else event.type)
                     if event.type == "run_item_stream_event":
                         seen.events += runnable([event.item]).values()
             if not result.interruptions:

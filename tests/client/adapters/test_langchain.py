@@ -1,13 +1,20 @@
 import pytest
 from langchain.agents import create_agent
-from langchain.agents.middleware import ModelCallLimitMiddleware, wrap_model_call, wrap_tool_call
+from langchain.agents.middleware import (
+    ModelCallLimitMiddleware,
+    ToolCallLimitMiddleware,
+    wrap_model_call,
+    wrap_tool_call,
+)
 from langchain.agents.structured_output import ToolStrategy
+from langchain_core.language_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage
 from langchain_core.tools import Tool, tool
 from pydantic import BaseModel
 
 from argrepair_client.langchain import RepairMiddleware
 from tests.client.adapters.hosts import Reply, Script, ScriptedChat
+from tests.client.adapters.provider import MODELS, calls_and_results, serving
 
 GO = {"messages": "go"}
 
@@ -75,3 +82,65 @@ def test_a_providers_own_copy_of_the_call_is_repaired(client, tools):
     reply = agent_for(client, Script(), [tools.write], answer).invoke(GO)["messages"][1]
     assert reply.content[0]["input"] == repaired
     assert reply.content[1]["arguments"] == '{"path": "a", "dry_run": true}'
+
+
+@pytest.mark.parametrize("sent", ["{}", '{"path": "a'])
+def test_a_limit_on_tool_calls_counts_refused_ones(client, tools, sent):
+    middleware = [RepairMiddleware(client=client), ToolCallLimitMiddleware(run_limit=3, exit_behavior="end")]
+    with serving(Script(*[Reply(("write", sent))] * 4)) as (url, requests):
+        agent = create_agent(MODELS["ChatOpenAI"][1](url), [tools.write], middleware=middleware)
+        history = agent.invoke(GO)["messages"]
+        assert len(requests) == 4
+        agent.invoke({"messages": [*history, "again"]})
+    calls, results = calls_and_results(requests[-1])
+    assert calls == [("write", {})] * 4 and len(results) == 4
+
+
+def test_the_middleware_uses_none_of_the_graphs_steps(client, tools):
+    agent = agent_for(client, Script(Reply(("write", '{"path": "a"}'))), [tools.write])
+    assert agent.invoke(GO, {"recursion_limit": 4})["messages"][-1].text == "done"
+
+
+def test_a_structured_output_is_read_again_after_a_repair(client):
+    script = Script(Reply(("Report", "{heading: 'a'}")), Reply(("Report", "{title: 'b'}")))
+    state = agent_for(client, script, [], response_format=ToolStrategy(Report)).invoke(GO)
+    assert state["structured_response"] == Report(title="b")
+    assert "title" in script.told["c0"]
+
+
+class Fake(GenericFakeChatModel):
+    def bind_tools(self, tools, **keywords):
+        return self
+
+
+def test_a_fake_model_needs_no_stop_reason(client, tools):
+    replies = [AIMessage("", tool_calls=[{"id": "x", "name": "write", "args": {"file": "a"}}]), "done"]
+    create_agent(Fake(messages=iter(replies)), [tools.write], middleware=[RepairMiddleware(client=client)]).invoke(GO)
+    assert tools.ran == [("write", {"path": "a", "content": "", "dry_run": False})]
+
+
+def test_a_program_gets_its_result_without_a_hint(client, tools):
+    call = {"id": "x", "name": "write"}
+    block = {"type": "tool_use", **call, "input": {"file": "a"}, "caller": {"type": "code_execution_20250825"}}
+    replies, told = iter([AIMessage([block], tool_calls=[{**call, "args": {"file": "a"}}]), AIMessage("done")]), []
+
+    @wrap_model_call
+    def answer(request, handler):
+        told.append(request.messages[-1].content)
+        return next(replies)
+
+    agent_for(client, Script(), [tools.write], answer).invoke(GO)
+    assert told == ["go", "written"]
+
+
+@pytest.mark.parametrize("change", [{"tool_choice": "none"}, {"tools": []}])
+def test_text_cannot_call_a_tool_that_later_middleware_withheld(client, tools, change):
+    @wrap_model_call
+    def withhold(request, handler):
+        return handler(request.override(**change))
+
+    text = '<tool_call>{"name": "write", "arguments": {"path": "a"}}</tool_call>'
+    with serving(Script(Reply(text=text))) as (url, _):
+        middleware = [RepairMiddleware(client=client), withhold]
+        state = create_agent(MODELS["ChatOpenAI"][1](url), [tools.write], middleware=middleware).invoke(GO)
+    assert (state["messages"][-1].text, tools.ran) == (text, [])

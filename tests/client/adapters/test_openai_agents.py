@@ -1,14 +1,27 @@
 import asyncio
+import json
 
 import pytest
-from agents import Agent, CustomTool, ModelSettings, Runner, WebSearchTool, function_tool, handoff, tool_namespace
+from agents import (
+    Agent,
+    CustomTool,
+    ModelSettings,
+    ProgrammaticToolCallingTool,
+    Runner,
+    WebSearchTool,
+    function_tool,
+    handoff,
+    tool_namespace,
+)
 from agents.testing import ModelStep, ScriptedModel
 from agents.usage import Usage
 from openai.types.responses import ResponseCustomToolCall, ResponseFunctionToolCall
+from openai.types.responses.response_output_item import Program
 from pydantic import BaseModel
 
 from argrepair_client.openai_agents import RepairModel
 from tests.client.adapters.hosts import Reply, Script, agents_model
+from tests.client.adapters.provider import MODELS, serving
 
 
 class Ticket(BaseModel):
@@ -104,3 +117,47 @@ def test_the_raw_event_that_ends_a_call_has_the_repair(client, tools):
     ends = [event.arguments for event in events if event.type == "response.function_call_arguments.done"]
     items = [event.item for event in events if event.type == "response.output_item.done"]
     assert ends == [items[0].arguments] == ['{"path": "a"}']
+
+
+def told_to_a_program(client, arguments):
+    def owner(ticket_id: int) -> Ticket:
+        """Look a ticket up."""
+        return Ticket(reason="bill")
+
+    program = Program(type="program", id="p", call_id="p0", code="owner()", fingerprint="f")
+    first = [program, call("owner", arguments, caller={"type": "program", "caller_id": "p0"})]
+    model = ScriptedModel([first, run(client, agents_model(Script())).raw_responses[0].output])
+    offered = [ProgrammaticToolCallingTool(), function_tool(owner, allowed_callers=["programmatic"])]
+    assert run(client, model, tools=offered).final_output == "done"
+    return json.loads(model.calls[1].input[-1]["output"])
+
+
+def test_a_programs_refused_call_gets_an_error_that_it_can_parse(client):
+    assert "ticket_id is required" in told_to_a_program(client, "{}")["error"]
+
+
+def test_a_programs_repaired_call_gets_json_and_no_hint(client):
+    assert told_to_a_program(client, '{"ticketId": 1}')["reason"] == "bill"
+
+
+def test_the_wrapped_model_still_adjusts_its_settings(client):
+    class Adjusting(ScriptedModel):
+        def _get_request_settings(self, settings, **keywords):
+            return ModelSettings(temperature=0.5)
+
+    adjusted = RepairModel(Adjusting([]), client=client)._get_request_settings(
+        ModelSettings(), prompt=None, has_tools=False, implicit_fields=set()
+    )
+    assert adjusted.temperature == 0.5
+
+
+@pytest.mark.parametrize(
+    ("callers", "options"), [(["programmatic"], {}), (["direct", "programmatic"], {"previous_response_id": "resp_0"})]
+)
+def test_text_stays_prose_where_its_call_would_end_the_run(client, tools, callers, options):
+    text = '<tool_call>{"name": "write", "arguments": {"path": "a"}}</tool_call>'
+    offered = [ProgrammaticToolCallingTool(), function_tool(tools.write, allowed_callers=callers)]
+    with serving(Script(Reply(text=text))) as (url, _):
+        model = RepairModel(MODELS["agents.responses"][1](url), client=client)
+        result = asyncio.run(Runner.run(Agent(name="first", model=model, tools=offered), "go", **options))
+    assert (result.final_output, tools.ran) == (text, [])

@@ -6,6 +6,7 @@ from pydantic_ai import Agent, DeferredToolRequests, DeferredToolResults, Functi
 from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.messages import ModelResponse, NativeToolCallPart, TextPart, ToolReturnPart
 from pydantic_ai.models.function import DeltaToolCall, FunctionModel
+from pydantic_ai.models.test import TestModel
 
 from argrepair_client.pydantic_ai import RepairCapability
 from tests.client.adapters.hosts import Reply, Script, pydantic_model
@@ -86,3 +87,15 @@ def test_a_refused_call_after_streamed_text_never_runs(client, approve):
     [answer] = asyncio.run(run())
     assert "two different values" in str(answer.content)
     assert ran == []
+
+
+def test_the_test_model_needs_no_stop_reason(client, tools):
+    agent = Agent(TestModel(), tools=[tools.write], capabilities=[RepairCapability(client=client)])
+
+    async def run():
+        await agent.run("go")
+        async with agent.run_stream("go") as result:
+            await result.get_output()
+
+    asyncio.run(run())
+    assert [name for name, _ in tools.ran] == ["write"] * 2
