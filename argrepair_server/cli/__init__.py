@@ -62,8 +62,15 @@ def _parser() -> argparse.ArgumentParser:
 
     mcp = command("mcp", "Repair the calls to a stdio MCP server, as a proxy in front of it.", reports=False)
     mcp.add_argument("--model", metavar="ID", help="the model, for its entry in the settings and for the counters")
-    mcp.add_argument("--observe", action="store_true", help="count and report, but forward every call untouched")
-    mcp.add_argument("--record", metavar="FILE", help="append each call, with its values, to a calls file")
+    gateway = command("gateway", "Repair a model's replies, as an HTTP server in front of its API.", reports=False)
+    gateway.add_argument("--upstream", metavar="URL", required=True, help="the base URL that the agent uses now")
+    gateway.add_argument("--port", metavar="N", type=int, default=8484, help="default: 8484; 0 picks a free one")
+    gateway.add_argument("--host", metavar="H", default="127.0.0.1", help="the address to bind (default: loopback)")
+    gateway.add_argument("--retries", metavar="N", type=int, default=2, help="after a refusal (default: 2)")
+    gateway.add_argument("--timeout", metavar="SECONDS", type=float, default=600, help="of silence (default: 600)")
+    for sub in (mcp, gateway):
+        sub.add_argument("--observe", action="store_true", help="count and report, but forward every call untouched")
+        sub.add_argument("--record", metavar="FILE", help="append each call, with its values, to a calls file")
     snapshot = command("snapshot", "Print a stdio MCP server's tools as a tool file.")
     for sub in (mcp, snapshot):
         sub.add_argument("server", metavar="COMMAND", nargs=argparse.REMAINDER, help="-- and the server's command")

@@ -9,6 +9,7 @@ from ..cascade.core.toolbox import Toolbox
 from ..host.environment import find_root
 from ..host.log import warn
 from ..host.text import TextError, decode
+from ..rpc.calls_file import CallsFile
 from ..workspace.files.settings import Settings
 from ..workspace.files.tool_file import BAD_FILE, read_tool_file
 from ..workspace.workspace import Workspace
@@ -52,6 +53,14 @@ def read_text(path: str) -> str:
         raise UsageError(f"{path}: {error.strerror}") from None
     except TextError as error:
         raise UsageError(f"{'standard input' if path == '-' else path}: {error}") from None
+
+
+def open_calls_file(path: str | None) -> CallsFile | None:
+    """For `--record`."""
+    try:
+        return CallsFile(path) if path else None
+    except OSError as error:
+        raise UsageError(f"--record {path}: {error.strerror}") from None
 
 
 def _from_file(path: Path, settings: Settings) -> Tools:

@@ -1,7 +1,6 @@
 """`argrepair mcp`."""
 
 import argparse
-import functools
 import os
 import signal
 import sys
@@ -12,19 +11,12 @@ from ..mcp.calls import Options
 from ..mcp.proxy import Proxy
 from ..rpc import stdio
 from . import UsageError
+from .inputs import open_calls_file
 from .server import running
 
 
-def _open_record(path: str) -> int:
-    try:
-        # It will hold the values of calls, so it is the user's alone.
-        return os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
-    except OSError as error:
-        raise UsageError(f"--record {path}: {error.strerror}") from None
-
-
 def run(options: argparse.Namespace) -> int:
-    record = functools.partial(os.write, _open_record(options.record)) if options.record else None
+    record = open_calls_file(options.record)
     output = os.fdopen(stdio.take_output(), "wb")
     with running(find_root(options.root), shared=False) as workspace:
         warn_of_first(workspace.settings_findings)

@@ -4,6 +4,7 @@ import sys
 
 from ..cascade.core.result import Result
 from ..syntax.values import Json, dumps
+from ..syntax.words import printable
 
 
 def print_json(value: Json) -> None:
@@ -18,5 +19,4 @@ def describe(result: Result) -> None:
         notes = [f"{item.rule}: {item.message}" for item in result.repairs] or result.hints
         lines = [f"{result.status}: {result.name}", *(f"  {note}" for note in notes)]
     for line in lines:
-        # A refusal quotes the model, whose text must not drive the terminal.
-        print("".join(char if char.isprintable() else ascii(char)[1:-1] for char in line), file=sys.stderr)
+        print(printable(line), file=sys.stderr)

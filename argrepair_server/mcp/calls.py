@@ -1,27 +1,26 @@
 """What becomes of one `tools/call`."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 from msgspec import Raw
 
 from ..cascade.core.result import Outcome
 from ..host.environment import is_disabled
-from ..host.log import warn
+from ..rpc.calls_file import CallsFile, as_params
 from ..rpc.messages import encode, response
 from ..rpc.params import arguments_of
+from ..rpc.reporter import Report, Reporter
 from ..workspace.service import Request, Service, Tools
 from ..workspace.workspace import Workspace
 from .catalogue import Catalogue
 from .lines import VERSION_KEY, Members, join, members_of, string, value
-from .reporter import Report, Reporter, as_params
 from .upstream import UpstreamError
 
 
 class Options(NamedTuple):
     model: str | None = None
     observe: bool = False
-    record: Callable[[bytes], object] | None = None
+    record: CallsFile | None = None
 
 
 class Forward(NamedTuple):
@@ -39,7 +38,8 @@ class Calls:
         self._service = Service(lambda: workspace.settings, self._report, disabled=is_disabled())
 
     def _report(self, request: Request, _tools: Tools, outcome: Outcome) -> None:
-        self._reporter.report(Report(self._catalogue.definitions or [], request, outcome))
+        tools = self._catalogue.definitions or []
+        self._reporter.report(Report("repair/toolCall", as_params(request), [outcome], request.model, tools))
 
     def decide(self, line: bytes, message: Members) -> Forward | Answer:
         params, model = members_of(message.get("params")), self._options.model
@@ -49,7 +49,8 @@ class Calls:
         meta = meta if isinstance(meta, dict) else {}
         # MCP lets a client leave out the arguments, which is no fault of the model's.
         request = Request(name, arguments_of(params.get("arguments", Raw(b"{}"))), model=model)
-        self._record(request)
+        if self._options.record:
+            self._options.record.add(request)
         catalogue, only_looks = self._catalogue, self._options.observe or not self._service.profile(model).posture
         try:
             catalogue.refresh(name, meta)
@@ -68,14 +69,6 @@ class Calls:
             changed = join({**params, "name": encode(result.name), "arguments": encode(result.arguments)})
             line = join({**message, "params": changed}) + b"\n"
         return Forward(line, result.hints)
-
-    def _record(self, request: Request) -> None:
-        try:
-            if self._options.record:
-                self._options.record(as_params(request) + b"\n")
-        except OSError as error:
-            warn(f"--record has stopped: {error.strerror}")
-            self._options = self._options._replace(record=None)
 
 
 def refusal(message: Members, text: str, is_new_era: bool) -> Answer:

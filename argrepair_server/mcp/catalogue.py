@@ -4,20 +4,10 @@ import math
 import time
 
 from ..host.log import warn
+from ..policy.entry import with_defaults
 from ..syntax.values import Json, same
 from ..workspace.registry import Registry
 from .upstream import Upstream, UpstreamError
-
-
-def _as_generated(tool: Json) -> Json:
-    """Nearly every MCP server has its schemas from zod or pydantic. The settings may say otherwise."""
-    if not isinstance(tool, dict):
-        return tool
-    entry = tool.get("x-repair")
-    return {
-        **tool,
-        "x-repair": {"origin": "generated", "textLimits": "pass", **(entry if isinstance(entry, dict) else {})},
-    }
 
 
 class Catalogue:
@@ -47,7 +37,8 @@ class Catalogue:
             return
         if listing.seconds is not None:
             self._fresh_until = min(self._fresh_until, time.monotonic() + listing.seconds)
-        definitions = [_as_generated(tool) for tool in listing.tools]
+        # Nearly every MCP server has its schemas from zod or pydantic. The settings may say otherwise.
+        definitions = [with_defaults(tool, origin="generated", textLimits="pass") for tool in listing.tools]
         if not same(definitions, self.definitions):
             self.definitions, self.registry = definitions, Registry()
             rejected = self.registry.register(definitions).rejected

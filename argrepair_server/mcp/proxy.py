@@ -11,11 +11,11 @@ from cachetools import FIFOCache
 
 from ..host.log import log_bug
 from ..rpc.messages import INTERNAL_ERROR, PARSE_ERROR, early_id, error_response
+from ..rpc.reporter import Reporter
 from ..workspace.workspace import Workspace
 from .calls import Answer, Calls, Options, with_hints
 from .catalogue import Catalogue
 from .lines import Members, id_key, members_of, string
-from .reporter import Reporter
 from .upstream import Upstream
 
 _MAX_QUEUED = 1024

@@ -6,6 +6,7 @@ from msgspec import Struct, field
 from msgspec.structs import asdict, replace
 
 from ..schema.errors import ToolError
+from ..schema.formats import entry_of
 from ..syntax.patterns import regex
 from ..syntax.values import Json
 from .posture import POSTURES, Posture
@@ -51,6 +52,17 @@ BUILT_IN = {
     "task": Entry(fields={("task",): "unescape", ("context",): "unescape", ("tasks", ITEM, "task"): "unescape"}),
     "yield": Entry(fields={("result",): "parseJson"}),
 }
+
+
+def with_defaults(definition: Json, **defaults: str) -> Json:
+    """A copy of a tool's definition whose entry has these keys, unless it says otherwise."""
+    if not isinstance(definition, dict):
+        return definition
+    entry = entry_of(definition)
+    marked = {**definition, "x-repair": {**defaults, **(entry if isinstance(entry, dict) else {})}}
+    if isinstance(inner := definition.get("function"), dict):
+        marked["function"] = {key: item for key, item in inner.items() if key != "x-repair"}
+    return marked
 
 
 def read_entry(written: Json, rules: Collection[str]) -> Entry:

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from ..reply.events import Event, OtherCall, Reasoning, Stop
 from .turn import Field, NewCall, Turn, without_empty_text
 
+THOUGHTS = ("thinking", "redacted_thinking")
+
 
 class Anthropic(Turn):
     arguments_key = "input"
@@ -35,3 +37,12 @@ class Anthropic(Turn):
         reply["content"] = without_empty_text(reply["content"]) + added
         if is_complete:
             reply["stop_reason"] = "tool_use"
+
+    def remove_calls(self, indexes: list[int]) -> None:
+        reply, is_removed = self._reply.value, self._are_among(indexes)
+        reply["content"] = [block for block in reply["content"] if not is_removed(block)]
+
+    def end_with_text(self, text: str) -> None:
+        reply = self._reply.value
+        kept = [block for block in reply["content"] if block.get("type") != "tool_use"]
+        reply |= {"content": [*kept, {"type": "text", "text": text}], "stop_reason": "end_turn"}

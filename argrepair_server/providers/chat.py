@@ -36,12 +36,33 @@ class Chat(Turn):
         message = self._message.value
         content = message.get("content")
         message["content"] = (without_empty_text(content) if isinstance(content, list) else content) or None
+        if not calls:
+            return
         message["tool_calls"] = [
             {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": dumps(call.arguments)}}
             for call in calls
         ]
         if is_complete:
             self._choice.value["finish_reason"] = "tool_calls"
+
+    def remove_calls(self, indexes: list[int]) -> None:
+        message, is_removed = self._message.value, self._are_among(indexes)
+        if is_removed(message.get("function_call")):
+            del message["function_call"]
+        kept = [call for call in message.pop("tool_calls", None) or () if not is_removed(call.get("function"))]
+        if kept:
+            message["tool_calls"] = kept
+        elif classify(self._choice.text("finish_reason") or "") == "complete":
+            self._choice.value["finish_reason"] = "length"  # the calls were cut off, whatever the server said
+
+    def end_with_text(self, text: str) -> None:
+        message, content = self._message.value, self._message.value.get("content")
+        message.pop("tool_calls", None)
+        if isinstance(content, list):
+            content.append({"type": "text", "text": text})
+        else:
+            message["content"] = f"{content}\n\n{text}" if content else text
+        self._choice.value["finish_reason"] = "stop"
 
     def _takes_text(self, sent: Json) -> bool:
         return True

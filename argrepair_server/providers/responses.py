@@ -6,7 +6,7 @@ from ..reply.events import Event, OtherCall, Reasoning, Stop
 from ..syntax.values import Json, dumps
 from .turn import Field, NewCall, Turn, without_empty_text
 
-_RUN_BY_THE_AGENT = (
+RUN_BY_THE_AGENT = (
     "function_call",
     "custom_tool_call",
     "computer_call",
@@ -33,7 +33,7 @@ class Responses(Turn):
             elif kind == "function_call" and not item.text("namespace"):
                 is_unfinished = item.text("status") not in (None, "completed")
                 yield self._call(item, item.text("call_id"), is_unfinished=is_unfinished)
-            elif kind in _RUN_BY_THE_AGENT:
+            elif kind in RUN_BY_THE_AGENT:
                 yield OtherCall()
         detail = reply.object("incomplete_details").text("reason") if reply.has("incomplete_details") else None
         status = reply.text("status")
@@ -52,6 +52,16 @@ class Responses(Turn):
         ]
         if isinstance(reply.get("output_text"), str):
             reply["output_text"] = "".join(holder[key] for holder, key in self._texts)
+
+    def remove_calls(self, indexes: list[int]) -> None:
+        reply, is_removed = self._reply.value, self._are_among(indexes)
+        reply["output"] = [item for item in reply["output"] if not is_removed(item)]
+
+    def end_with_text(self, text: str) -> None:
+        reply, part = self._reply.value, {"type": "output_text", "text": text, "annotations": []}
+        message = {"type": "message", "id": f"msg_refusal_{reply.get('id')}"[:64], "role": "assistant"}
+        kept = [item for item in reply["output"] if item.get("type") not in RUN_BY_THE_AGENT]
+        reply["output"] = [*kept, {**message, "status": "completed", "content": [part]}]
 
     def _takes_text(self, sent: Json) -> bool:
         return True

@@ -1,12 +1,12 @@
 """What every provider's module gives: one turn of the model, which can be read as events and then rewritten."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import ClassVar, NamedTuple
 
 from ..reply.events import Event, Fragment, ReplyError, Text
 from ..syntax.values import Json, dumps, type_name
 
-_KINDS: dict[type, str] = {dict: "an object", list: "an array", str: "a string"}
+_KINDS: dict[type, str] = {dict: "an object", list: "an array", int: "an integer", str: "a string"}
 
 
 class Field:
@@ -29,6 +29,10 @@ class Field:
     def text(self, key: str) -> str | None:
         text: str | None = self._get(key, str)
         return text
+
+    def number(self, key: str) -> int | None:
+        number: int | None = self._get(key, int)
+        return number
 
     def required_text(self, key: str) -> str:
         text: str = self._get(key, str, is_required=True)
@@ -54,6 +58,8 @@ class Turn:
     """It changes the JSON that it was made from."""
 
     arguments_key: ClassVar[str] = "arguments"
+    label = ""
+    """Tells it from other turns, where the provider gives ids."""
 
     def __init__(self) -> None:
         self._holders: list[dict[str, Json]] = []
@@ -66,6 +72,18 @@ class Turn:
     def add_calls(self, calls: list[NewCall], *, is_complete: bool) -> None:
         """Those that were text. If the reply `is_complete`, its stop reason becomes the one for calls."""
         raise NotImplementedError
+
+    def remove_calls(self, indexes: list[int]) -> None:
+        """Only the gateway's APIs have this."""
+        raise NotImplementedError
+
+    def end_with_text(self, text: str) -> None:
+        """In place of all its calls, and with a normal stop. Only the gateway's APIs have this."""
+        raise NotImplementedError
+
+    def _are_among(self, indexes: list[int]) -> Callable[[Json], bool]:
+        chosen = {id(self._holders[index]) for index in indexes}
+        return lambda holder: id(holder) in chosen
 
     def set_call(self, index: int, name: str, arguments: dict[str, Json] | None) -> None:
         """None leaves the arguments as they are."""

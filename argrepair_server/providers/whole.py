@@ -1,12 +1,12 @@
 """A whole reply through the machine, and back into its own shape."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
+from ..cascade.steps.s1_parse.stop_reasons import Stop as StopClass
 from ..cascade.steps.s1_parse.stop_reasons import classify
-from ..reply.events import Fragment, OtherCall, ReplyError, Stop, Verdict, describe_call
+from ..reply.events import Fragment, OtherCall, ReplyError, Stop, Text, Verdict, describe_call
 from ..reply.machine import Machine, Terms
 from ..syntax.errors import ReadError
 from ..syntax.strict import NotStrict, read_strict
@@ -36,17 +36,32 @@ class Repaired(NamedTuple):
         return {"calls": calls, "content": self.content, "reply": self.reply}
 
 
+class Judged(NamedTuple):
+    verdicts: list[Verdict]
+    content: str
+    stop: StopClass
+
+
 def repair_reply(reply: Json, terms: Terms, other_tools: frozenset[str] = frozenset()) -> Repaired:
     """Changes `reply`. Each of several choices is repaired, and the first is the one listed. Raises ReplyError."""
-    top = Field(reply, "reply")
-    turns = _turns(top)
+    done = []
+    for turn in turns_of(reply):
+        done.append(judge_turn(turn, Machine(terms, streams=False), other_tools))
+        write_turn(turn, done[-1])
+    return Repaired(done[0].verdicts, done[0].content, reply) if done else Repaired([], "", reply)
+
+
+def turns_of(reply: Json) -> list[Turn]:
+    """Raises ReplyError."""
+    turns = _turns(Field(reply, "reply"))
     if len(turns) > MAX_CHOICES:
         raise ReplyError(f"reply has more than the limit of {MAX_CHOICES} choices")
-    seed = next(
+    id = next(
         (text for key in ("id", "responseId", "response_id", "created_at") if type(text := reply.get(key)) is str), ""
     )
-    done = [_repair_turn(turn, replace(terms, seed=f"{seed}/{index}"), other_tools) for index, turn in enumerate(turns)]
-    return Repaired(*(done[0] if done else ([], "")), reply)
+    for index, turn in enumerate(turns):
+        turn.label = f"{id}/{index}"
+    return turns
 
 
 def _turns(reply: Field) -> list[Turn]:
@@ -65,29 +80,44 @@ def _turns(reply: Field) -> list[Turn]:
     return [Anthropic(reply) if is_message else Neutral(reply)]
 
 
-def _repair_turn(turn: Turn, terms: Terms, other_tools: frozenset[str]) -> tuple[list[Verdict], str]:
-    machine = Machine(terms, streams=False)
+def judge_turn(turn: Turn, machine: Machine, other_tools: frozenset[str], is_at_limit: bool = False) -> Judged:
+    """`machine` may have had the start of the prose already, from a stream. Raises ReplyError."""
+    machine.seed += turn.label
+    seen, stop = machine.prose_length, classify("")
     for event in turn.events():
-        given = machine.feed(OtherCall() if isinstance(event, Fragment) and event.name in other_tools else event)
-    verdicts = [item for item in given if isinstance(item, Verdict)]
-    added = []
-    for verdict in verdicts:
+        if isinstance(event, Text) and seen:
+            event, seen = Text(event.text[seen:]), max(seen - len(event.text), 0)
+        elif isinstance(event, Fragment) and event.name in other_tools:
+            event = OtherCall()
+        elif isinstance(event, Stop):
+            event = Stop("length") if is_at_limit and classify(event.reason or "") == "complete" else event
+            stop = classify(event.reason or "")
+        given = machine.feed(event)
+    return Judged([item for item in given if isinstance(item, Verdict)], machine.content, stop)
+
+
+def write_turn(turn: Turn, judged: Judged, keeps: Callable[[Verdict], bool] = lambda _: True) -> None:
+    """Put the repairs into the reply, and take out the calls that it is not to keep."""
+    added, removed = [], []
+    for verdict in judged.verdicts:
         result = verdict.outcome.result
-        if verdict.is_untouched or result.status == "clean":
-            continue
-        arguments = result.arguments if result.arguments is not None else _well_formed(verdict.sent)
-        if verdict.index is None:
-            added.append(NewCall(verdict.id or "", _name_for_history(verdict), arguments or {}))
-        else:
-            is_kept = result.arguments is None and arguments is not None
-            turn.set_call(verdict.index, _name_for_history(verdict), None if is_kept else arguments or {})
-    if added:
-        turn.keep_prose(len(machine.content))
-        turn.add_calls(added, is_complete=isinstance(event, Stop) and classify(event.reason or "") == "complete")
-    return verdicts, machine.content
+        if not keeps(verdict):
+            removed += [] if verdict.index is None else [verdict.index]
+        elif not verdict.is_untouched and result.status != "clean":
+            arguments = result.arguments if result.arguments is not None else well_formed(verdict.sent)
+            if verdict.index is None:
+                added.append(NewCall(verdict.id or "", _name_for_history(verdict), arguments or {}))
+            else:
+                is_kept = result.arguments is None and arguments is not None
+                turn.set_call(verdict.index, _name_for_history(verdict), None if is_kept else arguments or {})
+    if removed:
+        turn.remove_calls(removed)
+    if any(verdict.index is None and not verdict.is_untouched for verdict in judged.verdicts):
+        turn.keep_prose(len(judged.content))
+        turn.add_calls(added, is_complete=judged.stop == "complete" and bool(added))
 
 
-def _well_formed(sent: object) -> dict[str, Json] | None:
+def well_formed(sent: object) -> dict[str, Json] | None:
     """A refused call's arguments, if a server would take them back in a history."""
     try:
         value = read_strict(sent) if isinstance(sent, str) else from_python(sent)

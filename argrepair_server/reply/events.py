@@ -38,11 +38,15 @@ class OtherCall(Struct, frozen=True):
     """A call that the agent runs but we do not judge, such as one to a free-text tool."""
 
 
+class Break(Struct, frozen=True):
+    """A stream goes on to another block, so the text so far need not wait for more."""
+
+
 class Stop(Struct, frozen=True):
     reason: str | None
 
 
-Event = Text | Reasoning | Fragment | OtherCall | Stop
+Event = Text | Reasoning | Fragment | OtherCall | Break | Stop
 
 
 class Verdict(Struct, frozen=True):

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from ..cascade.core.toolbox import Toolbox
 from ..syntax.errors import ReadError
 from ..syntax.markup import END_TOKEN
 from ..syntax.patterns import regex
@@ -31,7 +32,7 @@ _ENDS_LIKE_A_CALL = regex(rf"(?:{_LATE_CLOSER.pattern}|[}}\])>]|```|~~~)\s*+\Z")
 _ANY_START = regex(one_of(tuple(start for dialect in DIALECTS for start in dialect.starts if start[0] in "<[]")))
 _CUT_MARKER = regex(r"""\s*+(?:[<\[\]][^\s]{0,200}+(?: [\w="'.\-]{0,160}+>?){0,2}+\s*+){1,3}+\Z""")
 _CUT_HEAD = regex(
-    rf"(?:{OPENERS}|\[TOOL_CALLS\]|<\|tool_call_begin\|>|<\|tool_call>|<function=|<\|START_ACTION\|>)"
+    rf"(?=[<\[\]])(?:{OPENERS}|\[TOOL_CALLS\]|<\|tool_call_begin\|>|<\|tool_call>|<function=|<\|START_ACTION\|>)"
     r"""\s*+[^\s]{0,200}+(?: [\w="'.\-]{0,160}+>?){0,2}+\s*+\Z"""
 )
 _PLACEHOLDER = regex(r"(?i)(?:(?:example|your|my|the|some)_?)?(?:tool|func|function)(?:[_\-]?name)?[_\-]?\d?|name|\.++")
@@ -60,6 +61,11 @@ class _Run(NamedTuple):
     end: int
     is_marked: bool
     is_lookalike: bool = False
+
+
+def compile_patterns() -> None:
+    """Otherwise the first reply waits for it."""
+    Scanner(Offer(Toolbox())).next("", 0)
 
 
 def find_calls(content: str, offer: Offer, *, is_complete: bool, is_reasoning: bool = False) -> Found | None:

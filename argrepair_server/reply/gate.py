@@ -39,6 +39,14 @@ class Gate:
         self._hidden = max(self._hidden - end, 0)
         return released
 
+    def flush(self) -> str:
+        """What was held only because more text might have made it the start of a call."""
+        if self._is_shut or len(self._held) == self._hidden:
+            return ""
+        self._scanner.drop(self._held, len(self._held))
+        released, self._held, self._hidden = self._held[self._hidden :], "", 0
+        return released
+
     def _undecided(self, text: str) -> int:
         for trigger in _TRIGGER.finditer(text, max(len(text) - _LONGEST_HEAD, 0)):
             is_line = trigger[0][0] == "\n"

@@ -17,7 +17,7 @@ from ..syntax.values import Json
 from .bodies.typed import typed_object
 from .cursor import Written
 from .echoes import is_echo
-from .events import MAX_CALLS, MAX_TEXT, Event, Fragment, OtherCall, Reasoning, ReplyError, Stop, Text, Verdict
+from .events import MAX_CALLS, MAX_TEXT, Break, Event, Fragment, Reasoning, ReplyError, Stop, Text, Verdict
 from .finder import Found, find_calls
 from .gate import Gate
 from .offer import Offer
@@ -34,10 +34,9 @@ class Terms(Struct, frozen=True):
     judge: Callable[[Call], Outcome]
     allowed: frozenset[str] | None = None
     """The tools that `toolChoice` leaves, if it narrows them."""
-    messages: Json = None
+    messages: Callable[[], Json] = list
+    """Asked for only when there is a call in text, since a history can be long."""
     observe: bool = False
-    seed: str = ""
-    """Makes the ids of text calls differ from those of other replies."""
 
 
 class _Pending(Struct):
@@ -49,8 +48,9 @@ class _Pending(Struct):
 
 
 class Machine:
-    def __init__(self, terms: Terms, *, streams: bool = True) -> None:
-        """Unless it `streams`, all the prose comes out at the stop."""
+    def __init__(self, terms: Terms, *, streams: bool = True, seed: str = "") -> None:
+        """Unless it `streams`, all the prose comes out at the stop. `seed` sets its ids apart from other replies'."""
+        self.seed = seed
         self._terms, self._offer = terms, Offer(terms.toolbox)
         profile = terms.profile
         self._reads_text = bool(terms.toolbox.by_name and profile.posture and terms.allowed != frozenset())
@@ -61,7 +61,8 @@ class Machine:
         self._calls: dict[int, _Pending] = {}
         self._last: int | None = None
         self._has_other_calls = False
-        self._size = self._released = 0
+        self._size = self._released = self.prose_length = 0
+        self._history_length = 0
         self.content = ""
         """After the stop: the prose, less the calls that were taken from it."""
 
@@ -69,18 +70,29 @@ class Machine:
         """Raises ReplyError past a limit."""
         if isinstance(event, Stop):
             return self._stop(event.reason or NO_REASON)
-        if isinstance(event, OtherCall):
-            self._has_other_calls, self._last = True, None
-        elif isinstance(event, Fragment):
+        if isinstance(event, Break):
+            return self._release(self._gate.flush() if self._gate else "")
+        if isinstance(event, (Text, Reasoning)):
+            self._count(event.text)
+            if isinstance(event, Reasoning):
+                self._reasoning.append(event.text)
+                return []
+            self._content.append(event.text)
+            self.prose_length += len(event.text)
+            return self._release(self._gate.feed(event.text) if self._gate else event.text)
+        if isinstance(event, Fragment):
             self._add(event)
         else:
-            self._count(event.text)
-            (self._reasoning if isinstance(event, Reasoning) else self._content).append(event.text)
-            if self._streams and isinstance(event, Text):
-                released = self._gate.feed(event.text) if self._gate else event.text
-                self._released += len(released)
-                return [Text(released)] if released else []
-        return []
+            self._has_other_calls, self._last = True, None
+        # Beside a structured call, no text is a call.
+        had_gate, self._gate = self._gate, None
+        return self._release("".join(self._content)[self._released :] if had_gate else "")
+
+    def _release(self, text: str) -> list[Text | Verdict]:
+        if not (text and self._streams):
+            return []
+        self._released += len(text)
+        return [Text(text)]
 
     def _count(self, text: str) -> None:
         self._size += len(text)
@@ -125,15 +137,20 @@ class Machine:
         is_followed = self._last is None or index not in (self._last, next(reversed(self._calls)))
         told = None if is_followed and classify(reason) == "unfinished" else reason
         outcome = terms.judge(Call(call.name, arguments, told, profile, unreadable=error))
-        posture = outcome.tool.policy(profile).posture if outcome.tool else profile.posture
+        tool = outcome.tool or self._offer.tool(call.name)  # one that is switched off has no name repaired
+        posture = tool.policy(profile).posture if tool else profile.posture
         return Verdict(outcome, call.id, arguments, index, is_untouched=terms.observe or not posture)
 
     def _find(self, reason: str) -> Found | None:
         is_reasoning, terms = not self.content or self.content.isspace(), self._terms
         text = "".join(self._reasoning) if is_reasoning else self.content
         found = find_calls(text, self._offer, is_complete=classify(reason) == "complete", is_reasoning=is_reasoning)
-        if found is None or not all(map(self._may_be_text, found.calls)) or is_echo(found.texts, terms.messages):
+        if found is None or not all(map(self._may_be_text, found.calls)):
             return None
+        messages = terms.messages()
+        if is_echo(found.texts, messages):
+            return None
+        self._history_length = len(messages) if isinstance(messages, list) else 0
         return found._replace(start=0, is_in_reasoning=True) if is_reasoning else found
 
     def _may_be_text(self, call: Written) -> bool:
@@ -166,6 +183,5 @@ class Machine:
         """The same reply to the same history gets the same ids."""
         import hashlib  # slow to import
 
-        messages = self._terms.messages
-        parts = (self._terms.seed, len(messages) if isinstance(messages, list) else 0, index, found.texts[index])
+        parts = (self.seed, self._history_length, index, found.texts[index])
         return f"call_{hashlib.sha256(ascii(parts).encode()).hexdigest()[:24]}"

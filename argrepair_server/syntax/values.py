@@ -34,24 +34,26 @@ class Conflicted(dict[str, Json]):
     """An object whose JSON gave one key two values."""
 
 
+def _members(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
+    found = dict(pairs)
+    return (
+        found if len(found) == len(pairs) or all(same(found[key], item) for key, item in pairs) else Conflicted(found)
+    )
+
+
+def _fraction(text: str) -> float | Decimal:
+    try:
+        return read_float(text)
+    except ReadError:
+        return math.inf
+
+
+_EXACT = json.JSONDecoder(object_pairs_hook=_members, parse_float=_fraction)
+
+
 def loads_exactly(data: bytes | str) -> Json:
     """As `json.loads`, but keeping what `from_python` needs to refuse or keep: repeated keys and long numbers."""
-
-    def members(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
-        found = dict(pairs)
-        return (
-            found
-            if len(found) == len(pairs) or all(same(found[key], item) for key, item in pairs)
-            else Conflicted(found)
-        )
-
-    def number(text: str) -> float | Decimal:
-        try:
-            return read_float(text)
-        except ReadError:
-            return math.inf
-
-    return json.loads(data, object_pairs_hook=members, parse_float=number)
+    return _EXACT.decode(data if isinstance(data, str) else data.decode("utf-8-sig"))
 
 
 def type_name(value: Json) -> str:

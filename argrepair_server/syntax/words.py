@@ -7,3 +7,8 @@ def clip(text: str, limit: int) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def printable(text: str) -> str:
+    """A model's text must not drive a terminal."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

@@ -34,6 +34,15 @@ def _wants_export() -> bool:
     return any(os.environ.get(variable) for variable in variables)
 
 
+def shape_of(outcome: Outcome) -> str:
+    result = outcome.result
+    if result.repairs:
+        shape = ",".join(sorted({repair.rule for repair in result.repairs}))
+    else:
+        shape = result.problems[0].code if result.problems else ""
+    return f"{shape},dialect:{outcome.dialect}" if outcome.dialect else shape
+
+
 class Counters:
     def __init__(self, root: Root) -> None:
         self._root = root
@@ -54,14 +63,7 @@ class Counters:
         return self._folder / f"{self._root.key}.sqlite"
 
     def count(self, outcome: Outcome, model: str | None) -> None:
-        result = outcome.result
-        if result.repairs:
-            shape = ",".join(sorted({repair.rule for repair in result.repairs}))
-        else:
-            shape = result.problems[0].code if result.problems else ""
-        if outcome.dialect:
-            shape += f",dialect:{outcome.dialect}"
-        key = (public_model(model) or "", public_tool(outcome), result.status, shape)
+        key = (public_model(model) or "", public_tool(outcome), outcome.result.status, shape_of(outcome))
         with self._counting:
             _add(self._fresh, key, 1)
 

@@ -8,15 +8,19 @@ from msgspec import Struct
 from ..cascade.core.result import Call, Outcome
 from ..cascade.core.toolbox import Toolbox
 from ..cascade.engine.run import repair
+from ..cascade.order import MAY_BE_DISABLED
+from ..cascade.steps.s1_parse.rules import EmptyArguments
 from ..host.log import log_bug
 from ..policy.policy import Profile
 from ..policy.posture import Posture
+from ..providers.request import allowed_by
 from ..syntax.values import Json
 from .files.settings import Settings
-from .registry import Registry
+from .registry import Registry, compile_tool
 
 if TYPE_CHECKING:
     from ..providers.whole import Repaired
+    from ..reply.machine import Terms
 
 
 class Request(Struct, frozen=True):
@@ -47,6 +51,12 @@ Tools = Registry | Toolbox
 Recorder = Callable[[Request, Tools, Outcome], None]
 
 
+def _stand_in(name: str) -> Toolbox:
+    """A tool that takes any object, and whose calls are not repaired."""
+    entry = {"disable": [rule for rule in MAY_BE_DISABLED if rule != EmptyArguments.name]}
+    return Toolbox([compile_tool({"name": name, "inputSchema": {"type": "object"}, "x-repair": entry})])
+
+
 class Service:
     def __init__(
         self,
@@ -73,18 +83,28 @@ class Service:
 
     def reply(self, request: ReplyRequest, tools: Tools, other_tools: frozenset[str] = frozenset()) -> "Repaired":
         """Changes `request.reply`. Calls to `other_tools` are left alone. Raises ReplyError."""
-        # Imported here, since a server that sees only single calls never needs them.
-        from ..providers.request import allowed_by
-        from ..providers.whole import repair_reply
+        from ..providers.whole import repair_reply  # a server that sees only single calls never needs it
+
+        return repair_reply(request.reply, self.terms(request, tools, lambda: request.messages), other_tools)
+
+    def terms(
+        self,
+        request: ReplyRequest,
+        tools: Tools,
+        messages: Callable[[], Json],
+        is_unchecked: Callable[[str], bool] = lambda _: False,
+    ) -> "Terms":
+        """For reply machines. A structured call whose name `is_unchecked` need only be whole. Raises ReplyError."""
         from ..reply.machine import Terms
 
         def judge(call: Call) -> Outcome:
             single = Request(call.name, call.arguments, call.finish_reason, request.model, request.posture)
+            if call.name.strip() and call.dialect is None and is_unchecked(call.name):
+                return self._judge(call, single, _stand_in(call.name))
             return self._judge(call, single, tools)
 
         profile, allowed = self.profile(request.model, request.posture), allowed_by(request.tool_choice)
-        terms = Terms(self._toolbox(tools), profile, judge, allowed, request.messages, request.observe)
-        return repair_reply(request.reply, terms, other_tools)
+        return Terms(self._toolbox(tools), profile, judge, allowed, messages, request.observe)
 
     def _toolbox(self, tools: Tools) -> Toolbox:
         return tools if isinstance(tools, Toolbox) else tools.follow(self._settings().tools)

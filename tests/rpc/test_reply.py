@@ -45,7 +45,7 @@ def test_posture_off_changes_nothing(server):
 def test_an_object_keeps_its_digits_and_shows_a_repeated_key(server):
     reply = {"calls": [{"name": "save", "arguments": "A"}, {"name": "save", "arguments": "B"}], "finishReason": "stop"}
     body = message("repair/reply", {"reply": reply, "tools": TOOLS}, 1)
-    body = body.replace(b'"A"', b'{"text": "a", "x": 0.10000000000000000001}').replace(
+    body = body.replace(b'"A"', b'{"text": "a", "zz": 0.10000000000000000001}').replace(
         b'"B"', b'{"text": "a", "text": "b"}'
     )
     server.send(body)

@@ -61,9 +61,8 @@ def read_calls(cursor: Cursor, head: re.Match[str], *, is_marked: bool = True) -
             literals.read_python_call(cursor)
         if not cursor.take(_NEXT):
             break
-    if is_list:
-        if not cursor.take(_CLOSE_LIST):
-            raise cursor.expected("the ] of the list of calls")
+    if is_list and not cursor.take(_CLOSE_LIST):
+        raise cursor.expected("the ] of the list of calls")
     cursor.take(_SURPLUS)
     if is_fenced:
         cursor.take(_FENCE_END)
@@ -128,7 +127,7 @@ def _is_closed_for_sure(arguments: dict[str, Json], cursor: Cursor) -> bool:
         return False
     root = tool.tool.as_written
     declared = {name for option in root.child(next(reversed(arguments))).alternatives for name in option.properties}
-    return inner.keys() <= declared and inner.keys().isdisjoint(root.properties)
+    return all(key in declared and key not in root.properties for key in inner)
 
 
 def _malformed(cursor: Cursor, wanted: str) -> ReadError:

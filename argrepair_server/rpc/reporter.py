@@ -10,13 +10,11 @@ import threading
 import time
 from typing import NamedTuple
 
-from ..cascade.core.result import Encoded, Outcome
-from ..rpc import relay
-from ..rpc.messages import encode
+from ..cascade.core.result import Outcome
 from ..syntax.values import Json
-from ..workspace.service import Request
 from ..workspace.workspace import Workspace
-from .lines import join
+from . import relay
+from .messages import encode
 
 _MAX_WAITING = 256
 _ANSWER_SECONDS = 10.0
@@ -25,17 +23,13 @@ _PATIENCE_AT_EXIT = 5.0
 
 
 class Report(NamedTuple):
-    tools: list[Json]
-    request: Request
-    outcome: Outcome
-
-
-def as_params(request: Request) -> bytes:
-    """The params of `repair/toolCall`, with an object's JSON exactly as it was sent."""
-    sent = request.arguments
-    arguments = sent.text.encode() if isinstance(sent, Encoded) else encode(sent)
-    model = {"model": encode(request.model)} if request.model else {}
-    return join({"name": encode(request.name), "arguments": arguments, **model})
+    method: str
+    params: bytes
+    outcomes: list[Outcome]
+    """To count here, if the daemon cannot be told."""
+    model: str | None
+    tools: list[Json] | None = None
+    """To register first."""
 
 
 class Reporter:
@@ -62,7 +56,8 @@ class Reporter:
                 self._count_here(report)
 
     def _count_here(self, report: Report) -> None:
-        self._workspace.record(report.outcome, report.request.model, self)
+        for outcome in report.outcomes:
+            self._workspace.record(outcome, report.model, self)
 
     def _run(self) -> None:
         while report := self._waiting.get():
@@ -78,12 +73,12 @@ class Reporter:
                     return False
                 self._daemon, self._registered = relay.connect(self._workspace.root), []
                 self._daemon.settimeout(_ANSWER_SECONDS)
-            if report.tools is not self._registered:
+            if report.tools is not None and report.tools is not self._registered:
                 names = [tool["name"] for tool in self._registered if isinstance(tool, dict) and "name" in tool]
                 _ask(self._daemon, "repair/unregisterTools", encode({"names": list(map(str, names))}))
                 _ask(self._daemon, "repair/registerTools", encode({"tools": report.tools}))
                 self._registered = report.tools
-            _ask(self._daemon, "repair/toolCall", as_params(report.request))
+            _ask(self._daemon, report.method, report.params)
         except OSError:
             if self._daemon is None:
                 self._next_try = time.monotonic() + _RETRY_SECONDS
@@ -95,7 +90,9 @@ class Reporter:
 
 
 def _ask(daemon: socket.socket, method: str, params: bytes) -> None:
-    daemon.sendall(b'{"jsonrpc":"2.0","id":1,"method":"%b","params":%b}\n' % (method.encode(), params))
+    # A message is one line. In JSON, a line break can only be layout.
+    line = b'{"jsonrpc":"2.0","id":1,"method":"%b","params":%b}' % (method.encode(), params)
+    daemon.sendall(line.replace(b"\n", b" ") + b"\n")
     while not (data := daemon.recv(1 << 16)).endswith(b"\n"):
         if not data:
             raise ConnectionResetError

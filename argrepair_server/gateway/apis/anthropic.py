@@ -1,0 +1,39 @@
+from ...providers.anthropic import THOUGHTS
+from ...providers.streams.anthropic import AnthropicStream
+from ...providers.whole import well_formed
+from ..asked import Asked
+from .api import Api, Object
+
+_KINDS = {403: "permission_error", 413: "request_too_large", 504: "timeout_error"}
+
+
+class Messages(Api):
+    def stream(self, asked: Asked) -> AnthropicStream:
+        return AnthropicStream()
+
+    def error(self, status: int, message: str) -> Object:
+        kind = _KINDS.get(status, "invalid_request_error" if status < 500 else "api_error")
+        return {"type": "error", "error": {"type": kind, "message": message}}
+
+    def ask_again(self, request: Object, reply: Object, results: dict[str, str]) -> Object:
+        said, answers = [], []
+        for block in reply["content"]:
+            if block.get("type") != "tool_use":
+                said += [block] if block.get("text") != "" else []
+            elif (id := block.get("id")) in results:
+                said.append(
+                    {"type": "tool_use", "id": id, "name": block["name"], "input": well_formed(block["input"]) or {}}
+                )
+                answers.append({"type": "tool_result", "tool_use_id": id, "content": results[id], "is_error": True})
+        turn = [{"role": "assistant", "content": said}] if said else []
+        turn.append({"role": "user", "content": answers or [{"type": "text", "text": "\n\n".join(results.values())}]})
+        return {**request, "messages": [*request.get("messages", ()), *turn]}
+
+    def may_have_more_tools(self, asked: Asked) -> bool:
+        return asked.mentions("tools", b"tool_search") or asked.mentions("messages", b'"tool_addition"')
+
+    def join(self, asked: Asked, earlier: list[Object], reply: Object, *, is_streamed: bool) -> None:
+        super().join(asked, earlier, reply, is_streamed=is_streamed)
+        # Only the first attempt's thinking is signed for the history that the agent has.
+        first = [] if is_streamed else [block for block in earlier[0]["content"] if block.get("type") in THOUGHTS]
+        reply["content"] = first + [block for block in reply["content"] if block.get("type") not in THOUGHTS]

@@ -1,0 +1,48 @@
+from typing import ClassVar
+
+from ...providers.streams.stream import Stream
+from ...syntax.values import Json
+from ..asked import Asked
+
+Object = dict[str, Json]
+
+
+class Api:
+    history_key: ClassVar[str] = "messages"
+
+    def stream(self, asked: Asked) -> Stream:
+        raise NotImplementedError
+
+    def error(self, status: int, message: str) -> Object:
+        kind = "invalid_request_error" if status < 500 else "server_error"
+        return {"error": {"message": message, "type": kind, "param": None, "code": None}}
+
+    def ask_again(self, request: Object, reply: Object, results: dict[str, str]) -> Object:
+        """`request`, followed by `reply` and a result for each of its calls, by id. Any other call is left out."""
+        raise NotImplementedError
+
+    def may_have_more_tools(self, asked: Asked) -> bool:
+        """Whether the model may know of tools that the request does not list."""
+        return False
+
+    def is_at_limit(self, asked: Asked, reply: Object) -> bool:
+        """Whether the reply used all its tokens, whatever its stop reason says."""
+        return False
+
+    def join(self, asked: Asked, earlier: list[Object], reply: Object, *, is_streamed: bool) -> None:
+        """Make the last attempt's reply stand for the `earlier` ones too."""
+        for other in earlier:
+            if other.get("usage"):
+                reply["usage"] = _sum(reply.get("usage"), other["usage"])
+
+    def mend(self, request: Object, error: bytes) -> Object | None:
+        """A request that the upstream would take, if its `error` comes of a call that the agent never saw."""
+        return None
+
+
+def _sum(a: Json, b: Json) -> Json:
+    if isinstance(a, dict) and isinstance(b, dict):
+        return {key: _sum(a.get(key), b.get(key)) for key in a | b}
+    if type(a) in (int, float) and type(b) in (int, float):
+        return a + b
+    return b if a is None else a

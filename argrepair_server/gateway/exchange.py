@@ -1,0 +1,97 @@
+"""One request of an agent: what becomes of each reply that the upstream gives to it. No I/O is done here."""
+
+import copy
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ..providers.whole import Judged, judge_turn, turns_of, write_turn
+from ..reply.events import Verdict
+from ..reply.machine import Machine, Terms
+from ..rpc.messages import encode
+from ..syntax.values import Json
+from .apis import Api
+from .asked import Asked
+
+_NOT_RUN = "This call was not run, since another call of the same reply was refused. Send it again."
+
+
+class Step(NamedTuple):
+    verdicts: list[Verdict]
+    is_changed: bool
+    again: bytes | None = None
+    """The request to send, if the model is to try again."""
+
+
+def _runs(verdict: Verdict) -> bool:
+    return verdict.is_untouched or verdict.outcome.result.arguments is not None
+
+
+def _refusals(judged: Judged) -> list[str]:
+    """None from a reply that was cut off or void: asking again would not help, and its whole calls may run."""
+    refused = [verdict for verdict in judged.verdicts if not _runs(verdict)]
+    return [verdict.outcome.result.error or "" for verdict in refused] if judged.stop == "complete" else []
+
+
+class Exchange:
+    def __init__(
+        self,
+        api: Api,
+        asked: Asked,
+        terms: Terms,
+        other_tools: frozenset[str],
+        retries: int,
+        is_unchecked: Callable[[str], bool],
+    ) -> None:
+        self.api, self.asked, self.terms, self.is_unchecked = api, asked, terms, is_unchecked
+        self._other_tools, self._retries = other_tools, retries
+        self._earlier: list[dict[str, Json]] = []
+        self._request: dict[str, Json] | None = None
+
+    @property
+    def attempt(self) -> int:
+        return len(self._earlier)
+
+    def machine(self, *, streams: bool) -> Machine:
+        return Machine(self.terms, streams=streams, seed=f"attempt {self.attempt}")
+
+    def conclude(self, reply: dict[str, Json], machine: Machine | None = None) -> Step:
+        """Makes `reply` what the agent is to get. `machine` is the one that a stream's prose has gone through.
+
+        Raises ReplyError.
+        """
+        turns, is_at_limit = turns_of(reply), self.api.is_at_limit(self.asked, reply)
+        judged = [
+            judge_turn(
+                turn, (machine if index == 0 else None) or self.machine(streams=False), self._other_tools, is_at_limit
+            )
+            for index, turn in enumerate(turns)
+        ]
+        verdicts = [verdict for each in judged for verdict in each.verdicts]
+        if len(turns) == 1 and _refusals(judged[0]) and self.attempt < self._retries:
+            write_turn(turns[0], judged[0])
+            return Step(verdicts, True, self._ask_again(reply, verdicts))
+        for turn, each in zip(turns, judged, strict=True):
+            if refusals := _refusals(each):
+                write_turn(turn, each, keeps=lambda _: False)
+                turn.end_with_text("\n\n".join(refusals))
+            else:
+                write_turn(turn, each, keeps=_runs)
+        if self._earlier:
+            self.api.join(self.asked, self._earlier, reply, is_streamed=machine is not None)
+        is_clean = all(verdict.is_untouched or verdict.outcome.result.status == "clean" for verdict in verdicts)
+        return Step(verdicts, bool(self._earlier) or not is_clean)
+
+    def mend(self, error: bytes) -> bytes | None:
+        """For a request that the upstream has rejected."""
+        mended = None if self.terms.observe else self.api.mend(self._request or self.asked.whole(), error)
+        self._request = mended or self._request
+        return encode(mended) if mended else None
+
+    def _ask_again(self, reply: dict[str, Json], verdicts: list[Verdict]) -> bytes:
+        results = {
+            verdict.id or str(index): (not _runs(verdict) and verdict.outcome.result.error) or _NOT_RUN
+            for index, verdict in enumerate(verdicts)
+        }
+        self._earlier.append(copy.copy(reply))
+        self._request = self.api.ask_again(self._request or self.asked.whole(), reply, results)
+        return encode(self._request)

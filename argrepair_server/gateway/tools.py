@@ -1,0 +1,48 @@
+"""The tools of requests, compiled once for each distinct list."""
+
+import threading
+from typing import NamedTuple
+
+from cachetools import LRUCache
+
+from ..policy.entry import with_defaults
+from ..providers.request import sort_tools
+from ..rpc.messages import encode
+from ..schema.formats import name_of
+from ..syntax.values import loads_exactly
+from ..workspace.registry import Registry
+
+_MAX_BYTES = 16 << 20
+_OVERHEAD = 64 << 10
+"""Each list counts for at least this much, which bounds their number."""
+
+
+class Tools(NamedTuple):
+    registry: Registry
+    others: frozenset[str]
+    """Without a schema, so that calls to them are left alone."""
+    rejected: dict[str, str]
+    usable: bytes
+    """The JSON of the definitions that were taken, with commas between."""
+
+
+class Shelf:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._known: LRUCache[bytes, Tools] = LRUCache(
+            _MAX_BYTES, lambda tools: min(len(tools.usable) + _OVERHEAD, _MAX_BYTES)
+        )
+
+    def get(self, raw: bytes) -> Tools | None:
+        with self._lock:
+            return self._known.get(raw)
+
+    def compile(self, raw: bytes) -> Tools:
+        functions, others = sort_tools(loads_exactly(raw))
+        # The agent validates the call after us, and knows its own patterns best.
+        functions, registry = [with_defaults(tool, textLimits="pass") for tool in functions], Registry()
+        rejected = dict(registry.register(functions).rejected)
+        usable = encode([tool for tool in functions if name_of(tool) in registry.toolbox.by_name])[1:-1]
+        with self._lock:
+            tools = self._known[raw] = Tools(registry, others, rejected, usable)
+        return tools

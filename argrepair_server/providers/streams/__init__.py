@@ -1,0 +1,1 @@
+"""Each streaming API's events: prose goes through at once, and calls wait for the end."""
