@@ -19,6 +19,7 @@ SLOW = (
     "cli",
     "client",
     "editor",
+    "gateway",
     "mcp",
     "reply",
     "rpc",

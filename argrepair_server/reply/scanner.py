@@ -21,8 +21,12 @@ def _heads(dialects: tuple[Dialect, ...]) -> str:
 _CALL = rf"(?:(?:{OPENERS}){GAP}){{0,{MAX_OPENERS}}}?(?:{_heads(DIALECTS)})"
 _MARKED = rf"(?:(?:{OPENERS}){GAP}){{0,{MAX_OPENERS}}}?(?:{_heads(tuple(each for each in DIALECTS if each.is_marked))})"
 _ANSWER = regex(rf"(?:{one_of(THOUGHT_ENDS)}){GAP}(?={_heads(WHOLE_ANSWER)})")
-# Starting with a set of characters lets the engine skip plain prose quickly.
-_CANDIDATE = regex(rf"[<\[\]\n](?:(?<=\n) ?(?={_CALL})|(?<=(?={_ANSWER.pattern}|{_MARKED})[^\n]))")
+# Starting with a set of characters lets the engine skip plain prose quickly, and a glance at what follows rules out
+# most line breaks and brackets before every head is tried.
+_GLANCE = r"(?=[\w.\-]{0,128}+(?:[<\[\]{:=]| (?:to|name)=))"
+_CANDIDATE = regex(
+    rf"[<\[\]\n](?:(?<=\n) ?+{_GLANCE}(?={_CALL})|(?=[^\s\d,.)])(?<=(?={_ANSWER.pattern}|{_MARKED})[^\n]))"
+)
 OPENER = regex(OPENERS)
 
 

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from . import edit, feed, in_process, memory, quality, round_trips, scaling
+from . import edit, feed, in_process, memory, quality, replies, round_trips, scaling
 from .tables import Skipped, heading, line
 
 FIGURES = {
@@ -16,6 +16,10 @@ FIGURES = {
     "scale-members": scaling.members,
     "scale-tools": scaling.tools,
     "scale-clients": scaling.clients,
+    "reply-prose": replies.prose,
+    "scale-reply": replies.long_reply,
+    "scale-openers": replies.openers,
+    "scale-stream": replies.streamed,
     "memory": memory.memory,
     "feed": feed.feed,
     "edit": edit.edit,

@@ -186,6 +186,7 @@ scalars.NumberFromText.readings = broken"""
 
 def test_an_agent_never_loads_the_slow_libraries(spawn, root):
     slow = {"pygls", "lsprotocol", "json5", "jsonschema", "rich", "asyncio", "pathspec", "opentelemetry", "filelock"}
+    slow |= {"aiohttp", "argrepair_server.reply.machine"}
     code = f"import atexit; atexit.register(lambda: sys.stderr.write(str({slow} & set(sys.modules))))"
     (root / "argrepair.json5").write_text("{tools: {write: {disable: ['key-alias']}}} // the usual JSON5")
     client = spawn(command=patched(code))
