@@ -7,17 +7,22 @@ from ..syntax.values import Json
 
 _OWN_ROLES = ("assistant", "model", "system", "developer")
 _OWN_ITEMS = ("function_call", "reasoning", "custom_tool_call")
-# A tool's output is often JSON, in which the same markup is escaped.
-_LAYOUT = regex(r"\\++[nrt]?|\s++")
+# A tool's output is often JSON, in which the same markup is escaped, or a file with its lines numbered.
+_ESCAPE = regex(r"(?<!\\)\\++u([0-9a-fA-F]{4})")
+_LAYOUT = regex(r"(?:\A|\n|\\++n) *+\d++(?:[\t→:|]|\\++t)|\\++[nrt]?|\s")
+
+
+def _bare(text: str) -> str:
+    return _LAYOUT.sub("", _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text))
 
 
 def is_echo(texts: list[str], messages: Json) -> bool:
     """`messages` is a request's history, in any provider's shape."""
-    wanted = {bare for text in texts if (bare := _LAYOUT.sub("", text))}
+    wanted = {bare for text in texts if (bare := _bare(text))}
     shortest = min(map(len, wanted), default=0)
     for said in _said_by_others(messages) if wanted else ():
         if len(said) >= shortest:
-            bare = _LAYOUT.sub("", said)
+            bare = _bare(said)
             if any(text in bare for text in wanted):
                 return True
     return False

@@ -3,24 +3,25 @@
 from typing import NamedTuple
 
 from ..cascade.core.toolbox import Toolbox
+from ..schema.cached import cached
 from ..syntax.errors import ReadError
 from ..syntax.markup import END_TOKEN
 from ..syntax.patterns import regex
-from .cursor import Cursor, NotACall, Written, after_space
+from .cursor import Raw, Written
 from .dialects import CLOSERS, DIALECTS, OPENERS
 from .events import MAX_CALLS
 from .offer import Offer
-from .prose import THOUGHT_ENDS, one_of
-from .scanner import BEFORE_CONTENT, OPENER, Scanner, Start, head_at
+from .prose import THOUGHT_ENDS, THOUGHT_STARTS, one_of
+from .runs import Run, read_run
+from .scanner import BEFORE_CONTENT, Scanner
 
-_CLOSER = regex(CLOSERS)
 _THOUGHT_END = regex(one_of(THOUGHT_ENDS))
 _END_OF_TURN = (
     r"<\|(?:im_end|eot_id|eom_id|eot|eom|end|endoftext|end_of_text|return|user|END_OF_TURN_TOKEN)\|>|</s>"
     f"|{END_TOKEN}"
 )
 _RESULT = (
-    r"Observation\b:?|<\|?(?:tool_response|tool_results?|function_results?|result|observation|START_TOOL_RESULT)\|?>"
+    r"Observation\b:?|<\|?(?:tool_response|tool_results?|function_results?|result|output|response|observation|START_TOOL_RESULT)\|?>"
     r"|<start_function_response>|\[TOOL_RESULTS\]|<｜tool▁outputs?▁begin｜>|<\|start\|>functions\.|Final Answer:"
 )
 # A server that stops the model at the start of a result may leave that marker in.
@@ -29,13 +30,18 @@ _INVENTED = regex(rf"(?:\s*+(?:{_END_OF_TURN}))*+[^\n]{{0,32}}?\s*+(?:{_RESULT})
 _END_OF_THOUGHT = regex(rf"\s*+(?:{_THOUGHT_END.pattern})(?:\s*+(?:{_END_OF_TURN}))*+\s*+\Z")
 _LATE_CLOSER = regex(rf"{CLOSERS}|(?:parameter|invoke|arg_value)>|<\|close\|>")
 _ENDS_LIKE_A_CALL = regex(rf"(?:{_LATE_CLOSER.pattern}|[}}\])>]|```|~~~)\s*+\Z")
-_ANY_START = regex(one_of(tuple(start for dialect in DIALECTS for start in dialect.starts if start[0] in "<[]")))
-_CUT_MARKER = regex(r"""\s*+(?:[<\[\]][^\s]{0,200}+(?: [\w="'.\-]{0,160}+>?){0,2}+\s*+){1,3}+\Z""")
+_MARKERS = tuple(start for dialect in DIALECTS for start in dialect.starts if start[0] in "<[]")
+_ANY_START = regex(one_of(_MARKERS))
+_CUT_MARKER = regex(r"""\s*+((?:[<\[\]][^\s]{0,200}+(?: [\w="'.\-]{0,160}+>?){0,2}+\s*+){1,3}+)\Z""")
+_THOUGHT = regex(f"({one_of(THOUGHT_STARTS)}|<\\|end\\|>)|{_THOUGHT_END.pattern}")
+_ELLIPSIS = regex(r"[{(]\s*+(?:\.\.\.|…)\s*+[})]|>\s*+(?:\.\.\.|…)\s*+<|\) for \w+ in ")
 _CUT_HEAD = regex(
     rf"(?=[<\[\]])(?:{OPENERS}|\[TOOL_CALLS\]|<\|tool_call_begin\|>|<\|tool_call>|<function=|<\|START_ACTION\|>)"
     r"""\s*+[^\s]{0,200}+(?: [\w="'.\-]{0,160}+>?){0,2}+\s*+\Z"""
 )
-_PLACEHOLDER = regex(r"(?i)(?:(?:example|your|my|the|some)_?)?(?:tool|func|function)(?:[_\-]?name)?[_\-]?\d?|name|\.++")
+_PLACEHOLDER = regex(
+    r"(?i)(?:(?:example|your|my|the|some|no)_?)?(?:tool|func|function)(?:[_\-]?name)?[_\-]?\d?|name|\.++"
+)
 _EXAMPLE = regex(
     r"(?i)(?:\bfor (?:example|instance)|\be\.g\.|\ban example\b[^.]*|^example\b[^.]*"
     r"|\b(?:format|syntax|pattern) is\b[^.]*"
@@ -54,124 +60,143 @@ class Found(NamedTuple):
     """Each call as it was written."""
 
 
-class _Run(NamedTuple):
-    """Calls with nothing but wrappers between them."""
-
-    calls: list[Written]
-    end: int
-    is_marked: bool
-    is_lookalike: bool = False
-
-
 def compile_patterns() -> None:
     """Otherwise the first reply waits for it."""
     Scanner(Offer(Toolbox())).next("", 0)
 
 
 def find_calls(content: str, offer: Offer, *, is_complete: bool, is_reasoning: bool = False) -> Found | None:
-    before = "\n" if is_reasoning else BEFORE_CONTENT
-    text, scanner = before + content, Scanner(offer, is_reasoning=is_reasoning)
-    at, passed_over = 0, None
+    return _Finder(content, offer, is_reasoning).find(is_complete)
 
-    def found(start: int, calls: list[Written], in_thought: bool = False) -> Found:
-        texts = [text[call.start : call.end] for call in calls]
-        return Found(max(start - len(before), 0), calls, in_thought or scanner.prose.is_reasoning, texts)
 
-    for _ in range(MAX_CALLS):
-        start = scanner.next(text, at)
-        if start is None:
-            break
-        run = _read_run(text, start, offer)
-        error = run.calls[-1].error if run.calls else None
-        lead_in = text[max(start.at - 300, len(before)) : start.at].strip().rpartition("\n")[2]
-        is_call = not run.is_lookalike and not _EXAMPLE.search(lead_in) and not _is_placeholder(run, offer)
-        if error:
-            # What follows may be the inside of a value, so no later call counts, unless this was only a thought.
-            thought_end = _THOUGHT_END.search(text, start.at)
-            if thought_end and (scanner.prose.is_reasoning or not Scanner(offer).next(text, thought_end.start())):
-                scanner.skip_to(at := thought_end.start())
-                continue
-            is_attempt = error.code in ("truncated", "too-large") or _ENDS_LIKE_A_CALL.search(text[-200:])
-            if not (is_call and is_attempt):
-                return None
-            # Without a marker, nothing but its wholeness showed that it was a call.
-            if not run.is_marked or error.code == "too-large":
-                return found(start.at, run.calls[-1:])
-        if is_call and (error or _NOTHING_MORE.match(text, run.end) or _END_OF_THOUGHT.match(text, run.end)):
-            if passed_over and passed_over[0] == scanner.prose.thoughts and not scanner.prose.is_reasoning:
-                reason = "text stands between the calls, so the earlier ones may be examples: send them all at the end"
-                return found(passed_over[1], _refused([*passed_over[2], *run.calls][:MAX_CALLS], reason))
-            in_thought = not error and not _NOTHING_MORE.match(text, run.end)
-            return found(start.at, run.calls, in_thought)
-        if is_call and not scanner.prose.is_reasoning and not _THOUGHT_END.search(text, run.end):
-            if doubt := _doubt_after(text, run, has_lead_in=bool(lead_in) and not _THOUGHT_END.fullmatch(lead_in)):
-                return found(start.at, _refused(run.calls, doubt))
-            if run.is_marked and _CUT_MARKER.match(text, run.end):
-                return found(start.at, [*run.calls, _cut(run.calls[-1].dialect, run.end)])
-        if is_call and run.is_marked and (passed_over is None or passed_over[0] != scanner.prose.thoughts):
-            passed_over = (scanner.prose.thoughts, start.at, run.calls)
-        if run.is_lookalike:
-            at = start.at + 1
-        else:
-            scanner.skip_to(at := run.end)
-    else:
+class _Finder:
+    def __init__(self, content: str, offer: Offer, is_reasoning: bool) -> None:
+        before = "\n" if is_reasoning else BEFORE_CONTENT
+        self._text, self._hidden, self._offer = before + content, len(before), offer
+        self._scanner = Scanner(offer, is_reasoning=is_reasoning)
+        self._prose = self._scanner.prose
+        self._passed_over: Run | None = None
+        """The first call outside the reasoning that prose followed."""
+
+    def find(self, is_complete: bool) -> Found | None:
+        at = 0
+        for _ in range(MAX_CALLS):
+            start = self._scanner.next(self._text, at)
+            if start is None:
+                return None if is_complete else self._cut_head(at)
+            run = read_run(self._text, start, self._offer)
+            if run.error:
+                # What follows may be the inside of a value, so no later call counts, unless this was only a thought.
+                if (thought_end := self._end_of_thought(run)) is None:
+                    return self._unreadable(run)
+                self._scanner.skip_to(at := thought_end)
+            elif run.is_lookalike:
+                at = run.start + 1
+            elif self._is_meant(run) and (found := self._whole(run)):
+                return found
+            else:
+                self._scanner.skip_to(at := run.end)
         return None
-    cut = None if is_complete else _CUT_HEAD.search(text, max(at, len(text) - 512))
-    if cut and not scanner.is_quoted(text, cut.start()) and not scanner.prose.is_reasoning:
-        return found(cut.start(), [_cut("unknown", cut.start())])
-    return None
 
+    def _found(self, start: int, calls: list[Written], *, ends_a_thought: bool = False) -> Found:
+        texts = [self._text[call.start : call.end] for call in calls]
+        return Found(max(start - self._hidden, 0), calls, ends_a_thought or self._prose.is_reasoning, texts)
 
-def _read_run(text: str, start: Start, offer: Offer) -> _Run:
-    cursor, dialects, is_marked = Cursor(text, start.at, offer), start.dialects, None
-    while True:
-        at = after_space(text, cursor.at)
-        if first := head_at(text, at, dialects, offer):
-            dialect, head = first
-            _close_last(cursor)
-            is_marked = (dialect.is_marked or at > start.at) if is_marked is None else is_marked
-            cursor.start, cursor.at, cursor.dialect = at, head.end(), dialect.name
-            cursor.name = head.groupdict().get("name") or ""
-            try:
-                dialect.read(cursor, head)
-            except NotACall:
-                return _Run([], start.at, is_marked, is_lookalike=True)
-            except ReadError as failure:
-                unread = Written(cursor.name, None, dialect.name, cursor.start, len(text))
-                unread.error = ReadError(failure.code, failure.reason)
-                cursor.calls.append(unread)
-                break
-            dialects = DIALECTS if is_marked else start.dialects
-        elif cursor.take(_CLOSER) or cursor.take(OPENER):
-            _close_last(cursor)
-        else:
-            break
-    names_a_tool = any(offer.tool(call.name) for call in cursor.calls)
-    error = cursor.calls[-1].error
-    # A marker round something unreadable that names no tool is a pattern, such as {"name": <tool>}.
-    is_lookalike = not names_a_tool and (not is_marked or (error is not None and error.code == "unparseable"))
-    return _Run(cursor.calls, cursor.at, bool(is_marked), is_lookalike)
+    def _lead_in(self, run: Run) -> str:
+        line = self._text[max(run.start - 300, self._hidden) : run.start].strip().rpartition("\n")[2]
+        return "" if line.endswith(THOUGHT_ENDS) else line
 
+    def _is_meant(self, run: Run) -> bool:
+        is_placeholder = all(
+            _PLACEHOLDER.fullmatch(call.name) and not self._offer.tool(call.name) for call in run.calls
+        )
+        is_placeholder = is_placeholder or _is_elided(self._text, run)
+        return not (run.is_lookalike or is_placeholder or _EXAMPLE.search(self._lead_in(run)))
 
-def _close_last(cursor: Cursor) -> None:
-    if cursor.calls:
-        cursor.calls[-1].is_closed = not cursor.calls[-1].has_open_value
+    @cached
+    def _last_thought_end(self) -> int:
+        return max(map(self._text.rfind, THOUGHT_ENDS))
 
+    @cached
+    def _ends_like_a_call(self) -> bool:
+        return _ENDS_LIKE_A_CALL.search(self._text[-200:]) is not None
 
-def _is_placeholder(run: _Run, offer: Offer) -> bool:
-    return all(_PLACEHOLDER.fullmatch(call.name) and not offer.tool(call.name) for call in run.calls)
+    def _end_of_thought(self, run: Run) -> int | None:
+        """Without its opener, a thought's end could be inside a value, so it counts only if no call follows it."""
+        end = _THOUGHT_END.search(self._text, run.start) if self._last_thought_end >= run.start else None
+        is_sure = end and (self._prose.is_reasoning or not Scanner(self._offer).next(self._text, end.start()))
+        return end.start() if end and is_sure else None
 
+    def _unreadable(self, run: Run) -> Found | None:
+        code = run.error.code if run.error else None
+        if not self._is_meant(run) or not (code in ("truncated", "too-large") or self._ends_like_a_call):
+            return None
+        # Without a marker, text that goes wrong may never have been calls. Text that is only cut off was.
+        keeps_earlier = code == "truncated" or (run.is_marked and code != "too-large")
+        return self._last(run) if keeps_earlier else self._found(run.start, run.calls[-1:])
 
-def _doubt_after(text: str, run: _Run, *, has_lead_in: bool) -> str | None:
-    """Why a call that more text follows is refused. None if that text makes it an example."""
-    if _INVENTED.match(text, run.end):
-        return "a result follows the call, though no tool has run: send the call alone, and wait for its result"
-    if not run.is_marked or (_CUT_MARKER.match(text, run.end) and not _LATE_CLOSER.search(text, run.end)):
+    def _whole(self, run: Run) -> Found | None:
+        """None if what follows makes it an example or a rehearsal."""
+        if _NOTHING_MORE.match(self._text, run.end):
+            return self._last(run)
+        if _END_OF_THOUGHT.match(self._text, run.end):
+            return self._last(run, ends_a_thought=True)
+        if self._is_in_a_thought(run):
+            return None
+        if doubt := self._doubt(run):
+            return self._found(run.start, _refused(run.calls, doubt))
+        if self._is_cut_after(run):
+            return self._last(run._replace(calls=[*run.calls, _cut(run.calls[-1].dialect, run.end)]))
+        self._passed_over = self._passed_over or run
         return None
-    closer, opener = _LATE_CLOSER.search(text, run.end), _ANY_START.search(text, run.end)
-    if closer and (opener is None or closer.start() < opener.start()) and _ENDS_LIKE_A_CALL.search(text[-200:]):
-        return "a closing tag follows the end of the call, so it is not clear where the call ends"
-    return None if has_lead_in else "text follows the call: end the reply with the call, and wait for its result"
+
+    def _is_in_a_thought(self, run: Run) -> bool:
+        if self._prose.is_reasoning or self._last_thought_end < run.end or self._prose.has_had_a_thought:
+            return self._prose.is_reasoning
+        # The prompt may hold the first thought's opener.
+        token = _THOUGHT.search(self._text, run.end)
+        return token is not None and not token[1]
+
+    def _is_cut_after(self, run: Run) -> bool:
+        """Whether only the first characters of a further call follow."""
+        tail = _CUT_MARKER.match(self._text, run.end) if run.is_marked else None
+        return tail is not None and any(tail[1].startswith(start) or start.startswith(tail[1]) for start in _MARKERS)
+
+    def _last(self, run: Run, *, ends_a_thought: bool = False) -> Found:
+        earlier = self._passed_over
+        if earlier is None:
+            return self._found(run.start, run.calls, ends_a_thought=ends_a_thought)
+        reason = "text stands between the calls, so the earlier ones may be examples: send them all at the end"
+        return self._found(earlier.start, _refused([*earlier.calls, *run.calls][:MAX_CALLS], reason))
+
+    def _doubt(self, run: Run) -> str | None:
+        """Why a call that more text follows is refused."""
+        text = self._text
+        if _INVENTED.match(text, run.end):
+            return "a result follows the call, though no tool has run: send the call alone, and wait for its result"
+        if not run.is_marked:
+            return None
+        opener = _ANY_START.search(text, run.end)
+        if self._ends_like_a_call and _LATE_CLOSER.search(text, run.end, opener.start() if opener else len(text)):
+            return "a closing tag follows the end of the call, so it is not clear where the call ends"
+        if self._lead_in(run) or self._is_cut_after(run):
+            return None
+        return "text follows the call: end the reply with the call, and wait for its result"
+
+    def _cut_head(self, at: int) -> Found | None:
+        """For a reply that was cut off before its call showed which dialect it was in."""
+        cut = _CUT_HEAD.search(self._text, max(at, len(self._text) - 512))
+        if cut is None or self._scanner.is_quoted(self._text, cut.start()) or self._prose.is_reasoning:
+            return None
+        return self._found(cut.start(), [_cut("unknown", cut.start())])
+
+
+def _is_elided(text: str, run: Run) -> bool:
+    """Whether an ellipsis stands for its arguments. Inside a string of a call that can be read, one is data."""
+    if run.error:
+        return run.error.code == "unparseable" and _ELLIPSIS.search(text, run.start, run.start + 400) is not None
+    values = [raw for call in run.calls if isinstance(call.arguments, list) for _, raw in call.arguments]
+    return bool(values) and all(isinstance(raw, Raw) and raw.text.strip() in ("...", "…") for raw in values)
 
 
 def _refused(calls: list[Written], reason: str) -> list[Written]:

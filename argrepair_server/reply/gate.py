@@ -1,7 +1,6 @@
 """Lets a stream's prose out as soon as it cannot begin a call."""
 
 from ..syntax.patterns import regex
-from .bodies.json_calls import FENCE
 from .cursor import GAP
 from .dialects import DIALECTS
 from .offer import Offer
@@ -14,7 +13,7 @@ _PIECES = frozenset(start[:end] for start in (*_STARTS, *THOUGHT_ENDS) for end i
 _LONGEST_START = max(map(len, _PIECES)) + 1
 _TRIGGER = regex(r"[<\[\]]|\n ?")
 _WORD = regex(r"<?([\w.\-]*+)")
-_LEAD = regex(rf"{GAP}(?:{FENCE}{GAP}|[`~]{{1,2}}\Z)?")
+_LEAD = regex(rf"{GAP}(?:(?:```|~~~)\w*+{GAP}|[`~]{{1,2}}\Z)?")
 
 
 class Gate:

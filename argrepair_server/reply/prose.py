@@ -8,7 +8,7 @@ THOUGHT_ENDS = (
     *("</think>", "</thinking>", "</mm:think>", "</seed:think>", "[/THINK]", "<channel|>", "<|END_THINKING|>"),
     *("<|end|>", "<|close|>think<|sep|>"),
 )
-_THOUGHT_STARTS = (
+THOUGHT_STARTS = (
     *("<think>", "<thinking>", "<mm:think>", "<seed:think>", "[THINK]", "<|channel>thought", "<|START_THINKING|>"),
     *("<|channel|>analysis<|message|>", "<|open|>think<|sep|>"),
 )
@@ -20,16 +20,17 @@ def one_of(texts: tuple[str, ...]) -> str:
 
 _TOKEN = regex(
     rf"(?P<line>\n[ \t]*+>?)|(?P<ticks>`++|~~~++)|(?P<quote>[\"“”«»])"
-    rf"|(?P<start>{one_of(_THOUGHT_STARTS)})|(?P<end>{one_of(THOUGHT_ENDS)})"
+    rf"|(?P<start>{one_of(THOUGHT_STARTS)})|(?P<end>{one_of(THOUGHT_ENDS)})"
 )
-_REST_OF_LINE = regex(r"[ \t\r]*+(?:\n|\Z)")
+_REST_OF_LINE = regex(rf"[ \t\r]*+(?:\n|\Z|{one_of(THOUGHT_ENDS)})")
+_LIST_ITEM = regex(r"(?:[-*+]|\d{1,3}[.)]) \w")
 
 
 class Prose:
     def __init__(self, *, is_reasoning: bool = False) -> None:
         self.is_reasoning = is_reasoning
-        self.thoughts = 0
-        """How many have ended. The prompt may hold the opener, so an end needs no start."""
+        self._ends = 0
+        """Of thoughts. The first is the one that stands before any content."""
         self._code = ""
         """The run of backticks or tildes that is open."""
         self._has_lines = False
@@ -40,12 +41,17 @@ class Prose:
     def is_quoted(self) -> bool:
         return bool(self._code) or self._is_block or self._in_quotes
 
+    @property
+    def has_had_a_thought(self) -> bool:
+        return self._ends > 1
+
     def read(self, text: str) -> None:
         for token in _TOKEN.finditer(text):
             kind, found = token.lastgroup, token[0]
             if kind == "line":
                 self._code = self._code if len(self._code) >= 3 else ""
-                self._is_block = found.endswith(">") or "\t" in found or len(found) > 4
+                is_indented = ("\t" in found or len(found) > 4) and not _LIST_ITEM.match(text, token.end())
+                self._is_block = found.endswith(">") or is_indented
                 self._in_quotes, self._has_lines = False, True
             elif kind == "ticks":
                 if not self._code:
@@ -58,9 +64,13 @@ class Prose:
                 self._in_quotes = is_opening and not self._in_quotes
             elif kind == "start" and not self.is_quoted:
                 self.is_reasoning = True
-            elif kind == "end" and (self.is_reasoning or not self.is_quoted):
-                self.is_reasoning, self.thoughts = False, self.thoughts + 1
+            elif kind == "end" and self._may_end_a_thought():
+                self.is_reasoning, self._ends = False, self._ends + 1
                 self._code, self._is_block, self._in_quotes = "", False, False
+
+    def _may_end_a_thought(self) -> bool:
+        # The prompt may hold the first thought's opener, and its end comes on whatever line the model had reached.
+        return self.is_reasoning or not self.is_quoted or not (self.has_had_a_thought or len(self._code) >= 3)
 
     def _closes(self, run: str, text: str, end: int) -> bool:
         if len(self._code) < 3:

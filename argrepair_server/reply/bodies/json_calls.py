@@ -18,7 +18,7 @@ _KEYS = "|".join((*_NAME_KEYS, *_ARGUMENT_KEYS, *_IDLE_KEYS))
 ENVELOPE = rf"""\{{{GAP}["']?(?:{_KEYS})["']?{GAP}:"""
 PAIR = rf"""\(["']({NAME})["'],{GAP}(?=\{{)"""
 """A name and its arguments in a tuple."""
-FENCE = r"(?:```|~~~)\w{0,16}+"
+FENCE = r"(?:```|~~~)(?i:json[5c]?|python|py|text|tool_calls?|tool_code)?+"
 CALLS = rf"(?:{FENCE}{GAP})?(?:\[{GAP})?(?:\{{|{NAME}\()"
 """How the body of `read_calls` starts."""
 

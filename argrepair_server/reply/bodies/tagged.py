@@ -38,11 +38,17 @@ def read_tagged(cursor: Cursor, tags: Tags) -> None:
         is_open = closer is None
         end, after = closer.span() if closer else (_early_end(cursor, tags),) * 2
         text = cursor.text[cursor.at : end]
-        if tags.foreign.search(text):
+        if tags.foreign.search(text) or _ends_in_a_closer(text, tags):
             raise ReadError("ambiguous-parse", "a value holds markup, so it is not clear where the value ends")
         pairs.append((opener["key"].strip(), tags.value(opener, text)))
         cursor.at = after
     cursor.add(pairs, is_closed=not is_open, has_open_value=is_open)
+
+
+def _ends_in_a_closer(text: str, tags: Tags) -> bool:
+    """It may be the value's own, doubled."""
+    last = text[-80:].rstrip()
+    return any(closer.end() == len(last) for closer in tags.closer.finditer(last))
 
 
 def _closer(cursor: Cursor, tags: Tags) -> re.Match[str] | None:

@@ -11,6 +11,9 @@ from ...syntax.strict import NotStrict, read_strict
 from ...syntax.values import Json, same
 from ..cursor import Pairs, Raw
 
+# Templates that print a value, and do not encode it, write these.
+_PYTHON_WORDS = {"True": "true", "False": "false", "None": "null"}
+
 
 def typed_object(pairs: Pairs, nodes: Iterable[Node], policy: Policy) -> dict[str, Json]:
     """Raises a ReadError."""
@@ -42,7 +45,7 @@ def _scalar(key: str, raw: Raw, nodes: list[Node], types: frozenset[str]) -> Jso
     if raw.kind == "element" and not text.strip() and not takes_text and types & {"array", "object"}:
         return [] if "array" in types else {}
     try:
-        value = read_strict(text.strip())
+        value = read_strict(_PYTHON_WORDS.get(text.strip(), text))
     except (NotStrict, ReadError):
         return text if "string" in types else text.strip()
     if not takes_text:
@@ -50,6 +53,6 @@ def _scalar(key: str, raw: Raw, nodes: list[Node], types: frozenset[str]) -> Jso
     if type(value) is str or (nodes and not any(node.accepts(value) for node in nodes)):
         return text
     if value is None and types != ALL_TYPES and any(node.accepts(text) for node in nodes):
-        reason = f"{spell(key)} may be null or the text null: leave it out, or write the call as JSON"
+        reason = f"{spell(key)} may be null or that very text: leave it out, or write the call as JSON"
         raise ReadError("ambiguous-parse", reason)
     return value

@@ -5,9 +5,10 @@ import re
 from ...syntax.errors import ReadError
 from ...syntax.patterns import regex
 from ..bodies.tagged import Tags, read_tagged
-from ..cursor import GAP, NAME, Cursor, Dialect, Family
+from ..cursor import GAP, NAME, Cursor, Dialect, Family, NotACall
 
 _KEY_END = regex("</arg_key>")
+_STRAY_KEY_END = regex(r"</arg_key>(?=\s*+(?:<arg_key>|</tool_call>))")
 _STRAY_CLOSER = regex("</arg_value>")
 _TAGS = Tags(
     opener=regex(
@@ -22,7 +23,9 @@ _TAGS = Tags(
 
 
 def _read(cursor: Cursor, head: re.Match[str]) -> None:
-    if cursor.peek(_KEY_END):
+    if head[0][len("<tool_call>")] == " " and not cursor.offer.tool(cursor.name):
+        raise NotACall  # as in "Use <tool_call> and </tool_call>"
+    if not cursor.take(_STRAY_KEY_END) and cursor.peek(_KEY_END):
         cursor.name = _unfused(cursor, head["name"])
         cursor.at = head.start("name") + len(cursor.name)
     cursor.take(_STRAY_CLOSER)

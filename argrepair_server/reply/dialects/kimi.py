@@ -30,6 +30,18 @@ _K3_TAGS = Tags(
     value=_k3_value,
 )
 
+_K3_JSON = regex(rf'{_OPEN}json(?: type="object")?{_SEP}')
+_K3_JSON_END = regex(rf"{_CLOSE}json{_SEP}\s*+{_CLOSE}call{_SEP}")
+
+
+def _read_k3(cursor: Cursor, head: re.Match[str]) -> None:
+    if cursor.take(_K3_JSON):
+        read_arguments(cursor, head)
+        cursor.take(_K3_JSON_END)
+    else:
+        read_tagged(cursor, _K3_TAGS)
+
+
 FAMILY = Family(
     (
         Dialect(
@@ -41,7 +53,7 @@ FAMILY = Family(
         Dialect(
             "kimi-k3",
             regex(rf'{_OPEN}call tool="(?P<name>{NAME})"(?: index="\d{{1,4}}")?{_SEP}'),
-            lambda cursor, _: read_tagged(cursor, _K3_TAGS),
+            _read_k3,
             ("<|open|>",),
         ),
     ),

@@ -20,7 +20,7 @@ _TAGS = Tags(
     opener=regex(r"<parameter=(?P<key>[^<>\n]{1,128}+)>"),
     closer=regex("</parameter>"),
     end=regex("</function>|</tool_call>"),
-    foreign=regex("<parameter="),
+    foreign=regex(r"<parameter=|(?m:^)parameter=\w+>"),
     value=_unpadded,
     early_end=regex(r"\n(?=</function>)"),
 )

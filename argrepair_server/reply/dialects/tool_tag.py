@@ -9,7 +9,7 @@ from ..cursor import GAP, NAME, Cursor, Dialect, Family, NotACall, Pairs, Raw, a
 
 _OPENER = regex(rf"<({NAME})>")
 _BRACE = regex(r"\{")
-_ENTITY = regex(r"&(?:amp|lt|gt|quot|apos|#\d+);")
+_ENTITY = regex(r"&(?:amp|lt|gt|quot|apos|#\d+);|\A\s*+<!\[CDATA\[")
 
 
 def _read(cursor: Cursor, head: re.Match[str]) -> None:
@@ -32,7 +32,9 @@ def _read(cursor: Cursor, head: re.Match[str]) -> None:
             raise cursor.expected("a parameter or the closing tag")
         text = _value(cursor, opener[1], end)
         if _ENTITY.search(text):
-            raise ReadError("ambiguous-parse", "a value holds an entity such as &amp;, which may be an escape or not")
+            raise ReadError(
+                "ambiguous-parse", "a value holds CDATA or an entity such as &amp;, which may be an escape or not"
+            )
         pairs.append((opener[1], Raw(text)))
     cursor.add(pairs, is_closed=True)
 
