@@ -16,9 +16,11 @@ from .results import describe, print_json
 
 # JSON that starts with another key is the model's own text, as a bare call is.
 _RESPONSE = regex(
-    r"""(?:\s|//.*+)*+\{(?:\s|//.*+)*+["']?"""
+    r"""(?:\s|//.*+|```\w*+)*+\{(?:\s|//.*+)*+["']?"""
     r"""(?:id|object|model|role|created|choices|candidates|output|message|content|reasoning|calls|finishReason)["']?\s*+:"""
 )
+_ARGUMENTS = regex(r"""["']?(?:name|arguments)["']?\s*+:""")
+"""A call may start with its `id`."""
 _FIELDS = ("choices", "candidates", "output", "message", "content", "reasoning", "calls")
 
 
@@ -27,7 +29,7 @@ def _saved_response(text: str, name: str) -> Json:
     try:
         value = loads_exactly(text)
     except (ValueError, RecursionError):
-        if not _RESPONSE.match(text):
+        if not _RESPONSE.match(text) or _ARGUMENTS.search(text, 0, 80):
             return None
         try:
             value = read_document(text)
@@ -40,6 +42,8 @@ def run(options: argparse.Namespace) -> int:
     workspace = open_workspace(options)
     toolbox = require_tools(workspace, options.tools).toolbox
     text, name = read_text(options.file), "standard input" if options.file == "-" else options.file
+    if not text.strip():
+        raise UsageError(f"{name} is empty")
     reply = _saved_response(text, name)
     if reply is None:
         reply = {"content": text, "finishReason": options.finish_reason or "stop"}

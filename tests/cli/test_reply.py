@@ -30,3 +30,9 @@ def test_a_refusal_is_status_1_and_a_broken_file_status_2(root):
     assert (refused.returncode, json.loads(refused.stdout)["calls"][0]["problems"][0]["code"]) == (1, "truncated")
     broken = run("reply", "--tools", EXAMPLES, stdin=json.dumps(SAVED)[:-3], cwd=root)
     assert broken.returncode == 2 and "it starts as a saved response, but line 1" in broken.stderr
+
+
+@pytest.mark.parametrize(("text", "said"), [("", "is empty"), (f"```json\n{json.dumps(SAVED)}\n```", "Markdown fence")])
+def test_a_file_that_is_neither_gets_a_message(root, text, said):
+    done = run("reply", "--tools", EXAMPLES, stdin=text, cwd=root)
+    assert done.returncode == 2 and said in done.stderr
