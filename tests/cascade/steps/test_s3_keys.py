@@ -122,3 +122,9 @@ def test_lenient_adopts_no_key_that_has_another_meaning(call):
 def test_a_guess_says_that_it_is_one():
     for call in ({"where": "a"}, {"path": "a", "dryRum": True}, {"path": {"a": 1}}):
         assert "guess" in result_of(EDIT, call, posture="lenient").hints[0]
+
+
+def test_one_letters_case_counts_unless_the_posture_is_minimal_or_the_tool_has_an_alias():
+    schema, call = obj(n=INTEGER), {"N": 1}
+    assert outcome(schema, call) == "near-miss-key"
+    assert outcome(schema, call, posture="minimal") == outcome(schema, call, entry={"aliases": {"N": "n"}}) == {"n": 1}

@@ -53,8 +53,8 @@ class KeyAlias(Rename, name="key-alias"):
 class KeySpelling(Rename, name="key-spelling"):
     """An unknown key is renamed when it equals a declared property but for case, separators or surplus quotes.
 
-    A key that starts with `__` is never renamed, and neither are the keys of a map. Case counts where it
-    may be the meaning, as for `enum-spelling`: `-c` is not `-C`.
+    A key that starts with `__` is never renamed, and neither are the keys of a map. From `standard` up,
+    case counts where it may be the meaning, as for `enum-spelling`: `-c` is not `-C`.
 
     Before: {"path": "a.md", "dry_run": true}
     After: {"path": "a.md", "dryRun": true}
@@ -62,7 +62,7 @@ class KeySpelling(Rename, name="key-spelling"):
 
     @staticmethod
     def targets(key: str, node: Node) -> list[str]:
-        return [name for name in node.spellings.get(fold(key), ()) if not case_may_matter(key, name)]
+        return node.spellings.get(fold(key), [])
 
 
 class AmbiguousAlias(Code, name="ambiguous-alias"):
@@ -85,7 +85,11 @@ def _matches(policy: Policy, key: str, node: Node) -> Matches:
     own = policy.aliases.get(fold(key))
     if KeyAlias in rules and own is not None and own in node.properties:
         return {own: KeyAlias}
-    return {name: rule for rule in rules for name in rule.targets(key, node)}
+    found: Matches = {name: rule for rule in rules for name in rule.targets(key, node)}
+    # `minimal` has no near-miss check, so there a key that is not renamed would pass unheeded.
+    if policy.posture > Posture.MINIMAL:
+        return {name: rule for name, rule in found.items() if rule is not KeySpelling or not case_may_matter(key, name)}
+    return found
 
 
 def properties_for(key: str, node: Node, policy: Policy) -> list[str]:
