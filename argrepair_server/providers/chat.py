@@ -52,7 +52,9 @@ class Chat(Turn):
         kept = [call for call in message.pop("tool_calls", None) or () if not is_removed(call.get("function"))]
         if kept:
             message["tool_calls"] = kept
-        elif classify(self._choice.text("finish_reason") or "") == "complete":
+            return
+        message["content"] = message.get("content") or ""  # a history may not have a message with neither
+        if classify(self._choice.text("finish_reason") or "") == "complete":
             self._choice.value["finish_reason"] = "length"  # the calls were cut off, whatever the server said
 
     def end_with_text(self, text: str) -> None:

@@ -4,9 +4,11 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from ..cascade.steps.s1_parse.stop_reasons import Stop as StopClass
 from ..cascade.steps.s1_parse.stop_reasons import classify
-from ..reply.events import Fragment, OtherCall, ReplyError, Stop, Text, Verdict, describe_call
+from ..reply.events import Event, Fragment, OtherCall, ReplyError, Stop, Text, Verdict, describe_call
 from ..reply.machine import Machine, Terms
 from ..syntax.errors import ReadError
 from ..syntax.strict import NotStrict, read_strict
@@ -81,19 +83,31 @@ def _turns(reply: Field) -> list[Turn]:
 
 
 def judge_turn(turn: Turn, machine: Machine, other_tools: frozenset[str], is_at_limit: bool = False) -> Judged:
-    """`machine` may have had the start of the prose already, from a stream. Raises ReplyError."""
+    """`machine` may have had the start of the prose already, from a stream. Raises ReplyError.
+
+    `is_at_limit` means that the reply used all its tokens, whatever its stop reason says.
+    """
     machine.seed += turn.label
     seen, stop = machine.prose_length, classify("")
-    for event in turn.events():
+    for event in _cut_off(list(turn.events())) if is_at_limit else turn.events():
         if isinstance(event, Text) and seen:
             event, seen = Text(event.text[seen:]), max(seen - len(event.text), 0)
         elif isinstance(event, Fragment) and event.name in other_tools:
             event = OtherCall()
         elif isinstance(event, Stop):
-            event = Stop("length") if is_at_limit and classify(event.reason or "") == "complete" else event
             stop = classify(event.reason or "")
         given = machine.feed(event)
     return Judged([item for item in given if isinstance(item, Verdict)], machine.content, stop)
+
+
+def _cut_off(events: list[Event]) -> list[Event]:
+    """A server that hides a cut may also have closed the last call's arguments, so their being whole proves nothing."""
+    *before, stop = events
+    if not isinstance(stop, Stop) or classify(stop.reason or "") != "complete":
+        return events
+    if before and isinstance(before[-1], Fragment):
+        before[-1] = replace(before[-1], is_unfinished=True)
+    return [*before, Stop("length")]
 
 
 def write_turn(turn: Turn, judged: Judged, keeps: Callable[[Verdict], bool] = lambda _: True) -> None:

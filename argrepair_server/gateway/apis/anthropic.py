@@ -19,11 +19,11 @@ class Messages(Api):
         said, answers = [], []
         for block in reply["content"]:
             if block.get("type") != "tool_use":
-                said += [block] if block.get("text") != "" else []
+                is_blank = block.get("type") == "text" and not (block.get("text") or "").strip()
+                said += [] if is_blank else [block]  # the API rejects a blank text
             elif (id := block.get("id")) in results:
-                said.append(
-                    {"type": "tool_use", "id": id, "name": block["name"], "input": well_formed(block["input"]) or {}}
-                )
+                arguments = well_formed(block.get("input")) or {}
+                said.append({"type": "tool_use", "id": id, "name": block["name"], "input": arguments})
                 answers.append({"type": "tool_result", "tool_use_id": id, "content": results[id], "is_error": True})
         turn = [{"role": "assistant", "content": said}] if said else []
         turn.append({"role": "user", "content": answers or [{"type": "text", "text": "\n\n".join(results.values())}]})

@@ -1,7 +1,8 @@
 from typing import ClassVar
 
 from ...providers.streams.stream import Stream
-from ...syntax.values import Json
+from ...providers.whole import well_formed
+from ...syntax.values import Json, dumps
 from ..asked import Asked
 
 Object = dict[str, Json]
@@ -38,6 +39,11 @@ class Api:
     def mend(self, request: Object, error: bytes) -> Object | None:
         """A request that the upstream would take, if its `error` comes of a call that the agent never saw."""
         return None
+
+
+def fit_for_history(call: Object) -> Object:
+    """Servers reject arguments that are not the text of an object, and a call that we leave alone may have those."""
+    return {**call, "arguments": dumps(well_formed(call.get("arguments")) or {})}
 
 
 def _sum(a: Json, b: Json) -> Json:

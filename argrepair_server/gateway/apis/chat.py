@@ -1,6 +1,6 @@
 from ...providers.streams.chat import ChatStream
 from ..asked import Asked
-from .api import Api, Object
+from .api import Api, Object, fit_for_history
 
 
 class ChatCompletions(Api):
@@ -9,7 +9,11 @@ class ChatCompletions(Api):
 
     def ask_again(self, request: Object, reply: Object, results: dict[str, str]) -> Object:
         message = reply["choices"][0]["message"]
-        calls = [call for call in message.get("tool_calls") or () if call.get("id") in results]
+        calls = [
+            {**call, "function": fit_for_history(call["function"])}
+            for call in message.get("tool_calls") or ()
+            if call.get("id") in results and call.get("function")
+        ]
         said = {key: item for key, item in message.items() if item is not None and key != "function_call"}
         if calls:
             answers = [{"role": "tool", "tool_call_id": call["id"], "content": results[call["id"]]} for call in calls]

@@ -1,13 +1,14 @@
 """Responses. Its server may keep the conversation, and then wants an output for every call that it has stored."""
 
 import re
+from collections import Counter
 
 from ...providers.responses import RUN_BY_THE_AGENT
 from ...providers.streams.responses import ResponsesStream
 from ..asked import Asked
-from .api import Api, Object
+from .api import Api, Object, fit_for_history
 
-_UNANSWERED = re.compile(rb"No tool output found for (?:function |custom tool )?call ([\w-]+)")
+_UNANSWERED = re.compile(rb"No tool output found for (function |custom tool )?call ([\w-]+)")
 _UNKNOWN = re.compile(rb"No tool call found for function call output with call_id ([\w-]+)")
 _NOT_RUN = "This call was not run."
 
@@ -20,7 +21,7 @@ class Responses(Api):
 
     def ask_again(self, request: Object, reply: Object, results: dict[str, str]) -> Object:
         said = [
-            item
+            fit_for_history(item) if item.get("type") == "function_call" else item
             for item in reply["output"]
             if item.get("type") not in RUN_BY_THE_AGENT or item.get("call_id") in results
         ]
@@ -49,17 +50,20 @@ class Responses(Api):
         super().join(asked, earlier, reply, is_streamed=is_streamed)
         if is_streamed and asked.value("store") is not False and not asked.value("conversation"):
             # A stream keeps the first attempt's id, so the agent's next turn must answer that attempt's calls.
-            stored = [item for item in _calls(earlier[0]) if "id" in item]
-            for first, last in zip(stored, _calls(reply), strict=False):
-                last["call_id"] = first["call_id"]
+            # Where it is not plain which of them a call stands for, `mend` sets that turn right instead.
+            stored = _sole_calls(earlier[0])
+            for name, call in _sole_calls(reply).items():
+                if "id" in stored.get(name, ()):
+                    call["call_id"] = stored[name]["call_id"]
 
     def mend(self, request: Object, error: bytes) -> Object | None:
         if not (request.get("previous_response_id") or request.get("conversation")):
             return None
         items = _input(request)
-        answered = {item.get("call_id"): item for item in items if item.get("type") == "function_call_output"}
-        if (found := _UNANSWERED.search(error)) and (id := found[1].decode()) not in answered:
-            return {**request, "input": [_output(id, _NOT_RUN), *items]}
+        answered = {item.get("call_id"): item for item in items if str(item.get("type")).endswith("call_output")}
+        if (found := _UNANSWERED.search(error)) and (id := found[2].decode()) not in answered:
+            kind = "custom_tool_call_output" if found[1] == b"custom tool " else "function_call_output"
+            return {**request, "input": [{**_output(id, _NOT_RUN), "type": kind}, *items]}
         if (found := _UNKNOWN.search(error)) and (answer := answered.get(found[1].decode())):
             # The server stored this call as text. Its name is lost, but the model can see it there.
             call = {"type": "function_call", "call_id": answer["call_id"], "name": "call_above", "arguments": "{}"}
@@ -68,8 +72,11 @@ class Responses(Api):
         return None
 
 
-def _calls(reply: Object) -> list[Object]:
-    return [item for item in reply["output"] if item.get("type") == "function_call" and "call_id" in item]
+def _sole_calls(reply: Object) -> dict[str, Object]:
+    """By name, those whose tool is called once."""
+    calls = [item for item in reply["output"] if item.get("type") == "function_call" and "call_id" in item]
+    counts = Counter(call.get("name") for call in calls)
+    return {call["name"]: call for call in calls if counts[call.get("name")] == 1}
 
 
 def _output(id: str, text: str) -> Object:

@@ -8,7 +8,7 @@ from ...syntax.values import Json, dumps, loads_exactly
 from ..anthropic import THOUGHTS
 from ..turn import Field
 from .blocks import BlockStream
-from .sse import Sse, event
+from .sse import Sse, changed, event
 from .stream import Entry, Role
 
 _FIELD_OF = {"text_delta": "text", "thinking_delta": "thinking", "signature_delta": "signature"}
@@ -38,7 +38,7 @@ class AnthropicStream(BlockStream):
     def _take(self, sent: Sse, data: Field | None) -> None:
         kind = data.text("type") if data else None
         if data is None or kind == "ping":
-            self._out.append(sent.raw)
+            self._hold(sent, "aside")
         elif kind == "error":
             self._fail(sent)
         elif kind == "message_start":
@@ -47,15 +47,15 @@ class AnthropicStream(BlockStream):
             self._has_started = True
         elif kind in ("message_delta", "message_stop"):
             if kind == "message_delta":
-                usage = {key: count for key, count in (data.value.get("usage") or {}).items() if count is not None}
-                self._message |= {**data.object("delta").value, "usage": (self._message.get("usage") or {}) | usage}
+                usage = _counts(Field(self._message, "message")) | _counts(data)
+                self._message |= {**data.object("delta").value, "usage": usage}
                 self._last_delta = data.value
             self.is_over = kind == "message_stop"
-            self._hold(sent, "end", -1)
+            self._hold(sent, "end")
         elif kind in ("content_block_start", "content_block_delta", "content_block_stop"):
             self._take_block(sent, data, kind)
         else:
-            self._hold(sent, "other", -1)
+            self._hold(sent, "other")
 
     def _take_block(self, sent: Sse, data: Field, kind: str) -> None:
         if kind == "content_block_start":
@@ -73,18 +73,12 @@ class AnthropicStream(BlockStream):
             block["incomplete"] = True
         role: Role = "call" if block.get("type") == "tool_use" else "other"
         if block.get("type") == "text":
-            if kind == "content_block_start" and (text := data.object("content_block").text("text") or ""):
-                block["text"], self._pieces[unit, "text"] = "", [text]
-                self._hold(_event(kind, index=data.value["index"], content_block=dict(block)), "opening", unit)
-                sent = _event(
-                    "content_block_delta", index=data.value["index"], delta={"type": "text_delta", "text": text}
-                )
+            if kind == "content_block_start":
+                text = data.object("content_block").text("text") or ""
             role = "text" if text else "closing" if kind == "content_block_stop" else "opening"
-        if role == "text":
-            self._hold_text(sent, text, unit)
         # A retry's thinking is signed for a history that the agent will not have.
-        elif not (self.attempt and block.get("type") in THOUGHTS):
-            self._hold(sent, role, unit)
+        if not (self.attempt and block.get("type") in THOUGHTS):
+            self._hold(sent, role, unit, text if role == "text" else "")
 
     def reply(self) -> dict[str, Json] | None:
         if not self.is_over:
@@ -99,8 +93,8 @@ class AnthropicStream(BlockStream):
         self._as_sent = {unit: self._gist(block) for unit, block in self._blocks.items()}
         return {**self._message, "type": "message", "content": list(self._blocks.values())}
 
-    def _gist(self, call: dict[str, Json]) -> Json:
-        return call.get("name"), call.get("input")
+    def _gist(self, call: dict[str, Json]) -> str:
+        return dumps([call.get("name"), call.get("input")])
 
     def _rewrite(self, held: list[Entry], reply: dict[str, Json], *, is_last: bool) -> None:
         self._rewrite_blocks(held, reply["content"], is_last=is_last)
@@ -111,22 +105,25 @@ class AnthropicStream(BlockStream):
 
     def _events_of(self, block: dict[str, Json]) -> Iterator[Sse]:
         if block["type"] == "text":
-            empty, delta = {"text": ""}, {"type": "text_delta", "text": block["text"]}
+            start, delta = {**block, "text": ""}, {"type": "text_delta", "text": block["text"]}
         else:
             text = block["input"] if isinstance(block["input"], str) else dumps(block["input"])
-            empty, delta = {"input": {}}, {"type": "input_json_delta", "partial_json": text}  # type: ignore[dict-item]
-        yield _event("content_block_start", index=-1, content_block={**block, **empty})
-        yield _event("content_block_delta", index=-1, delta=delta)
-        yield _event("content_block_stop", index=-1)
+            start, delta = {**block, "input": {}}, {"type": "input_json_delta", "partial_json": text}
+        yield _event("content_block_start", content_block=start)
+        yield _event("content_block_delta", delta=delta)
+        yield _event("content_block_stop")
 
-    def _with_text(self, sent: Sse, text: str, *, is_first: bool = True) -> Sse:
-        return event({**sent.data, "delta": {**sent.data["delta"], "text": text}}, sent.name)
+    def _with_text(self, sent: Sse, text: str) -> Sse:
+        key = "delta" if "delta" in sent.data else "content_block"
+        return event({**sent.data, key: {**sent.data[key], "text": text}}, sent.name)
 
     def _emit(self, entry: Entry) -> None:
-        sent = entry.event
-        if entry.unit != -1 and (number := self._number(entry.unit)) != sent.data["index"]:
-            sent = event({**sent.data, "index": number}, sent.name)
-        self._out.append(sent.raw)
+        self._out.append(changed(entry.event, self._numbered(entry, "index")).raw)
+
+
+def _counts(holder: Field) -> dict[str, Json]:
+    usage = holder.object("usage").value if holder.has("usage") else {}
+    return {key: count for key, count in usage.items() if count is not None}
 
 
 def _parsed(text: str) -> Json:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from ...reply.machine import Machine
-from ...syntax.values import Json
+from ...syntax.values import Json, dumps
 from ..responses import RUN_BY_THE_AGENT
 from ..turn import Field
 from .blocks import BlockStream
-from .sse import Sse, event
+from .sse import Sse, changed, event
 from .stream import Entry, Role
 
 _STARTS = ("response.created", "response.queued", "response.in_progress")
@@ -15,7 +15,7 @@ _ENDS = ("response.completed", "response.incomplete")
 
 
 def _event(kind: str, **fields: Json) -> Sse:
-    return event({"type": f"response.{kind}", "output_index": -1, **fields}, f"response.{kind}")
+    return event({"type": f"response.{kind}", **fields}, f"response.{kind}")
 
 
 class ResponsesStream(BlockStream):
@@ -28,8 +28,9 @@ class ResponsesStream(BlockStream):
 
     def begin(self, machine: Machine) -> None:
         super().begin(machine)
-        self._kinds: dict[int, str | None] = {}
         self._items: dict[int, dict[str, Json]] = {}
+        """As their own events give them."""
+        self._unfinished: set[int] = set()
         self._end: Sse | None = None
 
     def keep_alive(self) -> bytes:
@@ -51,70 +52,75 @@ class ResponsesStream(BlockStream):
     def _take(self, sent: Sse, data: Field | None) -> None:
         kind = data.text("type") or "" if data else ""
         if data is None:
-            self._out += [] if sent.data else [sent.raw]
+            if not sent.data:
+                self._hold(sent, "aside")
         elif kind == "response.failed" and self._first:
             # Its output may hold the calls that were kept back.
             response = {**data.object("response").value, "id": self._first.get("id"), "output": self._given()}
-            self._fail(event({**data.value, "response": response}, sent.name))
+            self._fail(changed(sent, {"response": response, **self._sequenced(sent)}))
         elif kind in ("error", "response.failed") or data.value.get("error"):
             self._fail(sent)
         elif kind in _ENDS:
             data.object("response")
             self._end, self.is_over = sent, True
-            self._hold(sent, "end", -1)
+            self._hold(sent, "end")
         elif kind in _STARTS:
             self._first = self._first or data.object("response").value
             if not self.attempt:
-                self._hold(sent, "other", -1)
+                self._hold(sent, "other")
         elif (unit := data.number("output_index")) is None:
-            self._hold(sent, "other", -1)
+            self._hold(sent, "aside" if kind == "keepalive" else "other")
         else:
             self._take_item(sent, data, kind, unit)
 
     def _take_item(self, sent: Sse, data: Field, kind: str, unit: int) -> None:
-        if unit not in self._kinds:
+        if unit not in self._items:
             guess = "function_call" if "function_call" in kind else "message" if "output_text" in kind else None
-            self._kinds[unit] = data.object("item").text("type") if data.has("item") else guess
-            self._starts(is_call=self._kinds[unit] in RUN_BY_THE_AGENT)
+            self._items[unit] = dict(data.object("item").value) if data.has("item") else {"type": guess}
+            self._unfinished.add(unit)
+            self._starts(is_call=self._items[unit].get("type") in RUN_BY_THE_AGENT)
         if kind == "response.output_item.done":
             self._items[unit] = data.object("item").value
-        role: Role = "call" if self._kinds[unit] in RUN_BY_THE_AGENT else "other"
-        if self._kinds[unit] == "message":
-            if kind == "response.output_text.delta" and (text := data.text("delta")):
-                self._hold_text(sent, text, unit)
-                return
-            role = "closing" if kind.endswith(".done") else "other" if "refusal" in kind else "opening"
-        self._hold(sent, role, unit)
+            self._unfinished.discard(unit)
+        item_type = self._items[unit].get("type")
+        text = data.text("delta") or "" if kind == "response.output_text.delta" else ""
+        role: Role = "call" if item_type in RUN_BY_THE_AGENT else "other"
+        if item_type == "message" and "refusal" not in kind:
+            role = "text" if text else "closing" if kind.endswith(".done") else "opening"
+        self._hold(sent, role, unit, text if role == "text" else "")
 
     def reply(self) -> dict[str, Json] | None:
         if self._end is None:
             return None
-        response = dict(self._end.data["response"])
+        response = self._end.data["response"]
+        # Some servers leave items out of the last event, and some send an item only there.
         listed = [item.value for item in Field(response, "response").objects("output")]
-        self._as_sent = {unit: self._gist(item) for unit, item in self._items.items()}
-        # Some servers list the items only in their own events.
-        self._blocks = (
-            dict(zip(sorted(self._kinds), listed, strict=False)) if listed else dict(sorted(self._items.items()))
-        )
-        return {**response, "output": listed or list(self._blocks.values())}
+        for unit, item in sorted(self._items.items()):
+            at = next((at for at, other in enumerate(listed) if other.get("type") == item.get("type")), None)
+            unlisted = {"status": "incomplete"} if unit in self._unfinished else {}
+            self._blocks[unit] = item | (unlisted if at is None else listed.pop(at))
+            self._as_sent[unit] = self._gist(item)
+        return {**response, "output": [*self._blocks.values(), *listed]}
 
-    def _gist(self, call: dict[str, Json]) -> Json:
-        return call.get("name"), call.get("arguments"), call.get("call_id")
+    def _gist(self, call: dict[str, Json]) -> str:
+        return dumps([call.get("name"), call.get("arguments"), call.get("call_id")])
 
     def _rewrite(self, held: list[Entry], reply: dict[str, Json], *, is_last: bool) -> None:
         self._rewrite_blocks(held, reply["output"], is_last=is_last)
+        for unit, number in self._numbers.items():
+            if unit in self._unfinished:
+                self._done.setdefault(number, self._blocks[unit])
         if is_last and self._end:
             response = {**reply, "id": (self._first or reply).get("id"), "output": self._given()}
-            self._emit(Entry(event({**self._end.data, "response": response}, self._end.name), "end", -1))
+            self._emit(Entry(changed(self._end, {"response": response}), "end"))
 
-    def _closed(self, entry: Entry) -> Entry:
-        item, data = self._blocks.get(entry.unit), entry.event.data
-        parts = (item or {}).get("content") or []
+    def _closed(self, entry: Entry, block: dict[str, Json]) -> Entry:
+        data, parts = entry.event.data, block.get("content") or []
         at = data.get("content_index", 0)
         part = parts[at] if at in range(len(parts)) else {**data.get("part", {}), "text": ""}
-        known = {"item": item, "part": part, "text": part.get("text", "")}
-        changed = {key: value for key, value in known.items() if item and key in data}
-        return Entry(event({**data, **changed}, entry.event.name), entry.role, entry.unit)
+        known = {"item": block, "part": part, "text": part.get("text", "")}
+        changes = {key: value for key, value in known.items() if key in data}
+        return Entry(changed(entry.event, changes), entry.role, entry.unit)
 
     def _events_of(self, block: dict[str, Json]) -> Iterator[Sse]:
         item = {"id": f"fc_{block.get('call_id')}", **block}
@@ -135,22 +141,18 @@ class ResponsesStream(BlockStream):
             yield _event("output_item.added", item=started)
         yield _event("output_item.done", item=item)
 
-    def _with_text(self, sent: Sse, text: str, *, is_first: bool = True) -> Sse:
-        return event({**sent.data, "delta": text, **({} if is_first else {"logprobs": []})}, sent.name)
+    def _with_text(self, sent: Sse, text: str) -> Sse:
+        return changed(sent, {"delta": text})
 
     def _emit(self, entry: Entry) -> None:
-        sent = entry.event
-        changes: dict[str, int] = {}
-        if entry.unit != -1:
-            number = self._number(entry.unit)
-            changes |= {} if number == sent.data["output_index"] else {"output_index": number}
-            if sent.data.get("type") == "response.output_item.done":
-                self._done[number] = sent.data["item"]
-        # The upstream's numbers are its cursor for resuming, so they change only where they would go backward.
+        sent = changed(entry.event, self._numbered(entry, "output_index") | self._sequenced(entry.event))
+        if entry.unit is not None and sent.data.get("type") == "response.output_item.done":
+            self._done[self._numbers[entry.unit]] = sent.data["item"]
+        self._out.append(sent.raw)
+
+    def _sequenced(self, sent: Sse) -> dict[str, int]:
+        """The upstream's numbers are its cursor for resuming, so one changes only where it would not go forward."""
         own = sent.data.get("sequence_number")
-        if type(own) is not int and not (self.attempt or entry.role == "call"):
-            own = self._sequence
-        elif type(own) is not int or own < self._sequence or (self.attempt and own == self._sequence):
-            own = changes["sequence_number"] = self._sequence + 1
-        self._sequence = own
-        self._out.append(event({**sent.data, **changes}, sent.name).raw if changes else sent.raw)
+        is_forward = type(own) is int and own > self._sequence
+        self._sequence = own if is_forward else self._sequence + 1
+        return {"sequence_number": self._sequence} if self._is_rewriting and not is_forward else {}

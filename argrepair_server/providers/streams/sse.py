@@ -6,7 +6,8 @@ from ...reply.events import ReplyError
 from ...syntax.patterns import regex
 from ...syntax.values import Json, dumps, loads_exactly
 
-_END = regex(r"(?:\r\n|\r(?!\n)|\n){2}")
+# Where lines end in CRLF, a read that stops at the last CR has an LF still to come.
+_END = regex(r"(?!\r?\n\r\Z)(?:\r\n|\r(?!\n)|\n){2}")
 _LINE_END = regex(r"\r\n|\r|\n")
 
 
@@ -21,6 +22,11 @@ class Sse(Struct, frozen=True):
 def event(data: dict[str, Json], name: str | None = None) -> Sse:
     head = f"event: {name}\n" if name else ""
     return Sse(f"{head}data: {dumps(data, ensure_ascii=True)}\n\n".encode(), name, data)
+
+
+def changed(sent: Sse, changes: dict[str, Json]) -> Sse:
+    """Without changes, it keeps its bytes."""
+    return event({**sent.data, **changes}, sent.name) if changes else sent
 
 
 class Parser:
