@@ -1,5 +1,7 @@
 """What a request must pass before anything is sent upstream."""
 
+import asyncio
+import functools
 import ipaddress
 import sys
 import zlib
@@ -7,7 +9,8 @@ import zlib
 from aiohttp import web
 from yarl import URL
 
-from .upstream import MAX_BODY, Failure, read_all
+from .failure import Failure, too_large
+from .limits import MAX_BODY, read_all
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -22,27 +25,43 @@ def is_loopback(host: str | None) -> bool:
         return False
 
 
+@functools.lru_cache(16)
+def _is_local(url: str) -> bool:
+    try:
+        return is_loopback(URL(url).host)
+    except ValueError:
+        return False
+
+
 def check_is_local(request: web.BaseRequest) -> None:
     """A web page can reach a port on loopback, by its address or by rebinding its own name to it."""
-    host, origin = request.headers.get("Host", ""), request.headers.get("Origin")
-    for header, url in (("Host", f"http://{host}"), ("Origin", origin)):
-        try:
-            is_local = url is None or is_loopback(URL(url).host)
-        except ValueError:
-            is_local = False
-        if not is_local:
+    for header, scheme in (("Host", "http://"), ("Origin", "")):
+        if header in request.headers and not _is_local(scheme + request.headers[header]):
             raise Failure(403, f"this gateway is on loopback, and takes no request with another {header}")
 
 
-async def read_body(request: web.BaseRequest) -> tuple[bytes, bytes]:
-    """As it came, and decompressed."""
-    too_large = Failure(413, f"the request is over the limit of {MAX_BODY >> 20} MiB")
-    if (request.content_length or 0) > MAX_BODY:
-        raise too_large
-    sent = await read_all(request.content, too_large)
-    encoding = request.headers.get("Content-Encoding", "identity").strip().lower()
-    if encoding == "identity":
-        return sent, sent
+def invite_body(request: web.BaseRequest) -> None:
+    """A client may wait for this before it sends its body."""
+    if request.transport and request.headers.get("Expect", "").lower() == "100-continue":
+        request.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+
+
+async def read_body(request: web.BaseRequest) -> bytes:
+    """As it came."""
+    if (request.content_length or 0) <= MAX_BODY:
+        invite_body(request)
+        if (sent := await read_all(request.content)) is not None:
+            return sent
+    raise too_large(413, "the request", MAX_BODY)
+
+
+async def decoded(request: web.BaseRequest, sent: bytes) -> bytes:
+    encoding = request.headers.get("Content-Encoding", "").strip().lower()
+    # A small body may unpack to a large one, so none is unpacked on the loop.
+    return sent if encoding in ("", "identity") else await asyncio.to_thread(_decompress, sent, encoding)
+
+
+def _decompress(sent: bytes, encoding: str) -> bytes:
     if encoding not in ("gzip", "deflate", "zstd"):
         raise Failure(415, "the request's Content-Encoding must be gzip, deflate or zstd")
     decoder = zstd.ZstdDecompressor() if encoding == "zstd" else zlib.decompressobj(zlib.MAX_WBITS | 32)
@@ -51,7 +70,7 @@ async def read_body(request: web.BaseRequest) -> tuple[bytes, bytes]:
     except (zlib.error, zstd.ZstdError):
         raise Failure(400, f"the request is not valid {encoding}") from None
     if len(body) > MAX_BODY:
-        raise too_large
+        raise too_large(413, "the request", MAX_BODY)
     if not decoder.eof or decoder.unused_data:
         raise Failure(400, f"the request is not one whole {encoding} stream")
-    return sent, body
+    return body

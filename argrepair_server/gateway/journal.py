@@ -1,17 +1,18 @@
-"""Telling people what the gateway did: the terminal, the workspace's daemon and `--record`. None holds up a reply."""
+"""Telling people what the gateway did: the terminal and the workspace's daemon. Neither holds up a reply."""
 
 import contextlib
 import queue
 import sys
 import threading
-from collections.abc import Callable
 
 from cachetools import FIFOCache
 
 from ..cascade.core.place import public_name
+from ..cascade.core.result import Outcome
 from ..reply.events import Verdict
 from ..rpc.messages import encode
 from ..rpc.reporter import Report, Reporter
+from ..syntax.values import loads_exactly
 from ..syntax.words import printable
 from ..telemetry.counters import shape_of
 from ..telemetry.feed import public_model, public_tool
@@ -45,27 +46,49 @@ class Journal:
             with contextlib.suppress(OSError):
                 print(printable(line), file=sys.stderr, flush=True)
 
-    def note(self, exchange: Exchange, tools: Tools, model: str | None, step: Step, reply: Callable[[], bytes]) -> None:
-        """`reply` gives the JSON of the reply as the upstream sent it."""
-        unchecked = {name for verdict in step.verdicts if exchange.is_unchecked(name := verdict.outcome.result.name)}
-        for name in unchecked - self._said.keys():
-            self._said[name] = True
-            why = "argrepair cannot use its schema" if name in tools.rejected else "the request does not list it"
-            self.say(f"unchecked {name[:64] if name in tools.rejected else public_name(name)}: {why}")
-        checked = [verdict for verdict in step.verdicts if verdict.outcome.result.name not in unchecked]
-        for verdict in checked:
-            if verdict.outcome.result.status != "clean":
+    def note(self, exchange: Exchange, tools: Tools, model: str | None, step: Step, reply: bytes) -> None:
+        """`reply` is its JSON as the upstream sent it."""
+        outcomes, unchecked = [], set()
+        for verdict in step.verdicts:
+            result = verdict.outcome.result
+            if result.status != "clean":
                 self.say(_line(verdict, model, step))
-        if checked:
-            # The daemon comes to the same outcomes, if it too leaves the other tools alone.
-            others = encode([{"type": "other", "name": name} for name in sorted(tools.others | unchecked)])[1:-1]
-            params = b'{"reply":%b,"tools":[%b],"toolChoice":%b,"model":%b}' % (
-                reply(),
-                b",".join(filter(None, (tools.usable, others))),
-                exchange.asked.raw("tool_choice"),
-                encode(model),
-            )
-            self._reporter.report(Report("repair/reply", params, [verdict.outcome for verdict in checked], model))
+            if verdict.dialect is None and exchange.is_unchecked(result.name):
+                unchecked.add(result.name)
+                self._say_once(_unchecked_line(result.name, tools))
+            else:
+                outcomes.append(verdict.outcome)
+        if not outcomes:
+            return
+        # The daemon comes to the same outcomes, if it too leaves the other tools alone.
+        others = encode([{"type": "other", "name": name} for name in sorted(tools.others | unchecked)])[1:-1]
+        params = b'{"reply":%b,"tools":[%b],"toolChoice":%b,"model":%b}' % (
+            _with_true_stop(reply, exchange, outcomes),
+            b",".join(filter(None, (tools.usable, others))),
+            exchange.asked.raw("tool_choice"),
+            encode(model),
+        )
+        self._reporter.report(Report("repair/reply", params, outcomes, model))
+
+    def _say_once(self, line: str) -> None:
+        if line not in self._said:
+            self._said[line] = True
+            self.say(line)
+
+
+def _with_true_stop(reply: bytes, exchange: Exchange, outcomes: list[Outcome]) -> bytes:
+    """It may take the request to see that a chat completion was cut off, and the daemon does not have that."""
+    is_cut = any(problem.code == "truncated" for outcome in outcomes for problem in outcome.result.problems)
+    if is_cut and exchange.api.is_at_limit(exchange.asked, read := loads_exactly(reply)):
+        read["choices"][0]["finish_reason"] = "length"
+        return encode(read)
+    return reply
+
+
+def _unchecked_line(name: str, tools: Tools) -> str:
+    if name in tools.rejected:
+        return f"unchecked {name[:64]}: argrepair cannot use its schema"
+    return f"unchecked {public_name(name)}: the request does not list it"
 
 
 def _line(verdict: Verdict, model: str | None, step: Step) -> str:

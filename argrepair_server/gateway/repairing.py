@@ -2,185 +2,160 @@
 
 import asyncio
 import contextlib
-import time
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Iterator
 
 import aiohttp
 from aiohttp import web
 
-from ..providers.streams.stream import Stream
+from ..host.log import log_bug
 from ..reply.events import MAX_CALLS, ReplyError
 from ..reply.machine import Machine
 from ..rpc.messages import encode
-from ..syntax.values import Json, loads_exactly
+from ..syntax.values import loads_exactly
 from .exchange import Exchange, Step
-from .upstream import ABOUT_THE_BODY, MAX_BODY, Failure, Upstream, end_to_end, read_all
+from .failure import Failure, too_large
+from .limits import MAX_BODY, MAX_STREAM, off_the_loop, read_all
+from .outbound import AgentGone, Outbound
+from .upstream import ABOUT_THE_BODY, Upstream, end_to_end
 
-T = TypeVar("T")
-Note = Callable[[Step, Callable[[], bytes]], None]
+Note = Callable[[Step, bytes], None]
+"""Told what came of a reply, with its JSON as the upstream sent it."""
 
-KEEP_ALIVE_SECONDS = 5.0
-_LARGE = 32 << 10
-
-
-async def off_the_loop(size: int, work: Callable[[], T]) -> T:
-    """Large jobs go to a thread, so that the other streams keep moving. For small ones that would cost more."""
-    return await asyncio.to_thread(work) if size > _LARGE else work()
+_MAX_QUOTED = 1000
+_LAST_BYTES_SECONDS = 0.05
 
 
 class Repairing:
-    def __init__(self, request: web.BaseRequest, exchange: Exchange, upstream: Upstream, note: Note) -> None:
-        self._request, self._exchange, self._upstream, self._note = request, exchange, upstream, note
-        self._response: web.StreamResponse | None = None
-        """From when a stream to the agent has begun."""
-        self._stream: Stream = exchange.api.stream(exchange.asked)
-        self._ticker: asyncio.Task[None] | None = None
-        self._last_write = 0.0
+    def __init__(self, outbound: Outbound, exchange: Exchange, upstream: Upstream, note: Note) -> None:
+        self._outbound, self._exchange, self._upstream, self._note = outbound, exchange, upstream, note
+        self._observes = exchange.terms.observe
+        self._stream = exchange.api.stream(exchange.asked)
 
     async def run(self, body: bytes) -> web.StreamResponse:
-        """`body` is the agent's own bytes. Raises Failure, unless the response has begun."""
-        headers = end_to_end(self._request.headers, "content-length")
+        """`body` is the agent's own bytes. Raises Failure or AgentGone."""
+        request = self._outbound.request
+        headers = end_to_end(request.headers, "content-length")
         headers["Accept-Encoding"] = "identity"
-        try:
-            for _ in range(MAX_CALLS):
-                async with self._upstream.send(self._request, headers, body, decodes=True) as answer:
+        for _ in range(MAX_CALLS):
+            try:
+                async with self._upstream.send(request, headers, body, decodes=True) as answer:
                     result = await self._take(answer)
-                if not isinstance(result, bytes):
-                    return result
-                # A key that marks repeats would get the first answer again.
-                body, headers = result, end_to_end(headers, *ABOUT_THE_BODY, "idempotency-key")
-            raise Failure(502, "the upstream keeps asking for the outputs of further calls")
-        except (Failure, ReplyError) as error:
-            failure = (
-                error if isinstance(error, Failure) else Failure(502, f"the upstream's answer is malformed: {error}")
-            )
-            if self._response is None:
-                raise failure from None
-            if self._exchange.terms.observe:
-                return broken_off(self._request, self._response)
-            await self._write(self._stream.error(f"argrepair: {failure.message}."))
-            return self._response
-        finally:
-            if self._ticker:
-                self._ticker.cancel()
+            except ReplyError as error:
+                raise Failure(502, f"the upstream's answer is malformed: {error}") from None
+            if not isinstance(result, bytes):
+                return result
+            # A key that marks repeats would get the first answer again.
+            body, headers = result, end_to_end(headers, *ABOUT_THE_BODY, "idempotency-key")
+        raise Failure(502, "the upstream keeps asking for the outputs of further calls")
 
     async def _take(self, answer: aiohttp.ClientResponse) -> web.StreamResponse | bytes:
         """The agent's response, or the next request to send."""
-        if answer.status == 200 and answer.content_type == "text/event-stream":
-            return await self._take_stream(answer)
-        data = await read_all(answer.content, _too_large())
-        if answer.status == 400 and (mended := self._exchange.mend(data)):
-            return mended
-        observes = self._exchange.terms.observe
-        if self._response:
-            raise Failure(502, f"when asked again, the upstream answered with status {answer.status} and no stream")
-        if answer.content_type == "text/html" and not observes and not 300 <= answer.status < 400:
-            status = answer.status if answer.status >= 400 else 502
-            raise Failure(status, f"the upstream answered with an HTML page and status {answer.status}")
-        if answer.status == 200:
-            try:
-                data, again = await off_the_loop(len(data), lambda: self._repair_whole(data))
-            except ReplyError:
-                if not observes:
-                    raise
-            else:
-                if again:
-                    return again
-        return web.Response(status=answer.status, body=data, headers=end_to_end(answer.headers, *ABOUT_THE_BODY))
+        if not self._is_stream(answer):
+            return await self._take_whole(answer)
+        if not self._outbound.has_begun:
+            headers = end_to_end(answer.headers, *ABOUT_THE_BODY)
+            await self._outbound.begin(200, headers, None if self._observes else self._stream)
+        machine = self._exchange.machine(streams=True)
+        self._stream.begin(machine)
+        return await (self._watch_stream if self._observes else self._repair_stream)(answer, machine)
 
-    def _repair_whole(self, data: bytes) -> tuple[bytes, bytes | None]:
+    def _is_stream(self, answer: aiohttp.ClientResponse) -> bool:
+        if answer.status != 200 or answer.content_type in ("application/json", "text/html"):
+            return False
+        # Not every server labels its stream.
+        return answer.content_type == "text/event-stream" or self._exchange.asked.raw("stream") == b"true"
+
+    async def _take_whole(self, answer: aiohttp.ClientResponse) -> web.StreamResponse | bytes:
+        data, status = await read_all(answer.content), answer.status
+        if data is None:
+            raise too_large(502, "the upstream's answer", MAX_BODY)
+        if status == 400 and (mended := await asyncio.to_thread(self._exchange.mend, data)):
+            return mended
+        is_html = answer.content_type == "text/html"
+        if self._outbound.has_begun:
+            quoted = "" if is_html else data[:_MAX_QUOTED].decode(errors="replace")
+            raise Failure(502, f"when asked again, the upstream answered with status {status} and no stream", quoted)
+        if is_html and not self._observes and not 300 <= status < 400:
+            raise Failure(status if status >= 400 else 502, f"the upstream answered with HTML and status {status}")
+        if status == 200:
+            with _harmless() if self._observes else contextlib.nullcontext():
+                step, repaired = await off_the_loop(len(data), self._repair_whole, data)
+                self._note_soon(step, data)
+                if step.again:
+                    return step.again
+                data = repaired
+        return web.Response(status=status, body=data, headers=end_to_end(answer.headers, *ABOUT_THE_BODY))
+
+    def _repair_whole(self, data: bytes) -> tuple[Step, bytes]:
         try:
             reply = loads_exactly(data)
         except (ValueError, RecursionError):
             raise ReplyError("it is not JSON") from None
         if isinstance(reply, dict) and reply.get("error") and not (reply.get("choices") or reply.get("output")):
-            return data, None
+            return Step([], is_changed=False), data
         step = self._exchange.conclude(reply)
-        self._note(step, lambda: data)
-        return encode(reply) if step.is_changed and not step.again else data, step.again
+        return step, encode(reply) if step.is_changed and not step.again else data
 
-    async def _take_stream(self, answer: aiohttp.ClientResponse) -> web.StreamResponse | bytes:
-        stream, observes, machine = self._stream, self._exchange.terms.observe, self._exchange.machine(streams=True)
-        response = self._response or await self._begin(answer)
-        stream.begin(machine)
-        size = 0
-        while (observes or not stream.is_over) and (data := await answer.content.readany()):
-            size += len(data)
-            if observes:
-                await self._write(data)
-                _watch(stream, data, size)
-            elif size > 4 * MAX_BODY:
-                raise _too_large(4 * MAX_BODY)
-            else:
-                await self._write(await off_the_loop(len(data), lambda data=data: stream.feed(data)))  # type: ignore[misc]
-        if stream.has_failed:
-            return response
-        with contextlib.suppress(*([ReplyError, Failure] if observes else [])):
-            rest, again = await off_the_loop(size, lambda: self._repair_rest(machine))
-            if not observes:
-                await self._write(rest)
-                return again or response
+    async def _repair_stream(self, answer: aiohttp.ClientResponse, machine: Machine) -> web.StreamResponse | bytes:
+        stream, size, rest = self._stream, 0, b""
+        while not stream.is_over and (data := await answer.content.readany()):
+            if (size := size + len(data)) > MAX_STREAM:
+                raise too_large(502, "the upstream's stream", MAX_STREAM)
+            await self._outbound.write(await off_the_loop(len(data), stream.feed, data))
+        if not stream.has_failed:
+            step, as_sent, rest = await off_the_loop(size, self._conclude, machine)
+            self._note_soon(step, as_sent)
+            if step.again:
+                await self._outbound.write(rest)
+                await _keep_connection(answer)
+                return step.again
+        response = await self._outbound.end(rest)
+        await _keep_connection(answer)
         return response
 
-    def _repair_rest(self, machine: Machine) -> tuple[bytes, bytes | None]:
-        reply: dict[str, Json] | None = self._stream.reply()
+    async def _watch_stream(self, answer: aiohttp.ClientResponse, machine: Machine) -> web.StreamResponse:
+        stream, size = self._stream, 0
+        with _harmless():
+            while not stream.is_over and size <= MAX_STREAM and (data := await answer.content.readany()):
+                size += len(data)
+                await self._outbound.write(data)
+                await off_the_loop(len(data), stream.feed, data)
+            if not stream.has_failed:
+                step, as_sent, _ = await off_the_loop(size, self._conclude, machine)
+                self._note_soon(step, as_sent)
+        return await self._outbound.relay(answer.content)
+
+    def _conclude(self, machine: Machine) -> tuple[Step, bytes, bytes]:
+        """What came of the attempt, the JSON of its reply before any repair, and the rest of its stream."""
+        reply = self._stream.reply()
         if reply is None:
             raise Failure(502, "the upstream's stream ended before its last event")
         as_sent = encode(reply)
         step = self._exchange.conclude(reply, machine)
-        self._note(step, lambda: as_sent)
-        return self._stream.rest(reply, is_changed=step.is_changed, is_last=not step.again), step.again
+        return step, as_sent, self._stream.rest(reply, is_changed=step.is_changed, is_last=not step.again)
 
-    async def _begin(self, answer: aiohttp.ClientResponse) -> web.StreamResponse:
-        self._response = web.StreamResponse(headers=end_to_end(answer.headers, *ABOUT_THE_BODY))
-        await self._response.prepare(self._request)
-        self._last_write = time.monotonic()
-        if not self._exchange.terms.observe:
-            self._ticker = asyncio.create_task(self._keep_alive())
-        return self._response
-
-    async def _keep_alive(self) -> None:
-        """Holding a call makes silence, which agents give up on."""
-        with contextlib.suppress(AgentGone):
-            while True:
-                await asyncio.sleep(self._last_write + KEEP_ALIVE_SECONDS - time.monotonic())
-                if time.monotonic() - self._last_write >= KEEP_ALIVE_SECONDS:
-                    await self._write(self._stream.keep_alive())
-
-    async def _write(self, data: bytes) -> None:
-        if data and self._response:
-            self._last_write = time.monotonic()
-            await write(self._response, data)
+    def _note_soon(self, step: Step, as_sent: bytes) -> None:
+        """After the agent has its answer, and even if it then leaves at once."""
+        if step.verdicts:
+            asyncio.get_running_loop().call_soon(self._note, step, as_sent)
 
 
-class AgentGone(Exception):
-    pass
-
-
-async def write(response: web.StreamResponse, data: bytes) -> None:
-    """It waits for a slow reader, so that the upstream is read no faster."""
+@contextlib.contextmanager
+def _harmless() -> Iterator[None]:
+    """What goes wrong in observing a reply must not reach the agent."""
     try:
-        await response.write(data)
-    except ConnectionError:
-        raise AgentGone from None
+        yield
+    except (AgentGone, TimeoutError, aiohttp.ClientError):
+        raise  # it would have gone wrong without us
+    except (ReplyError, Failure):
+        pass
+    except Exception as error:
+        log_bug(error)
 
 
-def broken_off(request: web.BaseRequest, response: web.StreamResponse) -> web.StreamResponse:
-    """Where the gateway only relays, a broken answer reaches the agent as one, and never as a normal end."""
-    if request.transport:
-        request.transport.close()
-    return response
-
-
-def _watch(stream: Stream, data: bytes, size: int) -> None:
-    try:
-        stream.feed(data)
-    except ReplyError:
-        stream.is_over = stream.has_failed = True
-    if size > MAX_BODY:
-        stream.is_over = stream.has_failed = True
-
-
-def _too_large(limit: int = MAX_BODY) -> Failure:
-    return Failure(502, f"the upstream's answer is over the limit of {limit >> 20} MiB")
+async def _keep_connection(answer: aiohttp.ClientResponse) -> None:
+    """The end of a body comes just after its last event. Unless it is read, the next request must connect anew."""
+    if not answer.content.is_eof():
+        with contextlib.suppress(TimeoutError, aiohttp.ClientError):
+            async with asyncio.timeout(_LAST_BYTES_SECONDS):
+                await answer.content.readany()

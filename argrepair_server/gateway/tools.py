@@ -12,8 +12,8 @@ from ..schema.formats import name_of
 from ..syntax.values import loads_exactly
 from ..workspace.registry import Registry
 
-_MAX_BYTES = 16 << 20
-_OVERHEAD = 64 << 10
+_MAX_BYTES = 4 << 20
+_OVERHEAD = 16 << 10
 """Each list counts for at least this much, which bounds their number."""
 
 
@@ -24,14 +24,13 @@ class Tools(NamedTuple):
     rejected: dict[str, str]
     usable: bytes
     """The JSON of the definitions that were taken, with commas between."""
+    size: int
 
 
 class Shelf:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._known: LRUCache[bytes, Tools] = LRUCache(
-            _MAX_BYTES, lambda tools: min(len(tools.usable) + _OVERHEAD, _MAX_BYTES)
-        )
+        self._known: LRUCache[bytes, Tools] = LRUCache(_MAX_BYTES, lambda tools: min(tools.size, _MAX_BYTES))
 
     def get(self, raw: bytes) -> Tools | None:
         with self._lock:
@@ -44,5 +43,5 @@ class Shelf:
         rejected = dict(registry.register(functions).rejected)
         usable = encode([tool for tool in functions if name_of(tool) in registry.toolbox.by_name])[1:-1]
         with self._lock:
-            tools = self._known[raw] = Tools(registry, others, rejected, usable)
+            tools = self._known[raw] = Tools(registry, others, rejected, usable, len(raw) + _OVERHEAD)
         return tools

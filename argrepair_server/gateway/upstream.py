@@ -1,49 +1,62 @@
 """The one server that the gateway talks to."""
 
+import asyncio
 import contextlib
+import os
+import ssl
 import urllib.request
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator
 
 import aiohttp
 from aiohttp import web
-from multidict import CIMultiDict
+from multidict import CIMultiDict, MultiMapping
 from yarl import URL
 
-MAX_BODY = 64 << 20
-_CONNECT_SECONDS = 30.0
+from .failure import Failure
+
+MAX_HEADER = 64 << 10
+"""aiohttp's own limit is less than some tokens take."""
+ABOUT_THE_BODY = ("content-length", "content-encoding", "content-md5", "content-digest", "etag")
 _HOP_BY_HOP = frozenset(
     ("connection", "keep-alive", "proxy-authenticate", "proxy-authorization", "proxy-connection", "te", "trailer")
 ) | {"transfer-encoding", "upgrade", "host", "expect"}
-ABOUT_THE_BODY = ("content-length", "content-encoding", "content-md5", "content-digest", "etag")
+_CONNECT_SECONDS = 30.0
+# llama.cpp and vLLM close an idle connection after 5 seconds, and a request that is sent just then is lost.
+_IDLE_SECONDS = 4.0
 
 
-class Failure(Exception):
-    """The agent gets this as its API's own error. The message holds nothing of the request or the reply."""
-
-    def __init__(self, status: int, message: str) -> None:
-        super().__init__(message)
-        self.status, self.message = status, message
-
-
-def end_to_end(headers: Mapping[str, str], *also_dropped: str) -> CIMultiDict[str]:
-    named = {name.strip().lower() for name in headers.get("Connection", "").split(",")}
+def end_to_end(headers: MultiMapping[str], *also_dropped: str) -> CIMultiDict[str]:
+    """Less the headers that are only about one connection."""
+    named = [name.strip().lower() for value in headers.getall("Connection", ()) for name in value.split(",")]
     dropped = _HOP_BY_HOP.union(named, also_dropped)
     return CIMultiDict([(name, value) for name, value in headers.items() if name.lower() not in dropped])
 
 
+def proxy_for(url: URL) -> URL | None:
+    """From the environment. Raises ValueError, whose message may quote the proxy's credentials.
+
+    aiohttp's own `trust_env` would look again for each request, and add credentials from .netrc.
+    """
+    proxies = {} if urllib.request.proxy_bypass(f"{url.host}:{url.port}") else urllib.request.getproxies()
+    if not (text := proxies.get(url.scheme) or proxies.get("all")):
+        return None
+    proxy = URL(text if "://" in text else f"http://{text}")
+    if proxy.scheme not in ("http", "https") or not proxy.host:
+        raise ValueError("not an HTTP proxy")
+    return proxy
+
+
 class Upstream:
-    def __init__(self, url: URL, seconds: float) -> None:
+    def __init__(self, url: URL, proxy: URL | None, seconds: float) -> None:
         """`seconds` is the longest silence."""
-        self._origin, self._seconds = str(url.origin()), seconds
-        # Asked once. aiohttp's own `trust_env` asks for each request, and would add credentials from .netrc.
-        proxies = {} if urllib.request.proxy_bypass(f"{url.host}:{url.port}") else urllib.request.getproxies()
-        proxy = proxies.get(url.scheme) or proxies.get("all")
-        self._proxy = proxy and (proxy if "://" in proxy else f"http://{proxy}")
+        self._origin, self._proxy, self._seconds = str(url.origin()), proxy, seconds
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0),
+            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=_IDLE_SECONDS),
             cookie_jar=aiohttp.DummyCookieJar(),
             skip_auto_headers=("User-Agent", "Accept", "Accept-Encoding", "Content-Type"),
             timeout=aiohttp.ClientTimeout(sock_connect=min(seconds, _CONNECT_SECONDS), sock_read=seconds),
+            max_field_size=MAX_HEADER,
+            read_bufsize=64 << 10,
         )
 
     async def close(self) -> None:
@@ -56,34 +69,44 @@ class Upstream:
         """Leaving the block closes the request. Raises Failure, also for what goes wrong in reading the answer."""
         url, answer = URL(self._origin + request.rel_url.raw_path_qs, encoded=True), None
         try:
-            async with self._session.request(
-                request.method,
-                url,
-                headers=headers,
-                data=body,
-                allow_redirects=False,
-                auto_decompress=decodes,
-                proxy=self._proxy,
-            ) as answer:
+            # aiohttp times the silence only once the body is sent, which a stuck upstream never lets a large one be.
+            async with asyncio.timeout(self._seconds if isinstance(body, bytes) else None):
+                answer = await self._session.request(
+                    request.method,
+                    url,
+                    headers=headers,
+                    data=body,
+                    allow_redirects=False,
+                    auto_decompress=decodes,
+                    proxy=self._proxy,
+                )
+            async with answer:
                 yield answer
-        except TimeoutError:
-            raise Failure(504, f"the upstream {self._origin} was silent for {self._seconds:g} seconds") from None
-        except aiohttp.ClientConnectorCertificateError:
-            raise Failure(
-                502, f"the certificate of {self._origin} is not trusted; SSL_CERT_FILE can name its authority"
-            ) from None
-        except aiohttp.ClientConnectorError as error:
-            whom = "the proxy for the upstream" if self._proxy else "the upstream"
-            raise Failure(502, f"{whom} {self._origin} cannot be reached: {error.os_error.strerror}") from None
-        except aiohttp.ClientError as error:
-            what = "broke off its answer" if answer else "gave no HTTP answer"
-            raise Failure(502, f"the upstream {self._origin} {what} ({type(error).__name__})") from None
+        except (TimeoutError, aiohttp.ClientError) as error:
+            raise self._failure(error, has_answered=answer is not None) from None
+
+    def _failure(self, error: Exception, *, has_answered: bool) -> Failure:
+        """aiohttp's own messages quote URLs and answers, so they are not used."""
+        upstream = f"the upstream {self._origin}"
+        dialled = f"the proxy for {upstream}" if self._proxy else upstream
+        match error:
+            case aiohttp.ConnectionTimeoutError():
+                return Failure(504, f"{dialled} cannot be reached: the connection timed out")
+            case TimeoutError():
+                return Failure(504, f"{upstream} was silent for {self._seconds:g} seconds")
+            case aiohttp.ClientConnectorCertificateError():
+                why = getattr(error.certificate_error, "verify_message", "").rstrip(".")
+                advice = "SSL_CERT_FILE can name an authority to trust"
+                return Failure(502, f"the certificate of {upstream} was refused ({why}); {advice}")
+            case aiohttp.ClientConnectorError():
+                return Failure(502, f"{dialled} cannot be reached: {_cause(error.os_error)}")
+            case aiohttp.ClientHttpProxyError():
+                return Failure(502, f"{dialled} answered with status {error.status}")
+        return Failure(502, f"{upstream} {'broke off its answer' if has_answered else 'gave no HTTP answer'}")
 
 
-async def read_all(body: aiohttp.StreamReader, too_large: Failure) -> bytes:
-    pieces, size = [], 0
-    while piece := await body.readany():
-        pieces.append(piece)
-        if (size := size + len(piece)) > MAX_BODY:
-            raise too_large
-    return b"".join(pieces)
+def _cause(error: OSError) -> str:
+    if isinstance(error, ssl.SSLError):
+        return f"TLS failed ({error.reason})"
+    # asyncio words every failure as "Connect call failed". The resolver's numbers are below 0.
+    return os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror or "no address answers"

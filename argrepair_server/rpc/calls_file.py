@@ -6,15 +6,16 @@ from msgspec import Raw
 
 from ..cascade.core.result import Encoded
 from ..host.log import warn
+from ..syntax.values import Json
 from ..workspace.service import Request
 from .messages import encode
 
 
-def as_params(request: Request) -> bytes:
+def as_params(request: Request, tool: Json = None) -> bytes:
     """With an object's JSON exactly as it was sent."""
     sent = request.arguments
     arguments = sent.text.encode() if isinstance(sent, Encoded) else encode(sent)
-    known = {"model": request.model, "finishReason": request.finish_reason}
+    known = {"model": request.model, "finishReason": request.finish_reason, "tool": tool}
     more = {key: Raw(encode(value)) for key, value in known.items() if value}
     return encode({"name": Raw(encode(request.name)), "arguments": Raw(arguments), **more})
 
@@ -25,10 +26,11 @@ class CallsFile:
         # It will hold the values of calls, so it is the user's alone.
         self._file: int | None = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
 
-    def add(self, request: Request) -> None:
+    def add(self, request: Request, tool: Json = None) -> None:
+        """`tool` is a definition for the line to carry."""
         try:
             if self._file is not None:
-                os.write(self._file, as_params(request) + b"\n")
+                os.write(self._file, as_params(request, tool) + b"\n")
         except OSError as error:
             warn(f"--record has stopped: {error.strerror}")
             self._file = None

@@ -17,6 +17,7 @@ from . import relay
 from .messages import encode
 
 _MAX_WAITING = 256
+_MAX_WAITING_BYTES = 32 << 20
 _ANSWER_SECONDS = 10.0
 _RETRY_SECONDS = 10.0
 _PATIENCE_AT_EXIT = 5.0
@@ -43,7 +44,9 @@ class Reporter:
         self._thread.start()
 
     def report(self, report: Report) -> None:
-        if self._waiting.qsize() < _MAX_WAITING:
+        waiting = self._waiting.qsize()
+        # The larger a report is, the shorter a queue it may join.
+        if waiting < _MAX_WAITING and (waiting + 1) * len(report.params) <= _MAX_WAITING_BYTES:
             self._waiting.put(report)
         else:
             self._count_here(report)

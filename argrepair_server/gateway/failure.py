@@ -1,0 +1,18 @@
+"""What ends a request early."""
+
+
+class Failure(Exception):
+    """The agent gets this as its API's own error, and the terminal shows it."""
+
+    def __init__(self, status: int, message: str, quoted: str = "") -> None:
+        """`message` holds nothing of the request or the reply. `quoted` may, so it is for the agent alone."""
+        super().__init__(message)
+        self.status, self.message, self._quoted = status, message, quoted
+
+    @property
+    def for_the_agent(self) -> str:
+        return f"argrepair: {self.message}. {self._quoted}".rstrip()
+
+
+def too_large(status: int, what: str, limit: int) -> Failure:
+    return Failure(status, f"{what} is over the limit of {limit >> 20} MiB")

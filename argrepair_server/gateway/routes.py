@@ -1,0 +1,140 @@
+"""What becomes of a request: one with tools is repaired, and all others are relayed as bytes."""
+
+import functools
+from typing import NamedTuple
+
+from aiohttp import web
+from yarl import URL
+
+from ..cascade.core.result import Outcome
+from ..host.environment import is_disabled
+from ..host.log import log_bug
+from ..reply.events import ReplyError
+from ..rpc.calls_file import CallsFile
+from ..rpc.messages import encode
+from ..version import __version__
+from ..workspace.service import ReplyRequest, Request, Service
+from ..workspace.workspace import Workspace
+from . import inbound
+from .apis import Api, api_for, error_api_for
+from .asked import Asked
+from .exchange import Exchange
+from .failure import Failure
+from .journal import Journal
+from .limits import off_the_loop
+from .outbound import AgentGone, Outbound
+from .repairing import Repairing
+from .tools import Shelf, Tools
+from .upstream import Upstream, end_to_end
+
+HEALTH = "/argrepair/health"
+
+
+class Options(NamedTuple):
+    upstream: URL
+    proxy: URL | None
+    retries: int
+    timeout: float
+    observe: bool
+    record: CallsFile | None
+
+
+class Gateway:
+    def __init__(self, workspace: Workspace, options: Options, *, is_local: bool) -> None:
+        self._options, self._is_local, self._is_disabled = options, is_local, is_disabled()
+        self._upstream = Upstream(options.upstream, options.proxy, options.timeout)
+        self._shelf, self._service = Shelf(), Service(lambda: workspace.settings, self._record)
+        self.journal = Journal(workspace)
+
+    async def close(self) -> None:
+        await self._upstream.close()
+        self.journal.close()
+
+    def _record(self, call: Request, _tools: object, outcome: Outcome) -> None:
+        if self._options.record:
+            # An agent's tools are in no file, so each line carries its own.
+            self._options.record.add(call, outcome.tool.tool.definition if outcome.tool else None)
+
+    async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
+        outbound = Outbound(request)
+        try:
+            return await self._route(outbound)
+        except AgentGone:
+            return outbound.break_off()
+        except Failure as failure:
+            return await self._fail(outbound, failure)
+        except Exception as error:
+            log_bug(error)
+            return await self._fail(outbound, Failure(500, "the gateway failed on this request; see its log"))
+        finally:
+            outbound.stop_keep_alives()
+
+    async def _fail(self, outbound: Outbound, failure: Failure) -> web.StreamResponse:
+        self.journal.say(f"error {failure.status}: {failure.message}")
+        if outbound.has_begun:
+            return await outbound.fail(failure.for_the_agent)
+        return error_response(outbound.request, failure)
+
+    async def _route(self, outbound: Outbound) -> web.StreamResponse:
+        request = outbound.request
+        if self._is_local:
+            inbound.check_is_local(request)
+        if request.path == HEALTH:
+            return web.json_response({"name": "argrepair", "version": __version__})
+        if not request.rel_url.raw_path.startswith("/"):
+            raise Failure(400, "the request's target must be a path")
+        api = api_for(request.path) if request.method == "POST" and not self._is_disabled else None
+        if api is None:
+            inbound.invite_body(request)
+            return await self._relay(outbound, request.content if request.body_exists else None)
+        sent = await inbound.read_body(request)
+        try:
+            repairing = await self._prepare(outbound, api, await inbound.decoded(request, sent))
+        except Failure as failure:
+            if not self._options.observe:
+                raise
+            self.journal.say(f"not observed: {failure.message}")
+            repairing = None
+        return await (repairing.run(sent) if repairing else self._relay(outbound, sent))
+
+    async def _prepare(self, outbound: Outbound, api: Api, body: bytes) -> Repairing | None:
+        """None if the request is only to be relayed."""
+        try:
+            # Finding the members takes a small part of the time that reading them would.
+            asked = await off_the_loop(len(body) // 32, Asked, body)
+            model = name if isinstance(name := asked.value("model"), str) else None
+        except (ValueError, RecursionError):
+            return None  # the upstream has its own words for that
+        raw = asked.raw("tools")
+        if not raw.startswith(b"[") or b"{" not in raw or not self._service.profile(model).posture:
+            return None
+        try:
+            tools = self._shelf.get(raw) or await off_the_loop(len(raw), self._shelf.compile, raw)
+            exchange = self._exchange(api, asked, tools, model)
+            note = functools.partial(self.journal.note, exchange, tools, model)
+            return Repairing(outbound, exchange, self._upstream, note)
+        except ReplyError as error:
+            raise Failure(400, str(error)) from None
+        except (ValueError, RecursionError):
+            raise Failure(400, "the request's tools cannot be read") from None
+
+    def _exchange(self, api: Api, asked: Asked, tools: Tools, model: str | None) -> Exchange:
+        def is_unchecked(name: str) -> bool:
+            toolbox = tools.registry.toolbox
+            is_listed = name in toolbox.by_name or bool(toolbox.spelt_like(name))
+            return name in tools.rejected or (not is_listed and api.may_have_more_tools(asked))
+
+        about = ReplyRequest(None, None, asked.value("tool_choice"), model, observe=self._options.observe)
+        terms = self._service.terms(about, tools.registry, lambda: asked.value(api.history_key), is_unchecked)
+        return Exchange(api, asked, terms, tools.others, self._options.retries, is_unchecked)
+
+    async def _relay(self, outbound: Outbound, body: object) -> web.StreamResponse:
+        request = outbound.request
+        async with self._upstream.send(request, end_to_end(request.headers), body, decodes=False) as answer:
+            await outbound.begin(answer.status, end_to_end(answer.headers))
+            return await outbound.relay(answer.content)
+
+
+def error_response(request: web.BaseRequest, failure: Failure) -> web.Response:
+    body = encode(error_api_for(request.path).error(failure.status, failure.for_the_agent))
+    return web.Response(status=failure.status, body=body, content_type="application/json")
