@@ -4,6 +4,7 @@ import copy
 from collections.abc import Callable
 from typing import NamedTuple
 
+from ..providers.turn import Turn
 from ..providers.whole import Judged, judge_turn, turns_of, write_turn
 from ..reply.events import Verdict
 from ..reply.machine import Machine, Terms
@@ -30,6 +31,17 @@ def _refusals(judged: Judged) -> list[str]:
     """None from a reply that was cut off or void: asking again would not help, and its whole calls may run."""
     refused = [verdict for verdict in judged.verdicts if not _runs(verdict)]
     return [verdict.outcome.result.error or "" for verdict in refused] if judged.stop == "complete" else []
+
+
+def _finish(turn: Turn, judged: Judged) -> None:
+    """Make the turn what the agent gets of an attempt that is the last."""
+    if refusals := _refusals(judged):
+        write_turn(turn, judged, keeps=lambda _: False)
+        turn.end_with_text("\n\n".join(refusals))
+        return
+    write_turn(turn, judged, keeps=_runs)
+    if judged.stop == "complete" and any(not verdict.is_untouched for verdict in judged.verdicts):
+        turn.end_with_calls()
 
 
 class Exchange:
@@ -71,11 +83,7 @@ class Exchange:
             write_turn(turns[0], judged[0])
             return Step(verdicts, True, self._ask_again(reply, verdicts))
         for turn, each in zip(turns, judged, strict=True):
-            if refusals := _refusals(each):
-                write_turn(turn, each, keeps=lambda _: False)
-                turn.end_with_text("\n\n".join(refusals))
-            else:
-                write_turn(turn, each, keeps=_runs)
+            _finish(turn, each)
         if self._earlier:
             self.api.join(self.asked, self._earlier, reply, is_streamed=machine is not None)
         is_clean = all(verdict.is_untouched or verdict.outcome.result.status == "clean" for verdict in verdicts)

@@ -36,7 +36,10 @@ class Anthropic(Turn):
         added = [{"type": "tool_use", "id": id, "name": name, "input": arguments} for id, name, arguments in calls]
         reply["content"] = without_empty_text(reply["content"]) + added
         if is_complete:
-            reply["stop_reason"] = "tool_use"
+            self.end_with_calls()
+
+    def end_with_calls(self) -> None:
+        self._reply.value["stop_reason"] = "tool_use"
 
     def remove_calls(self, indexes: list[int]) -> None:
         reply, is_removed = self._reply.value, self._are_among(indexes)

@@ -43,7 +43,10 @@ class Chat(Turn):
             for call in calls
         ]
         if is_complete:
-            self._choice.value["finish_reason"] = "tool_calls"
+            self.end_with_calls()
+
+    def end_with_calls(self) -> None:
+        self._choice.value["finish_reason"] = "tool_calls" if self._message.value.get("tool_calls") else "function_call"
 
     def remove_calls(self, indexes: list[int]) -> None:
         message, is_removed = self._message.value, self._are_among(indexes)

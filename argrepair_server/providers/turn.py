@@ -81,6 +81,9 @@ class Turn:
         """In place of all its calls, and with a normal stop. Only the gateway's APIs have this."""
         raise NotImplementedError
 
+    def end_with_calls(self) -> None:
+        """Give a complete reply the stop reason for calls, if its API has one. Many agents run them only then."""
+
     def _are_among(self, indexes: list[int]) -> Callable[[Json], bool]:
         chosen = {id(self._holders[index]) for index in indexes}
         return lambda holder: id(holder) in chosen

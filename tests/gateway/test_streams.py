@@ -66,7 +66,7 @@ def test_events_do_not_depend_on_where_reads_end(newline):
 
 
 @each_api
-@pytest.mark.parametrize(("size", "newline", "step"), [(1, "\n", None), (3, "\r\n", 7), (999, "\r", 1)])
+@pytest.mark.parametrize(("size", "newline", "step"), [(1, "\n", None), (3, "\r\n", 7), (999, "\r", 3)])
 def test_any_chunking_and_line_ending_gives_the_same_turn(rig, api, size, newline, step):
     agent, form = AGENTS[api](rig, streams=True), {"size": size, "newline": newline, "step": step}
     turn = ask(rig, agent, Reply(MALFORMED, **form), Reply(f"Voilà.\n{AS_TEXT}", **form))
@@ -91,7 +91,7 @@ def test_comments_and_unknown_fields_pass(rig, api, call):
 @each_api
 @each_form
 def test_a_custom_call_is_left_alone(rig, api, streams):
-    agent, custom = AGENTS[api](rig, streams), Custom("ls -l {a, b")
+    agent, custom = AGENTS[api](rig, streams), Custom("ls -l {a, b and enough for two deltas")
     agent.tools.append(agent.custom_tool)
     got = ("bash", {"command": custom.text} if api == "messages" else custom.text)
     assert ask(rig, agent, Reply(custom)).calls == [got] and rig.upstream.sent == [rig.wire.got]

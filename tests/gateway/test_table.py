@@ -57,7 +57,7 @@ def turn_of(rig, agent, *replies):
     "parts", [[PROSE], [CLEAN], [Thought("Hm."), "\n\nLook:\n", CLEAN, CLEAN]], ids=["prose", "call", "all"]
 )
 def test_prose_and_clean_calls_are_the_same_bytes_after_one_request(rig, agent, parts):
-    rig.upstream.play(Reply(*parts))
+    rig.upstream.play(Reply(*parts, size=7))
     assert agent.ask().calls == [GOT_CLEAN] * parts.count(CLEAN)
     assert rig.upstream.bodies == [rig.wire.asked] and rig.upstream.sent == [rig.wire.got]
 
@@ -70,7 +70,7 @@ def test_prose_streams_at_once_and_a_call_waits_for_the_stop_reason(rig, api):
         at = -1 if api == "responses" else -2
         return [*events[:at], lambda: was_seen.append(seen.wait(TIMEOUT)), *events[at:]]
 
-    rig.upstream.play(Reply("Looking", CLEAN, size=20, edit=pause))
+    rig.upstream.play(Reply("Looking", CLEAN, edit=pause))
     path, key = {"chat": ("chat/completions", "messages"), "responses": (api, "input"), "messages": (api, api)}[api]
     body, early, late = {"stream": True, "tools": agent.tools, key: agent.history}, b"", b""
     with httpx2.stream("POST", f"{rig.gateway.url}/{path}", json=body, trust_env=False, verify=False) as response:
@@ -81,12 +81,12 @@ def test_prose_streams_at_once_and_a_call_waits_for_the_stop_reason(rig, api):
     assert was_seen == [True] and b"read_file" not in early and b"read_file" in late
 
 
-def test_a_repaired_call_beside_a_clean_one(rig, agent):
-    turn = turn_of(rig, agent, Reply("Looking.", REPAIRABLE, CLEAN))
+def test_a_repaired_call_beside_a_clean_one_gets_the_stop_reason_for_calls(rig, agent):
+    turn = turn_of(rig, agent, Reply("Looking.", REPAIRABLE, CLEAN, stop="done"))
     assert turn[:3] == ("Looking.", [GOT_REPAIRED, GOT_CLEAN], "calls")
 
 
-@pytest.mark.parametrize("lead", ["", "\n\n\n\n\n\n", "Looking.\n"], ids=["alone", "after-space", "after-prose"])
+@pytest.mark.parametrize("lead", ["", "\n" * 30, "Looking.\n"], ids=["alone", "after-space", "after-prose"])
 def test_calls_written_as_text(rig, agent, lead):
     turn = turn_of(rig, agent, Reply(f"{lead}{AS_TEXT}\n{AS_TEXT}"))
     assert turn[:3] == (lead.strip(), [GOT_TEXT, GOT_TEXT], "calls")
@@ -123,7 +123,7 @@ def test_a_retry_may_answer_in_prose(rig, agent):
 )
 def test_the_last_refusal_is_text_with_a_normal_stop(rig, agent, parts):
     turn = turn_of(rig, agent, *[Reply(*parts)] * 3)
-    assert (turn.calls, turn.stop) == ([], "done") and turn.text.count("read_file") >= 1
+    assert (turn.calls, turn.stop) == ([], "done") and "read_file" in turn.text
     assert "path" in turn.text and "<tool_call>" not in turn.text
 
 

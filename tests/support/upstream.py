@@ -31,13 +31,13 @@ class Search(NamedTuple):
 
 
 class Reply:
-    """`parts` are texts and the classes above. `stop` is "length", "void" or, for the usual end, None.
+    """`parts` are texts and the classes above. `stop` is "done", "length", "void" or, for the usual one, None.
 
     A stream has `size` characters to a delta and `newline` for its line ending. `edit` changes its list of events, or
     the whole response. `step` is the number of bytes to a write.
     """
 
-    def __init__(self, *parts, stop=None, size=5, newline="\n", edit=lambda sent: sent, step=None):
+    def __init__(self, *parts, stop=None, size=24, newline="\n", edit=lambda sent: sent, step=None):
         self.parts, self.stop, self.size, self.newline, self.edit, self.step = parts, stop, size, newline, edit, step
 
     def of(self, *kinds):
@@ -92,7 +92,10 @@ class Chat:
         replies = reply.choices if isinstance(reply, Choices) else [reply]
         usage = {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS}
         return {
-            **{"id": f"chatcmpl-{number}", "object": "chat.completion", "created": number, "model": "m"},
+            "id": f"chatcmpl-{number}",
+            "object": "chat.completion",
+            "created": number,
+            "model": "m",
             "choices": [self._choice(each, index, number) for index, each in enumerate(replies)],
             "usage": {**usage, "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS},
         }
@@ -181,9 +184,15 @@ class Responses:
             self.stored[request.get("conversation") or f"resp_{number}"] = [*self.context, *output]
         usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS}
         return {
-            **{"id": f"resp_{number}", "object": "response", "created_at": number, "model": "m", "error": None},
-            **{"status": "incomplete" if reason else "completed", "incomplete_details": reason and {"reason": reason}},
-            **{"output": output, "usage": {**usage, "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS}},
+            "id": f"resp_{number}",
+            "object": "response",
+            "created_at": number,
+            "model": "m",
+            "error": None,
+            "status": "incomplete" if reason else "completed",
+            "incomplete_details": reason and {"reason": reason},
+            "output": output,
+            "usage": {**usage, "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS},
         }
 
     def _item(self, part, key):
@@ -246,7 +255,11 @@ class Messages:
 
     def whole(self, request, reply, number):
         return {
-            **{"id": f"msg_{number}", "type": "message", "role": "assistant", "model": "m", "stop_sequence": None},
+            "id": f"msg_{number}",
+            "type": "message",
+            "role": "assistant",
+            "model": "m",
+            "stop_sequence": None,
             "content": [self._block(part, f"toolu_{number}_{at}") for at, part in enumerate(reply.parts)],
             "stop_reason": reply.reason(calls="tool_use", done="end_turn", length="max_tokens", void="refusal"),
             "usage": {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS},

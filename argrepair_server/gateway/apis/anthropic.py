@@ -36,4 +36,4 @@ class Messages(Api):
         super().join(asked, earlier, reply, is_streamed=is_streamed)
         # Only the first attempt's thinking is signed for the history that the agent has.
         first = [] if is_streamed else [block for block in earlier[0]["content"] if block.get("type") in THOUGHTS]
-        reply["content"] = first + [block for block in reply["content"] if block.get("type") not in THOUGHTS]
+        reply["content"] = first + [block for block in reply.get("content") or () if block.get("type") not in THOUGHTS]

@@ -26,4 +26,5 @@ class ChatCompletions(Api):
         # vLLM may say tool_calls of a call that it cut off, even with {} as its arguments.
         limit = asked.value("max_completion_tokens") or asked.value("max_tokens")
         used = usage.get("completion_tokens") if isinstance(usage := reply.get("usage"), dict) else None
-        return type(limit) is int and type(used) is int and 0 < limit <= used and len(reply["choices"]) == 1
+        has_one_choice = len(reply.get("choices") or ()) == 1  # the usage is that of all together
+        return has_one_choice and type(limit) is int and type(used) is int and 0 < limit <= used

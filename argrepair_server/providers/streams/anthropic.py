@@ -86,7 +86,7 @@ class AnthropicStream(BlockStream):
         for (unit, key), pieces in self._pieces.items():
             block, text = self._blocks[unit], "".join(pieces)
             if key != "partial_json":
-                block[key] = (block.get(key) or "") + text
+                block[key] = (Field(block, "content_block").text(key) or "") + text
             elif text:
                 # A call's text goes to the cascade as it is, since only the text shows a cut.
                 block["input"] = text if block.get("type") == "tool_use" else _parsed(text)
