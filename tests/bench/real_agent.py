@@ -1,8 +1,9 @@
 r"""A real coding agent's edit, directly and through the gateway: python -m tests.bench.real_agent COMMAND...
 
 A scripted upstream on loopback sends the agent one edit: as a clean call (the control), as relaxed JSON with a
-misspelt key, and written as text. The check passes if the clean call edits the file either way, and the others only
-through the gateway.
+key spelt in the wrong case, and written as text. The check passes if the clean call edits the file either way, and
+those two only through the gateway. Last comes a call with no arguments and then a clean one, to show that the agent
+can read a reply that the gateway retried. That edits the file either way, since an agent also asks again.
 
 COMMAND runs in a throwaway folder, with a throwaway HOME and no variable but PATH. In it, {url} stands for the origin
 of the upstream or the gateway. For Qwen Code (Chat Completions), Codex CLI (Responses) and Claude Code (Messages):
@@ -28,7 +29,8 @@ from pathlib import Path
 from tests.bench.real_model import gateway, serving
 
 BEFORE, AFTER = "colour = red\n", "colour = blue\n"
-FORMS = ["clean", "relaxed", "text"]
+# How the edit is sent, and what becomes of the file without the gateway.
+FORMS = {"clean": "edited", "relaxed": "unchanged", "text": "unchanged", "retried": "edited"}
 # Qwen Code has no flag for these.
 QWEN_SETTINGS = {"privacy": {"usageStatisticsEnabled": False}, "general": {"enableAutoUpdate": False}}
 
@@ -50,7 +52,7 @@ def written(form, name, arguments):
     if form == "text":
         return None, f"<tool_call>\n{json.dumps({'name': name, 'arguments': arguments})}\n</tool_call>"
     if form == "relaxed":
-        misspelt = {"old_string": "old_strng", "cmd": "Cmd"}
+        misspelt = {"old_string": "oldString", "cmd": "Cmd"}
         return name, "{" + "".join(f"{misspelt.get(key, key)}: '{value}', " for key, value in arguments.items()) + "}"
     return name, json.dumps(arguments)
 
@@ -124,7 +126,10 @@ class Upstream:
         self.requests.append(request)
         tools = {tool.get("function", tool).get("name") for tool in request.get("tools") or []}
         reply = None, "Done."
-        if left := script(tools, self.path)[self.sent :]:
+        calls = script(tools, self.path)
+        if calls and self.form == "retried":
+            calls.insert(-1, (calls[-1][0], {}))
+        if left := calls[self.sent :]:
             reply = written(self.form if len(left) == 1 else "clean", *left[0])
             self.sent += 1
         stream = "".join(
@@ -172,10 +177,10 @@ def main():
     if not any("{url}" in word for word in options.command):
         parser.error("COMMAND must hold {url}, or the agent would call its own provider")
     passed = True
-    for form in FORMS:
+    for form, expected in FORMS.items():
         direct, through = (attempt(options.command, form, way, options.verbose) for way in ("direct", "gateway"))
         print(f"{form:8} directly: {direct:10} through the gateway: {through}", flush=True)
-        passed &= (direct, through) == ("edited" if form == "clean" else "unchanged", "edited")
+        passed &= (direct, through) == (expected, "edited")
     raise SystemExit(not passed)
 
 

@@ -1,20 +1,24 @@
 """A real model's calls, directly and through the gateway: python -m tests.bench.real_model --upstream URL
 
 URL is the origin of a Chat Completions server. For HuggingFaceTB/SmolLM2-1.7B-Instruct, convert the weights to GGUF,
-quantise them with `llama-quantize F16.gguf MODEL.gguf Q4_0`, and run:
+quantise them with `llama-quantize F16.gguf MODEL.gguf Q8_0`, and run:
 
     llama-server -m MODEL.gguf -c 4096 -np 1 --host 127.0.0.1 --port 8080 --offline --no-webui \\
         --chat-template-file tests/bench/real_model.jinja --skip-chat-parsing
 
 The model's own template drops the tools. With --skip-chat-parsing calls arrive as text, as from any server that has no
-parser for the model. Leave it out to have the server parse them.
+parser for the model. Leave it out to have the server parse them. On a build without AVX2, Q4_0 is slower.
 
 Either way, a call runs if it is structured and valid by its schema. A task is right if just the expected call runs,
 wrong if any other runs, and otherwise did not run. The tasks were written before any answer was seen.
+
+The model answers each distinct request once. The gateway's first request is the client's own bytes, so both ways start
+from the same reply, and only retries cost more time.
 """
 
 import argparse
 import contextlib
+import functools
 import json
 import re
 import subprocess
@@ -29,6 +33,7 @@ import jsonschema
 from tests.support.client import COMMAND
 from tests.support.tools import BOOLEAN, INTEGER, STRING, array, obj
 
+ROUTE = "/v1/chat/completions"
 TOOLS = {
     "read_file": (
         "Read a file, or some of its lines.",
@@ -181,17 +186,21 @@ def main():
     request = {"model": options.model, "temperature": 0, "max_tokens": options.max_tokens, "tools": tools}
     origin, relayed = options.upstream.rstrip("/"), []
 
+    @functools.cache
+    def ask(path, body):
+        return client.post(origin + path, content=body)
+
     def relay(path, body):
         """Stands behind the gateway, to count its requests."""
-        relayed.append(response := client.post(origin + path, content=body))
+        relayed.append(response := ask(path, body))
         return response.status_code, response.headers["Content-Type"], response.content
 
     direct, through, retried, retries = Counter(), Counter(), Counter(), 0
     with serving(relay) as counted, gateway(counted, options.retries) as url:
         for prompt, expected in TASKS:
             relayed.clear()
-            body = {**request, "messages": [{"role": "user", "content": prompt}]}
-            replies = [client.post(f"{base}/v1/chat/completions", json=body) for base in (origin, url)]
+            body = json.dumps({**request, "messages": [{"role": "user", "content": prompt}]}).encode()
+            replies = ask(ROUTE, body), client.post(url + ROUTE, content=body)
             before, after = (verdict(reply, expected) for reply in replies)
             direct[before] += 1
             through[after] += 1
