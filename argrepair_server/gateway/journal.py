@@ -63,12 +63,16 @@ class Journal:
         # The daemon comes to the same outcomes, if it too leaves the other tools alone.
         others = encode([{"type": "other", "name": name} for name in sorted(tools.others | unchecked)])[1:-1]
         params = b'{"reply":%b,"tools":[%b],"toolChoice":%b,"model":%b}' % (
-            _with_true_stop(reply, exchange, outcomes),
+            reply,
             b",".join(filter(None, (tools.usable, others))),
             exchange.asked.raw("tool_choice"),
             encode(model),
         )
-        self._reporter.report(Report("repair/reply", params, outcomes, model))
+        report = Report("repair/reply", params, outcomes, model)
+        if _only_the_request_shows_a_cut(exchange, reply, outcomes):
+            self._reporter.count_here(report)
+        else:
+            self._reporter.report(report)
 
     def _say_once(self, line: str) -> None:
         if line not in self._said:
@@ -76,13 +80,10 @@ class Journal:
             self.say(line)
 
 
-def _with_true_stop(reply: bytes, exchange: Exchange, outcomes: list[Outcome]) -> bytes:
-    """It may take the request to see that a chat completion was cut off, and the daemon does not have that."""
+def _only_the_request_shows_a_cut(exchange: Exchange, reply: bytes, outcomes: list[Outcome]) -> bool:
+    """The daemon does not have the request, so it would take such a call for a whole one."""
     is_cut = any(problem.code == "truncated" for outcome in outcomes for problem in outcome.result.problems)
-    if is_cut and exchange.api.is_at_limit(exchange.asked, read := loads_exactly(reply)):
-        read["choices"][0]["finish_reason"] = "length"
-        return encode(read)
-    return reply
+    return is_cut and exchange.api.is_at_limit(exchange.asked, loads_exactly(reply))
 
 
 def _unchecked_line(name: str, tools: Tools) -> str:

@@ -12,7 +12,8 @@ from ..schema.formats import name_of
 from ..syntax.values import loads_exactly
 from ..workspace.registry import Registry
 
-_MAX_BYTES = 4 << 20
+_MAX_BYTES = 2 << 20
+"""Of JSON. Compiled, it takes some 40 times as much."""
 _OVERHEAD = 16 << 10
 """Each list counts for at least this much, which bounds their number."""
 

@@ -49,16 +49,16 @@ class Reporter:
         if waiting < _MAX_WAITING and (waiting + 1) * len(report.params) <= _MAX_WAITING_BYTES:
             self._waiting.put(report)
         else:
-            self._count_here(report)
+            self.count_here(report)
 
     def close(self) -> None:
         self._waiting.put(None)
         self._thread.join(_PATIENCE_AT_EXIT)
         with contextlib.suppress(queue.Empty):
             while report := self._waiting.get_nowait():
-                self._count_here(report)
+                self.count_here(report)
 
-    def _count_here(self, report: Report) -> None:
+    def count_here(self, report: Report) -> None:
         for outcome in report.outcomes:
             self._workspace.record(outcome, report.model, self)
 
@@ -67,7 +67,7 @@ class Reporter:
             # The first try may only find that the daemon has gone since the last call.
             was_connected = self._daemon is not None
             if not (self._send(report) or (was_connected and self._send(report))):
-                self._count_here(report)
+                self.count_here(report)
 
     def _send(self, report: Report) -> bool:
         try:
@@ -81,7 +81,8 @@ class Reporter:
                 _ask(self._daemon, "repair/unregisterTools", encode({"names": list(map(str, names))}))
                 _ask(self._daemon, "repair/registerTools", encode({"tools": report.tools}))
                 self._registered = report.tools
-            _ask(self._daemon, report.method, report.params)
+            if not _ask(self._daemon, report.method, report.params):
+                self.count_here(report)  # as when it is past one of the daemon's limits
         except OSError:
             if self._daemon is None:
                 self._next_try = time.monotonic() + _RETRY_SECONDS
@@ -92,10 +93,14 @@ class Reporter:
         return True
 
 
-def _ask(daemon: socket.socket, method: str, params: bytes) -> None:
+def _ask(daemon: socket.socket, method: str, params: bytes) -> bool:
+    """Whether the daemon answered with a result."""
     # A message is one line. In JSON, a line break can only be layout.
     line = b'{"jsonrpc":"2.0","id":1,"method":"%b","params":%b}' % (method.encode(), params)
     daemon.sendall(line.replace(b"\n", b" ") + b"\n")
-    while not (data := daemon.recv(1 << 16)).endswith(b"\n"):
-        if not data:
+    start = data = b""
+    while not data.endswith(b"\n"):
+        if not (data := daemon.recv(1 << 16)):
             raise ConnectionResetError
+        start = (start + data[:64])[:64]
+    return b'"result"' in start
