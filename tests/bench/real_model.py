@@ -6,8 +6,10 @@ quantise them with `llama-quantize F16.gguf MODEL.gguf Q8_0`, and run:
     llama-server -m MODEL.gguf -c 4096 -np 1 --host 127.0.0.1 --port 8080 --offline --no-webui \\
         --chat-template-file tests/bench/real_model.jinja --skip-chat-parsing
 
+Q8_0 is four times as fast as Q4_0 on a build with only SSE3, such as conda-forge's.
+
 The model's own template drops the tools. With --skip-chat-parsing calls arrive as text, as from any server that has no
-parser for the model. Leave it out to have the server parse them. On a build without AVX2, Q4_0 is slower.
+parser for the model. Leave it out to have the server parse them.
 
 Either way, a call runs if it is structured and valid by its schema. A task is right if just the expected call runs,
 wrong if any other runs, and otherwise did not run. The tasks were written before any answer was seen.
@@ -217,8 +219,8 @@ def main():
     for way, counts in ("Directly", direct), ("Through the gateway", through):
         print(f"| {way} | {counts['right']} | {counts['wrong']} | {counts['did not run']} |")
     print(
-        f"\n{retries} retries in {retried.total()} tasks: "
-        f"{retried['right']} gave the right call, and {retried['wrong']} a wrong one that ran."
+        f"\nRetries: {retries}. Tasks retried: {retried.total()}, of which "
+        f"{retried['right']} then ran rightly and {retried['wrong']} wrongly."
     )
 
 
