@@ -6,7 +6,8 @@ from tests.support.tools import STRING, WRITE, tool
 
 
 def test_the_public_names():
-    assert sorted(argrepair_server.__all__) == ["Problem", "Repair", "Repairer", "Result", "ToolError", "__version__"]
+    names = ["Problem", "Repair", "Repairer", "ReplyCall", "ReplyResult", "Result", "ToolError", "__version__"]
+    assert sorted(argrepair_server.__all__) == names
     assert all(getattr(argrepair_server, name) for name in argrepair_server.__all__)
 
 

@@ -29,17 +29,17 @@ def open_workspace(options: argparse.Namespace) -> Workspace:
     return workspace
 
 
-def load_tools(workspace: Workspace, path: str | None) -> Tools:
-    """Those in the file at `path`, or else in the workspace's tool files. Warns of each that is rejected."""
-    if path is not None:
-        return _from_file(Path(path), workspace.settings)
+def load_tools(workspace: Workspace, paths: list[str] | None) -> Tools:
+    """Those in the files at `paths`, or else in the workspace's tool files. Warns of each that is rejected."""
+    if paths:
+        return _from_file(Path(paths[-1]), workspace.settings)
     for finding in workspace.files().findings:
         warn(finding)
     return Tools(workspace.files().toolbox)
 
 
-def require_tools(workspace: Workspace, path: str | None) -> Tools:
-    tools = load_tools(workspace, path)
+def require_tools(workspace: Workspace, paths: list[str] | None) -> Tools:
+    tools = load_tools(workspace, paths)
     if not tools.toolbox.by_name:
         raise UsageError(f"no tools were found in {workspace.root.path}; give a tool file with --tools")
     return tools

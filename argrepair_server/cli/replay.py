@@ -123,7 +123,7 @@ def _print(tally: Tally) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    workspace = open_workspace(options)
+    workspace, options.log = open_workspace(options), options.log[0]
     toolbox = load_tools(workspace, options.tools).toolbox
     try:
         with open(0 if options.log == "-" else options.log, "rb") as file:

@@ -6,6 +6,7 @@ import os
 import ssl
 import urllib.request
 from collections.abc import AsyncIterator
+from types import SimpleNamespace
 
 import aiohttp
 from aiohttp import web
@@ -46,10 +47,16 @@ def proxy_for(url: URL) -> URL | None:
     return proxy
 
 
+async def _note_kept_connection(_session: object, context: SimpleNamespace, _params: object) -> None:
+    context.trace_request_ctx.is_on_kept_connection = True
+
+
 class Upstream:
     def __init__(self, url: URL, proxy: URL | None, seconds: float) -> None:
         """`seconds` is the longest silence."""
         self._origin, self._proxy, self._seconds = str(url.origin()), proxy, seconds
+        tracing = aiohttp.TraceConfig()
+        tracing.on_connection_reuseconn.append(_note_kept_connection)
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=_IDLE_SECONDS),
             cookie_jar=aiohttp.DummyCookieJar(),
@@ -57,6 +64,7 @@ class Upstream:
             timeout=aiohttp.ClientTimeout(sock_connect=min(seconds, _CONNECT_SECONDS), sock_read=seconds),
             max_field_size=MAX_HEADER,
             read_bufsize=64 << 10,
+            trace_configs=[tracing],
         )
 
     async def close(self) -> None:
@@ -71,19 +79,32 @@ class Upstream:
         try:
             # aiohttp times the silence only once the body is sent, which a stuck upstream never lets a large one be.
             async with asyncio.timeout(self._seconds if isinstance(body, bytes) else None):
-                answer = await self._session.request(
-                    request.method,
+                answer = await self._request(request.method, url, headers, body, decodes)
+            async with answer:
+                yield answer
+        except (TimeoutError, aiohttp.ClientError) as error:
+            raise self._failure(error, has_answered=answer is not None) from None
+
+    async def _request(
+        self, method: str, url: URL, headers: CIMultiDict[str], body: object, decodes: bool
+    ) -> aiohttp.ClientResponse:
+        while True:
+            attempt = SimpleNamespace(is_on_kept_connection=False)
+            try:
+                return await self._session.request(
+                    method,
                     url,
                     headers=headers,
                     data=body,
                     allow_redirects=False,
                     auto_decompress=decodes,
                     proxy=self._proxy,
+                    trace_request_ctx=attempt,
                 )
-            async with answer:
-                yield answer
-        except (TimeoutError, aiohttp.ClientError) as error:
-            raise self._failure(error, has_answered=answer is not None) from None
+            except (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError):
+                # llama.cpp closes a connection just after a stream, though it said that it would keep it.
+                if not (attempt.is_on_kept_connection and isinstance(body, bytes)):
+                    raise
 
     def _failure(self, error: Exception, *, has_answered: bool) -> Failure:
         """aiohttp's own messages quote URLs and answers, so they are not used."""

@@ -41,7 +41,12 @@ def stem(word: str) -> str:
 
 
 def stems(name: str) -> frozenset[str]:
-    return frozenset(map(stem, split_words(name[:128])))
+    return _stems_of_short(name[:128])
+
+
+@functools.lru_cache(maxsize=2048)
+def _stems_of_short(name: str) -> frozenset[str]:
+    return frozenset(map(stem, split_words(name)))
 
 
 def case_may_matter(a: str, b: str) -> bool:

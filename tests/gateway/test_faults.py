@@ -97,6 +97,21 @@ def test_the_health_route_asks_nothing_of_the_upstream(gateway):
     assert (status, json.loads(body)["name"]) == (200, "argrepair")
 
 
+def test_a_request_is_sent_again_only_if_a_kept_connection_had_closed(upstream, tmp_path):
+    with Gateway(upstream.url, tmp_path) as gateway:
+        agent = send(gateway, CHAT, asking())
+        upstream.take().answer(completion(PROSE))
+        assert answer_of(agent) == (200, completion(PROSE))
+        agent = send(gateway, CHAT, asking())
+        upstream.take().cut()
+        upstream.take().answer(completion(PROSE), "Connection: close")
+        assert answer_of(agent) == (200, completion(PROSE))
+        agent = send(gateway, CHAT, asking())
+        upstream.take().cut()
+        status, message = error_of(agent)
+        assert status == 502 and "gave no HTTP answer" in message
+
+
 def test_an_upstream_that_is_down_is_named(tmp_path):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
@@ -160,7 +175,6 @@ def test_a_broken_stream_ends_in_the_apis_error(gateway, upstream, path, last, e
         (b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n\r\n[]", 502, "is malformed"),
         (b"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\n{", 502, "broke off its answer"),
         (b"SSH-2.0-OpenSSH\r\n\r\n", 502, "gave no HTTP answer"),
-        (b"", 502, "gave no HTTP answer"),
     ],
 )
 def test_a_wrong_answer_is_the_apis_error(gateway, upstream, path, sent, status, cause):

@@ -149,12 +149,13 @@ def test_stuck_and_killed_clients_cost_the_others_nothing(spawn, join):
 
 
 def test_many_clients_may_use_one_files_tools_at_once(join, root):
-    schema = obj(v={"anyOf": [obj("kind", kind={"const": f"k{n}"}, n=array(INTEGER)) for n in range(40)]})
+    schema = obj(v={"anyOf": [obj("kind", kind={"const": f"kind{n}"}, n=array(INTEGER)) for n in range(40)]})
     (root / "tools.json").write_text(json.dumps(tool(schema, origin="zod")))
     clients, results = [join() for _ in range(6)], []
 
     def work(client):
-        results.extend(client.call("t", {"v": {"kind": f"K{n}", "_n": "1"}})["arguments"]["v"]["n"] for n in range(40))
+        answers = [client.call("t", {"v": {"kind": f"KIND{n}", "_n": "1"}}) for n in range(40)]
+        results.extend(answer["arguments"]["v"]["n"] for answer in answers)
 
     threads = [threading.Thread(target=work, args=(client,)) for client in clients]
     for thread in threads:

@@ -7,6 +7,7 @@ from typing import ClassVar, NamedTuple
 import anthropic
 import httpx2
 import openai
+import openai.lib.streaming.chat
 
 from .gateway import Gateway
 from .upstream import Call, Upstream

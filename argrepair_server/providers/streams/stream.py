@@ -118,7 +118,7 @@ class Stream:
         while self._queue and self._may_go(self._queue[0]):
             entry = self._queue.popleft()
             # A block opens only once it has text, since one that is all call must not be left empty.
-            waits = entry.role == "opening" or (entry.role == "aside" and self._openers)
+            waits = entry.role == "opening" or (entry.role == "aside" and bool(self._openers))
             self._openers.append(entry)
             if not waits:
                 for ready in self._openers:

@@ -20,6 +20,9 @@ def trace(way, tools, replies, **options):
     tools.ran.clear()
     seen, requests = talk(way, tools.all, *replies, **options)
     assert len(requests) > 1
+    # Tools that run side by side finish in any order.
+    if way.startswith("Chat"):
+        seen.parts.sort(key=repr)
     return repr(seen), requests, sorted(tools.ran, key=repr)
 
 
