@@ -1,0 +1,151 @@
+"""The commands and their flags."""
+
+import argparse
+
+from ..policy.posture import POSTURES
+from ..version import __version__
+
+Parser = argparse.ArgumentParser
+
+_MODEL = "the model, for its entry in the settings"
+_POSTURE = "how much to repair (default: the model's, or standard)"
+_TOOLS = "a tool file; may be repeated (default: the workspace's tool files)"
+
+
+class _Commands:
+    def __init__(self, parser: Parser) -> None:
+        self.all = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def add(self, name: str, about: str, *, reports: bool = True) -> Parser:
+        sub = self.all.add_parser(name, help=about, description=about, allow_abbrev=False)
+        sub.add_argument("--root", metavar="DIR", help="the workspace (default: found from the current folder upward)")
+        if reports:
+            sub.add_argument("--json", action="store_true", help="print JSON")
+        return sub
+
+
+def make_parser() -> Parser:
+    parser = Parser(
+        prog="argrepair", description="Repair a model's nearly right tool calls, and refuse those with two readings."
+    )
+    parser.add_argument("--version", action="version", version=f"argrepair {__version__}")
+    commands = _Commands(parser)
+    for add in (_gateway, _mcp, _serve, _repair, _check, _replay, _stats, _explain, _daemons):
+        add(commands)
+    return parser
+
+
+def _watching(sub: Parser) -> None:
+    sub.add_argument("--observe", action="store_true", help="count and report, but forward every call untouched")
+    sub.add_argument("--record", metavar="FILE", help="append each call, with its values, to a calls file")
+
+
+def _mcp_server(sub: Parser) -> None:
+    sub.add_argument("--url", metavar="URL", help="an MCP server that speaks Streamable HTTP, in place of a command")
+    sub.add_argument(
+        "--header",
+        metavar="'NAME: VALUE'",
+        action="append",
+        default=[],
+        help="to send to --url; ${VARIABLE} in it is read from the environment; may be repeated",
+    )
+    sub.add_argument("--name", metavar="NAME", help="the server's name in settings and counts (default: its own)")
+
+
+def _gateway(commands: _Commands) -> None:
+    sub = commands.add("gateway", "Repair a model's replies, as an HTTP server in front of its API.", reports=False)
+    sub.add_argument("--upstream", metavar="URL", required=True, help="the base URL that the agent uses now")
+    sub.add_argument("--port", metavar="N", type=int, default=8484, help="default: 8484; 0 picks a free one")
+    sub.add_argument("--host", metavar="H", default="127.0.0.1", help="the address to bind (default: loopback)")
+    sub.add_argument("--retries", metavar="N", type=int, default=2, help="after a refusal (default: 2)")
+    sub.add_argument("--timeout", metavar="SECONDS", type=float, default=600, help="of silence (default: 600)")
+    _watching(sub)
+
+
+def _mcp(commands: _Commands) -> None:
+    mcp = commands.add("mcp", "Repair the calls to an MCP server, as a proxy in front of it.", reports=False)
+    mcp.add_argument("--model", metavar="ID", help=f"{_MODEL} and for the counters")
+    mcp.add_argument("--posture", choices=POSTURES, help=_POSTURE)
+    mcp.add_argument("--listen", metavar="[HOST:]PORT", help="serve HTTP, on loopback by default; 0 picks a free port")
+    _watching(mcp)
+    for sub in (mcp, commands.add("snapshot", "Print an MCP server's tools as a tool file.")):
+        _mcp_server(sub)
+        sub.add_argument("server", metavar="COMMAND", nargs=argparse.REMAINDER, help="-- and the server's command")
+
+
+def _serve(commands: _Commands) -> None:
+    sub = commands.add("serve", "Serve JSON-RPC on standard input and output.", reports=False)
+    sub.add_argument("--shared", action="store_true", help="relay to the workspace's daemon, starting it if need be")
+    # Editors' LSP clients add this by themselves.
+    sub.add_argument("--stdio", action="store_true", help=argparse.SUPPRESS)
+
+
+def _repair(commands: _Commands) -> None:
+    repair = commands.add("repair", "Repair one call. Exits 0, or 1 on a refusal.")
+    reply = commands.add("reply", "Repair a saved response, or a reply's plain text. Exits 0, or 1 on a refusal.")
+    for sub in (repair, reply):
+        sub.add_argument("--tools", metavar="FILE", action="append", help=_TOOLS)
+        sub.add_argument("--model", metavar="ID", help=_MODEL)
+        sub.add_argument("--posture", choices=POSTURES, help=_POSTURE)
+    repair.add_argument("--finish-reason", metavar="REASON", help="the provider's stop reason")
+    repair.add_argument("name", metavar="NAME", help="the tool name that the model sent")
+    repair.add_argument("arguments", metavar="ARGUMENTS", nargs="?", help="the model's text (default: standard input)")
+    reply.add_argument("--finish-reason", metavar="REASON", help="the stop reason of plain text (default: stop)")
+    reply.add_argument("file", metavar="FILE", nargs="?", default="-", help="the reply (default: standard input)")
+
+
+def _check(commands: _Commands) -> None:
+    sub = commands.add("check", "Lint the tool files and settings, and run the calls files. Exits 1 on an error.")
+    formats = ("text", "json", "github", "sarif")
+    sub.add_argument("--format", choices=formats, help="github prints annotations for Actions")
+    sub.add_argument("--no-hints", action="store_true", help="show only errors and warnings")
+    sub.add_argument("--all-hints", action="store_true", help="list the hints that are otherwise summed up in a line")
+    sub.add_argument(
+        "--target",
+        metavar="NAME",
+        action="append",
+        help="a provider, openai-strict or anthropic-strict; may be repeated (default: the settings' providers)",
+    )
+    severities = ("error", "warning", "hint")
+    sub.add_argument("--fail-on", choices=severities, default="error", help="exit 1 from this up (default: error)")
+    sub.add_argument("--fix", action="store_true", help="apply the safe fixes")
+    sub.add_argument("--diff", action="store_true", help="print the safe fixes, and change no file")
+    _mcp_server(sub)
+    sub.add_argument(
+        "paths",
+        metavar="PATH",
+        nargs="*",
+        help="files or folders (default: the workspace), or -- and a server's command",
+    )
+
+
+def _replay(commands: _Commands) -> None:
+    sub = commands.add("replay", "Run the calls in a log or a transcript, and count what comes of them.")
+    sub.add_argument("--tools", metavar="FILE", action="append", help=_TOOLS)
+    sub.add_argument("--model", metavar="ID", help="the model of calls that name none")
+    sub.add_argument("--posture", choices=POSTURES, help="the posture for calls that name none")
+    sub.add_argument("--html", metavar="FILE", nargs="?", const="-", help="write one page (default: standard output)")
+    sub.add_argument("log", metavar="LOG", nargs="+", help="a log, or - for standard input")
+
+
+def _stats(commands: _Commands) -> None:
+    sub = commands.add("stats", "Show how the calls of this workspace have fared, worst first.")
+    sub.add_argument("--tool", metavar="NAME", help="only this tool's calls")
+    sub.add_argument("--model", metavar="ID", help="only this model's calls")
+    sub.add_argument("--since", metavar="WHEN", help="only calls from a date, or from a time ago such as 7d")
+    sub.add_argument("--html", metavar="FILE", nargs="?", const="-", help="write one page (default: standard output)")
+
+
+def _explain(commands: _Commands) -> None:
+    sub = commands.add("explain", "Show the reference for a rule or a code, or list them all.")
+    sub.add_argument("rule", metavar="RULE", nargs="?")
+
+
+def _daemons(commands: _Commands) -> None:
+    commands.add("status", "List the running daemons.")
+    stop = commands.add("stop", "Stop this workspace's daemon.")
+    stop.add_argument("--all", action="store_true", help="stop every workspace's")
+    # Without help, so that it is not listed: only a relay runs it.
+    daemon = commands.all.add_parser("daemon")
+    daemon.add_argument("--root", required=True)
+    daemon.add_argument("--idle", type=float, default=15 * 60)
