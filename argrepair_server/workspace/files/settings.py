@@ -34,6 +34,12 @@ class Settings(Struct, frozen=True, eq=False):
     providers: tuple[str, ...] = ()
     source: Source | None = None
 
+    def entry_for(self, name: str, server: str | None = None) -> Entry | None:
+        """The entry for the label `server/name`, over the one for the bare name."""
+        bare = self.tools.get(name)
+        own = self.tools.get(f"{server}/{name}") if server else None
+        return own.over(bare) if own and bare else own or bare
+
 
 @functools.cache
 def settings_schema() -> Json:
