@@ -1,0 +1,27 @@
+"""The last release, taken from git's history, for the tests of an upgrade."""
+
+import io
+import shutil
+import subprocess
+import sys
+import tarfile
+
+import pytest
+
+from tests.support.tools import PROJECT
+
+COMMIT = "d3ea0f5"
+
+
+def released_command(folder):
+    """Unpacks the release into `folder`, and returns what runs it, as `command` for `run` and `Client`.
+
+    It uses this environment's libraries. A daemon that it starts is the release's too.
+    """
+    git = ["git", "-C", str(PROJECT)]
+    if not shutil.which("git") or subprocess.run([*git, "cat-file", "-e", COMMIT], capture_output=True).returncode:
+        pytest.skip(f"git's history, with {COMMIT}, is not here")
+    archive = subprocess.run([*git, "archive", COMMIT, "argrepair_server"], capture_output=True, check=True).stdout
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(folder, filter="data")
+    return ["env", f"PYTHONPATH={folder}", sys.executable, "-P", "-m", "argrepair_server"]
