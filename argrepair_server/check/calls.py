@@ -71,7 +71,9 @@ def read_call(line: str) -> LoggedCall:
     if expect is not None and not (isinstance(expect, dict) and "status" in expect and expect.keys() <= _EXPECT_KEYS):
         raise ValueError("expect must be {status, arguments?, code?, why?}")
     posture = None if posture is None else read_posture(posture)
-    return LoggedCall(Request(name, _as_sent(find(*_ARGUMENT_KEYS)), reason, model, posture), find("tool"), expect)
+    server = server if isinstance(server := find("server"), str) and server else None
+    request = Request(name, _as_sent(find(*_ARGUMENT_KEYS)), reason, model, posture, server)
+    return LoggedCall(request, find("tool"), expect)
 
 
 def _as_sent(arguments: Json) -> object:

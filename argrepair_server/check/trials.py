@@ -6,6 +6,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from ..cascade.core.place import spell
 from ..cascade.core.result import Outcome, Result
 from ..cascade.core.toolbox import Toolbox
 from ..syntax.outline import Span
@@ -13,6 +16,8 @@ from ..syntax.values import Json, dumps, same, to_python
 from ..workspace.files.document import is_blank
 from ..workspace.files.settings import Settings
 from ..workspace.files.source import FileFinding
+from ..workspace.files.tool_files import server_tools
+from ..workspace.mcp_calls import McpCall
 from ..workspace.registry import Registry
 from ..workspace.service import Service
 from .calls import LoggedCall, read_call
@@ -31,9 +36,17 @@ def _inline(definition: str, settings: Settings) -> Toolbox:
 
 
 def try_call(call: LoggedCall, toolbox: Toolbox, settings: Settings, *, disabled: bool = False) -> Outcome:
-    """Raises ValueError if the call's own tool cannot be used."""
-    tools = toolbox if call.tool is None else _inline(dumps(call.tool), settings)
-    return Service(lambda: settings, disabled=disabled).repair(call.request, tools)
+    """A call to an MCP server gets the proxy's verdict. Raises ValueError if its tools cannot be had."""
+    service, request = Service(lambda: settings, disabled=disabled), call.request
+    if call.tool is not None:
+        return service.repair(request, _inline(dumps(call.tool), settings))
+    server = request.server
+    if server is None:
+        return service.repair(request, toolbox)
+    if not (tools := server_tools(toolbox, server, settings)).by_name:
+        raise ValueError(f"the call is to the server {spell(server)}, and no tool file is a snapshot of that")
+    outcome = McpCall(service, request, tools).decide().outcome
+    return replace(outcome, is_observed=False)
 
 
 def unmet(expect: dict[str, Json], result: Result) -> str | None:

@@ -10,8 +10,7 @@ from ..host.environment import find_root
 from ..host.log import warn
 from ..host.text import TextError, decode
 from ..rpc.calls_file import CallsFile
-from ..workspace.files.settings import Settings
-from ..workspace.files.tool_file import BAD_FILE, read_tool_file
+from ..workspace.files.tool_file import BAD_FILE, FileTool, ToolFile, read_tool_file
 from ..workspace.workspace import Workspace
 from . import UsageError
 
@@ -32,7 +31,7 @@ def open_workspace(options: argparse.Namespace) -> Workspace:
 def load_tools(workspace: Workspace, paths: list[str] | None) -> Tools:
     """Those in the files at `paths`, or else in the workspace's tool files. Warns of each that is rejected."""
     if paths:
-        return _from_file(Path(paths[-1]), workspace.settings)
+        return _from_files(paths, workspace)
     for finding in workspace.files().findings:
         warn(finding)
     return Tools(workspace.files().toolbox)
@@ -63,7 +62,18 @@ def open_calls_file(path: str | None) -> CallsFile | None:
         raise UsageError(f"--record {path}: {error.strerror}") from None
 
 
-def _from_file(path: Path, settings: Settings) -> Tools:
+def _from_files(paths: list[str], workspace: Workspace) -> Tools:
+    files = [_read_tools(Path(path)) for path in dict.fromkeys(paths)]
+    tools: dict[str, FileTool] = {}
+    for tool in (tool for file in files for tool in file.tools.values()):
+        first = tools.setdefault(tool.configured.label, tool)
+        if first.configured.fingerprint != tool.configured.fingerprint:
+            warn(f"{tool.source.path}: {tool.configured.label} is passed over: {first.source.path} defines it first")
+    toolbox = Toolbox(tool.configured.under(workspace.settings.tools) for tool in tools.values())
+    return Tools(toolbox, frozenset(name for file in files for name in file.rejected) - toolbox.by_name.keys())
+
+
+def _read_tools(path: Path) -> ToolFile:
     try:
         file = read_tool_file(path, path.read_bytes(), {})
     except OSError as error:
@@ -74,5 +84,4 @@ def _from_file(path: Path, settings: Settings) -> Tools:
         warn(finding)
     if not file.tools:
         raise UsageError(f"{path}: it holds no usable tool")
-    tools = (tool.configured.under(settings.tools.get(name)) for name, tool in file.tools.items())
-    return Tools(Toolbox(tools), file.rejected)
+    return file

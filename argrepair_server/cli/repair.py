@@ -24,7 +24,7 @@ def run(options: argparse.Namespace) -> int:
     workspace = open_workspace(options)
     toolbox, rejected = require_tools(workspace, options.tools)
     if options.name in rejected:
-        raise UsageError(f"{options.tools}: the definition of {options.name} cannot be used")
+        raise UsageError(f"{', '.join(options.tools)}: the definition of {options.name} cannot be used")
     posture = POSTURES.get(options.posture)
     request = Request(options.name, _arguments(options.arguments), options.finish_reason, options.model, posture)
     result = Service(lambda: workspace.settings, disabled=is_disabled()).repair(request, toolbox).result

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from ..check import remedies
 from ..lint.finding import Edit, Fix
+from ..policy.entry import label
 from ..schema.places import where_is_object
 from ..syntax import edits
+from ..telemetry import remedies
 from ..telemetry.feed import ProblemTally
 from ..workspace.files.document import DocumentError, is_blank, read_document
 from ..workspace.files.source import FileFinding
@@ -62,18 +63,23 @@ def _of_finding(editor: Editor, finding: FileFinding) -> Iterator[tuple[str, typ
 
 
 def _of_refusal(editor: Editor, item: ProblemTally) -> Iterator[tuple[str, types.WorkspaceEdit]]:
+    entry = ("tools", label(item.tool, item.server))
     settings = [
-        (f'Add "{key}" as an alias of "{name}"', Edit("set", ("tools", item.tool, "aliases", key), name))
+        (f'Add "{key}" as an alias of "{name}"', Edit("set", (*entry, "aliases", key), name))
         for key, name in remedies.aliases(item)
     ]
     if remedies.could_be_generated(item):
         title = f'Mark "{item.tool}" as generated, so that unknown keys pass'
-        settings.append((title, Edit("set", ("tools", item.tool, "origin"), "generated")))
+        settings.append((title, Edit("set", (*entry, "origin"), "generated")))
+    if remedies.could_be_closed(item):
+        title = f'Refuse unknown keys in calls to "{item.tool}"'
+        settings.append((title, Edit("set", (*entry, "unknownKeys"), "refuse")))
     for title, change in settings:
         if edit := _edit_settings(editor, change):
             yield title, edit
     picture = editor.view.picture()
-    tool = None if item.location else picture.files.by_name.get(item.tool)
+    # An edit to a file reaches only the calls that are judged by that file, which a server's never are.
+    tool = None if item.location or item.server else picture.files.find(item.tool, None)
     # The last good text of a file that is now broken is not what the editor holds.
     if tool is None or picture.files.files[tool.source.path].source is not tool.source:
         return

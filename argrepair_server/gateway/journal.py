@@ -6,6 +6,7 @@ import sys
 import threading
 
 from cachetools import FIFOCache
+from msgspec.structs import replace
 
 from ..cascade.core.place import public_name
 from ..cascade.core.result import Outcome
@@ -57,16 +58,17 @@ class Journal:
                 unchecked.add(result.name)
                 self._say_once(_unchecked_line(result.name, tools))
             else:
-                outcomes.append(verdict.outcome)
+                outcomes.append(replace(verdict.outcome, is_observed=verdict.is_untouched))
         if not outcomes:
             return
         # The daemon comes to the same outcomes, if it too leaves the other tools alone.
         others = encode([{"type": "other", "name": name} for name in sorted(tools.others | unchecked)])[1:-1]
-        params = b'{"reply":%b,"tools":[%b],"toolChoice":%b,"model":%b}' % (
+        params = b'{"reply":%b,"tools":[%b],"toolChoice":%b,"model":%b,"observe":%b}' % (
             reply,
             b",".join(filter(None, (tools.usable, others))),
             exchange.asked.raw("tool_choice"),
             encode(model),
+            encode(exchange.terms.observe),
         )
         report = Report("repair/reply", params, outcomes, model)
         if _only_the_request_shows_a_cut(exchange, reply, outcomes):

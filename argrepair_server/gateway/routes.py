@@ -106,17 +106,22 @@ class Gateway:
         except (ValueError, RecursionError):
             return None  # the upstream has its own words for that
         raw = asked.raw("tools")
-        if not raw.startswith(b"[") or b"{" not in raw or not self._service.profile(model).posture:
+        if not raw.startswith(b"[") or b"{" not in raw:
             return None
         try:
             tools = self._shelf.get(raw) or await off_the_loop(len(raw), self._shelf.compile, raw)
             exchange = self._exchange(api, asked, tools, model)
             note = functools.partial(self.journal.note, exchange, tools, model)
             return Repairing(outbound, exchange, self._upstream, note)
-        except ReplyError as error:
-            raise Failure(400, str(error)) from None
-        except (ValueError, RecursionError):
-            raise Failure(400, "the request's tools cannot be read") from None
+        except (ValueError, RecursionError) as error:
+            why = str(error) if isinstance(error, ReplyError) else "the request's tools cannot be read"
+            if not self._only_looks(model):
+                raise Failure(400, why) from None
+            self.journal.say(f"not observed: {why}")
+            return None
+
+    def _only_looks(self, model: str | None) -> bool:
+        return self._options.observe or not self._service.profile(model).posture
 
     def _exchange(self, api: Api, asked: Asked, tools: Tools, model: str | None) -> Exchange:
         def is_unchecked(name: str) -> bool:
@@ -124,7 +129,7 @@ class Gateway:
             is_listed = name in toolbox.by_name or bool(toolbox.spelt_like(name))
             return name in tools.rejected or (not is_listed and api.may_have_more_tools(asked))
 
-        about = ReplyRequest(None, None, asked.value("tool_choice"), model, observe=self._options.observe)
+        about = ReplyRequest(None, None, asked.value("tool_choice"), model, observe=self._only_looks(model))
         terms = self._service.terms(about, tools.registry, lambda: asked.value(api.history_key), is_unchecked)
         return Exchange(api, asked, terms, tools.others, self._options.retries, is_unchecked)
 

@@ -14,7 +14,7 @@ from .posture import POSTURES, Posture
 OPERATIONS = ("unescape", "parseJson", "stringify")
 ITEM = "[]"
 
-_KEYS = ("origin", "aliases", "fields", "disable", "unknownKeys", "textLimits", "posture", "location")
+_KEYS = ("origin", "aliases", "fields", "disable", "unknownKeys", "textLimits", "posture", "location", "server")
 _URI = regex(r"[A-Za-z][A-Za-z0-9+.\-]+:")
 _FIELD_PATH = regex(r"[^.\[\]]+(?:\[\])*(?:\.[^.\[\]]+(?:\[\])*)*")
 _FIELD_STEP = regex(r"[^.\[\]]+|\[\]")
@@ -40,6 +40,8 @@ class Entry(Struct, frozen=True):
     location: Location | None = None
     text_limits: str | None = None
     posture: Posture | None = None
+    server: str | None = None
+    """The MCP server that the tool belongs to."""
 
     def over(self, base: "Entry") -> "Entry":
         """This entry, with `base` supplying whatever it does not say."""
@@ -52,6 +54,22 @@ BUILT_IN = {
     "task": Entry(fields={("task",): "unescape", ("context",): "unescape", ("tasks", ITEM, "task"): "unescape"}),
     "yield": Entry(fields={("result",): "parseJson"}),
 }
+
+
+def label(name: str, server: str | None) -> str:
+    """Tells a tool from another server's of the same name."""
+    return f"{server}/{name}" if server else name
+
+
+def entry_for(entries: Mapping[str, Entry], name: str, server: str | None) -> Entry | None:
+    """The settings' entry for the tool's label, over the one for its bare name."""
+    bare, own = entries.get(name), entries.get(label(name, server)) if server else None
+    return own.over(bare) if own and bare else own or bare
+
+
+def of_server(definition: Json, server: str) -> Json:
+    """Nearly every MCP server has its schemas from zod or pydantic, and validates each call itself."""
+    return with_defaults(definition, server=server, origin="generated", textLimits="pass")
 
 
 def with_defaults(definition: Json, **defaults: str) -> Json:
@@ -74,16 +92,17 @@ def read_entry(written: Json, rules: Collection[str]) -> Entry:
     for key in written:
         if key not in _KEYS:
             raise ToolError(f'x-repair has no key "{key[:64]}"; it takes {", ".join(_KEYS)}')
-    origin, disable = written.get("origin"), written.get("disable")
-    if origin is not None and not isinstance(origin, str):
-        raise ToolError("x-repair.origin must be a string")
+    for key in ("origin", "server"):
+        if not isinstance(written.get(key), str | None):
+            raise ToolError(f"x-repair.{key} must be a string")
+    disable = written.get("disable")
     if disable is not None and not (isinstance(disable, list) and all(isinstance(name, str) for name in disable)):
         raise ToolError("x-repair.disable must be a list of rule names")
     for name in disable or ():
         if name not in rules:
             raise ToolError(f'x-repair.disable: no rule is named "{name[:64]}"; `argrepair explain` lists them')
     return Entry(
-        origin=origin,
+        origin=written.get("origin"),
         aliases=_strings(written, "aliases"),
         fields=dict(_field(path, operation) for path, operation in _strings(written, "fields").items()),
         disable=None if disable is None else frozenset(disable),
@@ -91,6 +110,7 @@ def read_entry(written: Json, rules: Collection[str]) -> Entry:
         location=read_location(written.get("location")),
         text_limits=_choice(written, "textLimits", ("pass", "refuse")),
         posture=POSTURES.get(_choice(written, "posture", tuple(POSTURES)) or ""),
+        server=written.get("server") or None,
     )
 
 

@@ -1,7 +1,7 @@
 """What one call may do: the tool's entry merged with the profile of the call."""
 
 import functools
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from typing import NamedTuple, Protocol, TypeVar, cast
 
 from ..schema.cached import cached
@@ -9,7 +9,7 @@ from ..schema.node import Node
 from ..schema.tool import Tool
 from ..schema.verdict import Leeway
 from ..syntax.names import fold
-from .entry import BUILT_IN, Entry
+from .entry import BUILT_IN, Entry, entry_for, label
 from .posture import Posture
 
 T = TypeVar("T")
@@ -59,15 +59,17 @@ class Configured:
 
     def __init__(self, tool: Tool, entry: Entry, setting: Entry | None = None) -> None:
         self.tool = tool
-        self.name = tool.name
+        self.name, self.server = tool.name, entry.server
+        self.label = label(tool.name, entry.server)
         self._own, self._setting = entry, setting
         entry = setting.over(entry) if setting else entry
         self.entry = entry.over(BUILT_IN[tool.name]) if tool.name in BUILT_IN else entry
         self.policy = functools.lru_cache(64)(functools.partial(Policy, tool, self.entry))
         """Gives the Policy for a Profile."""
 
-    def under(self, setting: Entry | None) -> "Configured":
+    def under(self, entries: Mapping[str, Entry]) -> "Configured":
         """This tool with the settings' entry for it, which wins over its own, key by key."""
+        setting = entry_for(entries, self.name, self.server)
         return self if setting == self._setting else Configured(self.tool, self._own, setting)
 
     @cached

@@ -11,13 +11,13 @@ from ..workspace.service import Request
 from .messages import encode
 
 
-def as_params(request: Request, tool: Json = None) -> bytes:
+def as_params(request: Request, **more: Json) -> bytes:
     """With an object's JSON exactly as it was sent."""
     sent = request.arguments
     arguments = sent.text.encode() if isinstance(sent, Encoded) else encode(sent)
-    known = {"model": request.model, "finishReason": request.finish_reason, "tool": tool}
-    more = {key: Raw(encode(value)) for key, value in known.items() if value}
-    return encode({"name": Raw(encode(request.name)), "arguments": Raw(arguments), **more})
+    known = {"model": request.model, "finishReason": request.finish_reason, "server": request.server, **more}
+    rest = {key: Raw(encode(value)) for key, value in known.items() if value}
+    return encode({"name": Raw(encode(request.name)), "arguments": Raw(arguments), **rest})
 
 
 class CallsFile:
@@ -30,7 +30,7 @@ class CallsFile:
         """`tool` is a definition for the line to carry."""
         try:
             if self._file is not None:
-                os.write(self._file, as_params(request, tool) + b"\n")
+                os.write(self._file, as_params(request, tool=tool) + b"\n")
         except OSError as error:
             warn(f"--record has stopped: {error.strerror}")
             self._file = None

@@ -11,6 +11,7 @@ from ..schema.formats import split_definitions
 from ..syntax.values import Json
 from ..telemetry.feed import Refusal, describe
 from ..version import __version__
+from ..workspace.files.tool_files import server_tools
 from ..workspace.registry import Registration, Registry
 from ..workspace.service import ReplyRequest, Request, Service, Tools
 from ..workspace.workspace import Workspace
@@ -66,6 +67,7 @@ class Methods:
             "repair/listTools": self._list_tools,
             "repair/toolCall": self._tool_call,
             "repair/reply": self._reply,
+            "repair/mcpCall": self._mcp_call,
             "repair/subscribe": self._subscribe,
             "repair/stats": self._stats,
         }
@@ -124,6 +126,24 @@ class Methods:
     def text_call(self, call: TextCall) -> Outcome:
         request = Request(call.name, call.arguments, call.finish_reason, call.model, _posture(call.posture))
         return self._service.repair(request, self._tools())
+
+    def _mcp_call(self, params: Params) -> Json:
+        from ..workspace.mcp_calls import McpCall  # most servers never need it
+
+        name, server, answer = params.text("name"), params.text("server"), params.optional("answer")
+        if name is None or not server:
+            raise RpcError(INVALID_PARAMS, f"{'name' if name is None else 'server'} is missing.")
+        if answer is not None and not (isinstance(answer, dict) and isinstance(answer.get("error"), str | None)):
+            raise RpcError(INVALID_PARAMS, "answer must be {error?}, with the text of the server's error.")
+        # MCP lets a client leave out the arguments, which is no fault of the model's.
+        arguments = params.arguments() if params.raw("arguments") else "{}"
+        model, posture = params.text("model"), _posture(params.text("posture"))
+        request = Request(name, arguments, None, model, posture, server, params.flag("observe"))
+        tools = self._registry or server_tools(self.scope.files().toolbox, server, self.scope.settings)
+        call = McpCall(self._service, request, tools)
+        if answer is None:
+            return call.decide().to_dict()
+        return {"note": note} if (note := call.conclude(answer.get("error"))) else {}
 
     def _reply(self, params: Params) -> Json:
         request = ReplyRequest(

@@ -44,6 +44,13 @@ def split_definitions(tools: Json) -> list[Json]:
     return [definition for _, definition in locate_definitions(tools)]
 
 
+def server_of(document: Json) -> str | None:
+    """The MCP server that a tool file is a snapshot of."""
+    entry = document.get("x-repair") if isinstance(document, dict) and "tools" in document else None
+    server = entry.get("server") if isinstance(entry, dict) else None
+    return server if isinstance(server, str) and server else None
+
+
 def _where_is_body(definition: Json) -> tuple[str, ...]:
     keys = ("function", "toolSpec", "custom") if isinstance(definition, dict) else ()
     return next(((key,) for key in keys if isinstance(definition.get(key), dict)), ())

@@ -1,15 +1,19 @@
 """The refusal feed: how models get the workspace's tools wrong, for authors. It never sees a value."""
 
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Mapping
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from ..cascade.core.place import public_name
 from ..cascade.core.result import Outcome, RedactedProblem
+from ..cascade.core.toolbox import Toolbox
 from ..cascade.order import CODES
-from ..policy.entry import Location
+from ..policy.entry import Entry, Location, label
 from ..policy.policy import Configured
 from ..syntax.words import clip
+from .relevance import is_touched
 
 MAX_TALLIES = 500
 MAX_MODELS = 5
@@ -43,6 +47,13 @@ class ProblemTally(NamedTuple):
     """The keys of the object that it is in, each with every JSON type that it had over the repeats."""
     is_superseded: bool = False
     """Another client has since defined a different tool of this name, so this goes when its owner does."""
+    server: str | None = None
+    is_observed: bool = False
+    """The calls went on untouched."""
+
+    @property
+    def key(self) -> Hashable:
+        return self.tool, self.server, _uri(self.location), self.fingerprint, self.problem, self.is_observed
 
 
 def public_tool(outcome: Outcome) -> str:
@@ -54,8 +65,22 @@ def public_model(model: str | None) -> str | None:
 
 
 def describe(problem: RedactedProblem) -> str:
-    text = CODES[problem.code].summary.format(place=problem.path or "the arguments")
-    return text[0].upper() + text[1:]
+    place = problem.path or "the arguments"
+    if problem.keyword == "required":
+        text = f"{place} is required but missing."
+    elif problem.keyword:
+        passed = ", and was passed through" if CODES[problem.code].is_warning else ""
+        text = f'{place} fails the keyword "{problem.keyword}"{passed}.'
+    else:
+        text = CODES[problem.code].summary.format(place=place)
+    return text[0].upper() + text[1:] + (f" It may mean {clip(problem.meant, 200)}." if problem.meant else "")
+
+
+def _under(item: ProblemTally, tool: Configured | None) -> ProblemTally | None:
+    """The tally as it stands once its tool has become `tool`, or None if the change may have mended the problem."""
+    if tool is None or item.configured is None or is_touched(item.problem, item.configured, tool):
+        return None
+    return item._replace(configured=tool, fingerprint=tool.fingerprint, location=tool.entry.location)
 
 
 def _uri(location: Location | None) -> str | None:
@@ -65,7 +90,7 @@ def _uri(location: Location | None) -> str | None:
 class Feed:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._tallies: dict[tuple[str, str | None, int | None, RedactedProblem], ProblemTally] = {}
+        self._tallies: dict[Hashable, ProblemTally] = {}
         self.subscribers: set[Callable[[Refusal], None]] = set()
         """Told of every refusal."""
         self.watchers: set[Callable[[], None]] = set()
@@ -78,18 +103,20 @@ class Feed:
     def report(self, outcome: Outcome, model: str | None, owner: object) -> None:
         tool, name, model = outcome.tool, public_tool(outcome), public_model(model)
         location, fingerprint = (tool.entry.location, tool.fingerprint) if tool else (None, None)
+        server = outcome.server or (tool.server if tool else None)
         with self._lock:
             for reported in outcome.redacted:
-                problem = RedactedProblem(reported.code, reported.path)
-                key = (name, _uri(location), fingerprint, problem)
+                problem = replace(reported, near=(), sent=())
+                new = ProblemTally(name, problem, location, fingerprint, owner, 1, (), tool, ())
+                new = new._replace(server=server, is_observed=outcome.is_observed)
                 # Taken out and put back, so that the one seen longest ago is the first to go.
-                old = self._tallies.pop(key, None)
-                times, models = (old.times + 1, old.models) if old else (1, ())
-                models = (*(other for other in models if other != model), model)[-MAX_MODELS:] if model else models
-                near = tuple(dict.fromkeys((*reported.near, *(old.near if old else ()))))[:MAX_NEAR]
-                sent = tuple(dict.fromkeys((*reported.sent, *(old.sent if old else ()))))[:MAX_SENT]
-                self._tallies[key] = ProblemTally(
-                    name, problem, location, fingerprint, owner, times, models, tool, near, sent
+                old = self._tallies.pop(new.key, None) or new._replace(times=0)
+                others = (other for other in old.models if other != model)
+                self._tallies[new.key] = new._replace(
+                    times=old.times + 1,
+                    models=(*others, model)[-MAX_MODELS:] if model else old.models,
+                    near=tuple(dict.fromkeys((*reported.near, *old.near)))[:MAX_NEAR],
+                    sent=tuple(dict.fromkeys((*reported.sent, *old.sent)))[:MAX_SENT],
                 )
             while len(self._tallies) > MAX_TALLIES:
                 # Made-up keys and names are the ones that flood, so they go before a real tool's refusals.
@@ -101,11 +128,11 @@ class Feed:
                 subscriber(Refusal(name, model, outcome.redacted))
 
     def defined(self, tools: list[Configured], owner: object) -> None:
-        """Withdraw what was reported against earlier definitions of these tools, and follow those that moved."""
-        by_name = {tool.name: tool for tool in tools}
+        """Withdraw what the new definitions of these tools may have mended, and follow those that moved."""
+        by_name = {(tool.name, tool.server): tool for tool in tools}
 
         def update(item: ProblemTally) -> ProblemTally | None:
-            tool = by_name.get(item.tool)
+            tool = by_name.get((item.tool, item.server))
             # Two agents may have different tools of one name. They count as the same tool if they have the same
             # source file or, lacking one, if the same client defines it again or the first has gone.
             is_same_tool = tool is not None and (
@@ -115,15 +142,25 @@ class Feed:
                 return item
             if not is_same_tool:
                 return item._replace(is_superseded=tool.fingerprint != item.fingerprint)
-            if tool.fingerprint != item.fingerprint:
-                return None
-            return item._replace(location=tool.entry.location) if item.location else item
+            return _under(item, tool)
 
         self._update(update)
 
-    def withdraw(self, names: Iterable[str], *, located_too: bool = False) -> None:
-        stale = set(names)
-        self._update(lambda item: None if item.tool in stale and (located_too or not item.location) else item)
+    def files_changed(self, before: Toolbox, after: Toolbox) -> None:
+        """The same for the tools of the workspace's files."""
+        old, new = ({tool.label: tool for tool in toolbox.given} for toolbox in (before, after))
+
+        def update(item: ProblemTally) -> ProblemTally | None:
+            name = label(item.tool, item.server)
+            was, now = old.get(name), new.get(name)
+            is_same = (was and was.fingerprint) == (now and now.fingerprint)
+            # A server's calls are judged by its own list, whatever its snapshot says.
+            return item if is_same or item.location or item.server else _under(item, now)
+
+        self._update(update)
+
+    def settings_changed(self, entries: Mapping[str, Entry]) -> None:
+        self._update(lambda item: _under(item, item.configured.under(entries)) if item.configured else item)
 
     def left(self, owner: object) -> None:
         """What was reported stays, until whoever comes next defines the tool differently."""
@@ -137,7 +174,7 @@ class Feed:
     def _update(self, update: Callable[[ProblemTally], ProblemTally | None]) -> None:
         with self._lock:
             before = self._tallies
-            self._tallies = {key: new for key, item in before.items() if (new := update(item))}
+            self._tallies = {new.key: new for item in before.values() if (new := update(item))}
             is_changed = before != self._tallies
         if is_changed:
             self.changed()

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from ..cascade.core.toolbox import Toolbox
 from ..cascade.order import MAY_BE_DISABLED
-from ..policy.entry import Entry, read_entry
+from ..policy.entry import Entry, of_server, read_entry
 from ..policy.policy import Configured
 from ..schema.errors import ToolError
-from ..schema.formats import name_of, split_definitions
+from ..schema.formats import name_of, server_of, split_definitions
 from ..schema.tool import Tool
 from ..syntax.errors import ReadError
 from ..syntax.values import from_python
@@ -38,29 +38,33 @@ def compile_tool(definition: object) -> Configured:
 class Registry:
     def __init__(self) -> None:
         self.toolbox = Toolbox()
+        self.rejected: set[str] = set()
+        """The names whose last definition could not be used."""
         self._entries: Mapping[str, Entry] = {}
 
     def follow(self, entries: Mapping[str, Entry]) -> Toolbox:
         """Apply the settings' entries, to these tools and to later ones."""
         if entries is not self._entries:
-            for name in (entries.keys() | self._entries.keys()) & self.toolbox.by_name.keys():
-                self.toolbox.put(self.toolbox.by_name[name].under(entries.get(name)))
+            for tool in tuple(self.toolbox.by_name.values()):
+                self.toolbox.put(tool.under(entries))
             self._entries = entries
         return self.toolbox
 
     def register(self, tools: object) -> Registration:
         """A name registered again is replaced. A bad tool costs the others nothing."""
         registered: dict[str, Configured] = {}
-        rejected = []
+        rejected, server = [], server_of(tools)
         for index, definition in enumerate(split_definitions(tools)):
             name = name_of(definition)
             try:
                 if len(self.toolbox.by_name) >= MAX_TOOLS and name not in self.toolbox.by_name:
                     raise ToolError(f"there are already {MAX_TOOLS:,} tools, which is the limit")
-                tool = compile_tool(definition).under(self._entries.get(name or ""))
+                tool = compile_tool(of_server(definition, server) if server else definition).under(self._entries)
             except ToolError as error:
                 rejected.append(Rejection(name or f"tools[{index}]", str(error)))
+                self.rejected.update([name] if name and len(self.rejected) < MAX_TOOLS else ())
             else:
+                self.rejected.discard(tool.name)
                 self.toolbox.put(tool)
                 registered[tool.name] = tool
         return Registration(list(registered.values()), rejected)

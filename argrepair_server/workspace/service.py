@@ -4,11 +4,13 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ..cascade.core.result import Call, Outcome
 from ..cascade.core.toolbox import Toolbox
 from ..cascade.engine.run import repair
 from ..cascade.order import MAY_BE_DISABLED
+from ..cascade.steps.s0_tool_name import ToolName
 from ..cascade.steps.s1_parse.rules import EmptyArguments
 from ..host.log import log_bug
 from ..policy.policy import Profile
@@ -32,6 +34,9 @@ class Request(Struct, frozen=True):
     finish_reason: str | None = None
     model: str | None = None
     posture: Posture | None = None
+    server: str | None = None
+    """The MCP server that the call is to."""
+    observe: bool = False
 
 
 class ReplyRequest(Struct, frozen=True):
@@ -51,7 +56,7 @@ Tools = Registry | Toolbox
 Recorder = Callable[[Request, Tools, Outcome], None]
 
 
-def _stand_in(name: str) -> Toolbox:
+def stand_in(name: str) -> Toolbox:
     """A tool that takes any object, and whose calls are not repaired."""
     entry = {"disable": [rule for rule in MAY_BE_DISABLED if rule != EmptyArguments.name]}
     return Toolbox([compile_tool({"name": name, "inputSchema": {"type": "object"}, "x-repair": entry})])
@@ -79,13 +84,20 @@ class Service:
         call = Call(
             request.name, request.arguments, request.finish_reason, self.profile(request.model, request.posture)
         )
-        return self._judge(call, request, tools)
+        outcome = self.judge(call, tools)
+        self.record(request, tools, outcome)
+        return outcome
 
     def reply(self, request: ReplyRequest, tools: Tools, other_tools: frozenset[str] = frozenset()) -> "Repaired":
         """Changes `request.reply`. Calls to `other_tools` are left alone. Raises ReplyError."""
         from ..providers.whole import repair_reply  # a server that sees only single calls never needs it
 
-        return repair_reply(request.reply, self.terms(request, tools, lambda: request.messages), other_tools)
+        service = self
+        if self._record and not request.observe and not self.profile(request.model, request.posture).posture:
+            # Switched off, it is counted as if it were observed.
+            self.reply(replace(request, observe=True), tools, other_tools)
+            service = Service(self._settings, disabled=self._disabled, on_bug=self._on_bug)
+        return repair_reply(request.reply, service.terms(request, tools, lambda: request.messages), other_tools)
 
     def terms(
         self,
@@ -98,21 +110,45 @@ class Service:
         from ..reply.machine import Terms
 
         def judge(call: Call) -> Outcome:
-            single = Request(call.name, call.arguments, call.finish_reason, request.model, request.posture)
-            if call.name.strip() and call.dialect is None and is_unchecked(call.name):
-                return self._judge(call, single, _stand_in(call.name))
-            return self._judge(call, single, tools)
+            is_whole_enough = call.name.strip() and call.dialect is None and is_unchecked(call.name)
+            used = stand_in(call.name) if is_whole_enough else tools
+            outcome = self.judge(call, used)
+            if self._record:
+                single = Request(call.name, call.arguments, call.finish_reason, request.model, request.posture)
+                is_observed = request.observe or self.is_off(call, tools)
+                self._record(single, used, self.observed(call, used, outcome) if is_observed else outcome)
+            return outcome
 
-        profile, allowed = self.profile(request.model, request.posture), allowed_by(request.tool_choice)
-        return Terms(self._toolbox(tools), profile, judge, allowed, messages, request.observe)
+        profile = (self.profile_if_on if request.observe else self.profile)(request.model, request.posture)
+        return Terms(self.toolbox(tools), profile, judge, allowed_by(request.tool_choice), messages, request.observe)
 
-    def _toolbox(self, tools: Tools) -> Toolbox:
+    def profile_if_on(self, model: str | None, posture: Posture | None) -> Profile:
+        """As if nothing had switched repairs off."""
+        profile = self._settings().models.profile(model, posture or None)
+        return profile if profile.posture else profile._replace(posture=Posture.STANDARD)
+
+    def is_off(self, call: Call, tools: Tools) -> bool:
+        """Whether the tool that the call is for has posture `off`, even if its name is misspelt."""
+        toolbox = self.toolbox(tools)
+        names = [call.name] if call.name in toolbox.by_name else ToolName.matches(call.name[:256], toolbox)
+        return len(names) == 1 and not toolbox.by_name[names[0]].policy(call.profile).posture
+
+    def observed(self, call: Call, tools: Tools, outcome: Outcome) -> Outcome:
+        """What would have become of a call that goes on untouched, given its `outcome` under its tool's posture."""
+        if self.is_off(call, tools):
+            outcome = self.judge(replace(call, profile=call.profile._replace(is_posture_fixed=True)), tools)
+        return replace(outcome, is_observed=True)
+
+    def toolbox(self, tools: Tools) -> Toolbox:
         return tools if isinstance(tools, Toolbox) else tools.follow(self._settings().tools)
 
-    def _judge(self, call: Call, request: Request, tools: Tools) -> Outcome:
-        outcome = repair(call, self._toolbox(tools))
+    def judge(self, call: Call, tools: Tools) -> Outcome:
+        """Without recording it."""
+        outcome = repair(call, self.toolbox(tools))
         if outcome.bug:
             self._on_bug(outcome.bug)
+        return outcome
+
+    def record(self, request: Request, tools: Tools, outcome: Outcome) -> None:
         if self._record:
             self._record(request, tools, outcome)
-        return outcome

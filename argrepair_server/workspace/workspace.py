@@ -102,33 +102,27 @@ class Workspace:
     def refresh(self) -> None:
         with self._loading:
             is_changed = self.settings_file.poll()
-            stale = self._load_settings() if is_changed else set()
+            if is_changed:
+                self._load_settings()
             if files := self._tool_files:
-                before = files.snapshot.toolbox.by_name
+                before = files.snapshot.toolbox
                 if files.refresh(self.root, self.settings):
-                    after, is_changed = files.snapshot.toolbox.by_name, True
-                    self.feed.withdraw(
-                        name
-                        for name in before.keys() | after.keys()
-                        if name not in before
-                        or name not in after
-                        or before[name].fingerprint != after[name].fingerprint
-                    )
+                    is_changed = True
+                    self.feed.files_changed(before, files.snapshot.toolbox)
         if is_changed:
-            self.feed.withdraw(stale, located_too=True)
             self.feed.changed()
 
-    def _load_settings(self) -> set[str]:
-        """Returns the tools whose entry changed. Wrong settings leave the last good ones in force."""
+    def _load_settings(self) -> None:
+        """Wrong settings leave the last good ones in force."""
         try:
             settings = read_settings(self.settings_file.path, self.settings_file.content)
         except FileError as error:
             self.settings_findings = error.findings
-            return set()
+            return
         if settings.models != self.settings.models:
             self.feed.withdraw_code(ToolNotAllowed.name)
-        old, self.settings, self.settings_findings = self.settings.tools, settings, []
-        return {name for name in old.keys() | settings.tools.keys() if old.get(name) != settings.tools.get(name)}
+        self.settings, self.settings_findings = settings, []
+        self.feed.settings_changed(settings.tools)
 
     def record(self, outcome: Outcome, model: str | None, owner: object) -> None:
         """`owner` stands for whoever defined the tool."""

@@ -31,6 +31,8 @@ class Change(Struct, frozen=True):
     place: Place
     message: str
     hint: str
+    sent: str = ""
+    """For a key that was renamed, the model's name for it."""
 
 
 class Problem(Struct, frozen=True):
@@ -48,6 +50,10 @@ class Problem(Struct, frozen=True):
     """Keys and properties of the object that this accounts for. Later rules leave them alone."""
     beside: Json = None
     """The object that the problem is in. Only its keys' names and types may leave the call."""
+    keyword: str = ""
+    """The one of the schema that a value fails."""
+    meant: str = ""
+    """The property that an unknown key is close to."""
 
 
 class Trace(Struct):

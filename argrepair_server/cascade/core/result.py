@@ -1,5 +1,6 @@
 """What a call comes in as, and what it leaves as."""
 
+from collections.abc import Sequence
 from typing import Any, Literal, get_args
 
 from msgspec import Struct
@@ -8,6 +9,7 @@ from ...policy.policy import Configured, Profile
 from ...syntax.errors import ReadError
 from ...syntax.strict import LongString
 from ...syntax.values import Json
+from .effects import Change
 
 Status = Literal["clean", "repaired", "unrepairable"]
 STATUSES: tuple[Status, ...] = get_args(Status)
@@ -80,6 +82,10 @@ class RedactedProblem(Struct, frozen=True, order=True):
     """Identifiers: the unknown keys beside a missing property, or the missing properties beside an unknown key."""
     sent: tuple[tuple[str, str], ...] = ()
     """The keys of the object that are identifiers, each with its value's JSON type."""
+    keyword: str = ""
+    """The one of the schema that a value fails."""
+    meant: str = ""
+    """The property that an unknown key is close to."""
 
 
 class Outcome(Struct, frozen=True):
@@ -93,3 +99,9 @@ class Outcome(Struct, frozen=True):
     long_string: LongString | None = None
     """A long string of the call with its JSON, which spares encoding it again if no rule changed it."""
     dialect: str | None = None
+    server: str | None = None
+    """The MCP server that was called."""
+    is_observed: bool = False
+    """The call went on untouched, and this is only what would have become of it."""
+    changes: Sequence[Change] = ()
+    """The repairs, with their places. They are not redacted."""

@@ -131,9 +131,11 @@ class Site:
         *,
         near: Sequence[str] = (),
         covers: Collection[str] = (),
+        keyword: str = "",
+        meant: str = "",
     ) -> Problem:
         owner = self if type(self.value) is dict and place is not self.place else self.parent or self
-        return Problem(code, place, message, hint, owner.node, tuple(near[:8]), covers, owner.value)
+        return Problem(code, place, message, hint, owner.node, tuple(near[:8]), covers, owner.value, keyword, meant)
 
     def give_up(self, problem: Problem) -> Settle:
         """Keep the value as it is, with this as its only further problem."""

@@ -8,11 +8,14 @@ from ...syntax.names import fold
 
 class Toolbox:
     def __init__(self, tools: Iterable[Configured] = ()) -> None:
+        """Of two servers' tools with one name, the first answers to a call that names no server."""
+        self.given = tuple(tools)
         self.by_name: dict[str, Configured] = {}
         self._by_spelling: dict[str, list[str]] = {}
         self._by_ending: dict[str, list[str]] = {}
-        for tool in tools:
-            self.put(tool)
+        for tool in self.given:
+            if tool.name not in self.by_name:
+                self.put(tool)
 
     def put(self, tool: Configured) -> None:
         if tool.name not in self.by_name:

@@ -23,7 +23,9 @@ def problems(site: Site, found: list[Problem], so_far: list[Problem]) -> Effects
         told = {problem.place.pointer for problem in so_far} | {site.at(key).pointer for key in site.covered}
         found = [problem for problem in found if problem.code is Invalid and problem.place.pointer not in told]
     for problem in found:
-        yield site.problem(Invalid, problem.place, f"Given the other values, {problem.message}")
+        yield site.problem(
+            Invalid, problem.place, f"Given the other values, {problem.message}", keyword=problem.keyword
+        )
     if not found and not so_far:
         yield site.problem(
             Invalid, site.place, f"{site.place.label} must meet a further condition of the tool's schema."

@@ -30,9 +30,12 @@ def _redacted(problems: list[Problem]) -> tuple[RedactedProblem, ...]:
     for problem in problems:
         code, path = problem.code.name, problem.place.schema_path
         near = problem.near and tuple([name for name in problem.near if public_name(name) == name != "*"])
-        found[code, path] = (problem, near)
+        found[code, path, problem.keyword] = (problem, near)
     first = islice(found.items(), _MAX_REDACTED)
-    return tuple([RedactedProblem(*key, near, _sent(problem)) for key, (problem, near) in first])
+    return tuple(
+        RedactedProblem(code, path, near, _sent(problem), keyword, problem.meant)
+        for (code, path, keyword), (problem, near) in first
+    )
 
 
 def _sent(problem: Problem) -> tuple[tuple[str, str], ...]:
@@ -60,7 +63,8 @@ def accepted(run: Run, trace: Trace, value: dict[str, Json]) -> Outcome:
         hints += _hints([warning.hint for warning in warnings])
     status: Status = "repaired" if changes else "clean"
     result = Result(status=status, name=tool.name, arguments=value, repairs=repairs, problems=(), hints=hints)
-    return Outcome(result, tool, _redacted(warnings) if warnings else (), None, run.long_string, run.call.dialect)
+    redacted = _redacted(warnings) if warnings else ()
+    return Outcome(result, tool, redacted, None, run.long_string, run.call.dialect, changes=changes)
 
 
 def refused(run: Run, trace: Trace, bug: Exception | None = None) -> Outcome:

@@ -23,4 +23,7 @@ def warnings(run: Run, value: Json) -> list[Problem]:
     walk.visit(site)
     found = [problem for problem in site.trace.problems if problem.code is Invalid][:_MAX_HINTS]
     hint = "By the schema, {} It was sent as it is, and the tool may refuse it."
-    return [Problem(TextLimit, problem.place, problem.message, hint.format(problem.message)) for problem in found]
+    return [
+        Problem(TextLimit, problem.place, problem.message, hint.format(problem.message), keyword=problem.keyword)
+        for problem in found
+    ]

@@ -4,7 +4,7 @@ from ...schema.describe import expected, one_of, show
 from ...schema.node import Node
 from ..core.effects import Attempt, Problem, Settle, Trace
 from ..core.site import Site
-from ..steps.s8_outcome.invalid import Invalid, has_type, mismatch
+from ..steps.s8_outcome.invalid import Invalid, has_type, mismatched
 
 
 def explain(site: Site, attempts: list[Attempt]) -> Settle:
@@ -24,12 +24,13 @@ def _likeliest(site: Site, attempts: list[Attempt]) -> Attempt | Problem:
     if not aimed:
         # Step 5 may have said why a text is no array or object.
         explained = next((attempt for attempt in attempts if attempt.was_settled), None)
-        return explained or site.problem(Invalid, site.place, mismatch(site))
+        return explained or mismatched(site)
     aimed.sort(key=_distance)
     needs = dict.fromkeys(" ".join(problem.message for problem in each.trace.problems[:2]) for each in aimed[:3])
     if len(needs) == 1 or _distance(aimed[0]) < _distance(aimed[1]):
         return aimed[0]
-    return site.problem(Invalid, site.place, f"{site.place.label} must take one form. Either: {' Or: '.join(needs)}")
+    message = f"{site.place.label} must take one form. Either: {' Or: '.join(needs)}"
+    return site.problem(Invalid, site.place, message, keyword="oneOf" if site.node.exclusive else "anyOf")
 
 
 def _distance(attempt: Attempt) -> int:
@@ -45,7 +46,7 @@ def _overlap(site: Site, attempts: list[Attempt]) -> Problem | None:
         if len(fitting := [form for form in forms if form.accepts_exactly(value)]) > 1:
             listed = "; ".join(_form(form) for form in fitting[:6])
             message = f"{site.place.label} must fit exactly one of these, not several: {listed}."
-            return site.problem(Invalid, site.place, message)
+            return site.problem(Invalid, site.place, message, keyword="oneOf")
     return None
 
 
@@ -65,5 +66,5 @@ def _tag_of_no_branch(site: Site, attempts: list[Attempt]) -> Problem | None:
         if all(name in _wrong_tags(attempt) for attempt in attempts):
             place, tags = site.place.inside(name, first.node), [attempt.node.tags[name] for attempt in attempts]
             message = f"{place.label} must be {one_of(tags, 30)}, not {show(first.value[name])}."
-            return site.problem(Invalid, place, message)
+            return site.problem(Invalid, place, message, keyword="const")
     return None

@@ -6,7 +6,7 @@ import re
 from ...policy.policy import Configured
 from ...syntax import markup
 from ...syntax.errors import ReadError
-from ...syntax.names import fold
+from ...syntax.names import fold, one_edit_apart, stems
 from ...syntax.patterns import regex
 from ...syntax.values import Json
 from ..core.effects import Change, Effects, Problem, Rewrite
@@ -25,6 +25,8 @@ _EMPTY_MARKUP = regex(
     r"|</[\w:|｜▁\-]{1,64}+>?|<(?:arg_key|arg_value|tool_call|br/?)>)*+\Z"
 )
 _CALL_NUMBER = regex(r":\d{1,4}\s*\Z")
+_PLAUSIBLE = regex(r"[\w.:/\-]{1,128}")
+_MIN_LETTERS = 5
 _MAX_LISTED = 30
 
 
@@ -89,6 +91,21 @@ class ToolNotAllowed(Code, name="tool-not-allowed"):
 def names_tool(name: str, tool: str) -> bool:
     """Whether a name found inside the arguments is that of the tool being called."""
     return fold(tool) in (fold(name), fold(_PREFIX.sub("", name)))
+
+
+def is_near_a_tool(name: str, toolbox: Toolbox) -> bool:
+    """Whether an unknown name is a slip for a known one, or no name at all, rather than that of some other tool."""
+    if not _PLAUSIBLE.fullmatch(name) or ToolName.matches(name, toolbox):
+        return True
+    return any(_is_a_slip(name, other) for other in toolbox.by_name)
+
+
+def _is_a_slip(name: str, other: str) -> bool:
+    folded = fold(name)
+    # One digit tells `search_v2` from `search_v1`, and one letter `get` from `set`.
+    has_same_digits = list(filter(str.isdigit, name)) == list(filter(str.isdigit, other))
+    is_typo = len(folded) >= _MIN_LETTERS and folded[0] == fold(other)[:1] and one_edit_apart(folded, fold(other))
+    return has_same_digits and (is_typo or stems(name) == stems(other))
 
 
 def resolve(run: Run) -> Effects:

@@ -37,7 +37,7 @@ class AdoptDonor(Rule, name="adopt-donor"):
             return
         key, name = spell(donors[0]), gaps[0]
         hint = f"It was a guess that {key} holds {name}. Use {name}, not {key}."
-        change = Change(cls, site.at(name), f"Took {key} for the missing {name}.", hint)
+        change = Change(cls, site.at(name), f"Took {key} for the missing {name}.", hint, donors[0])
         yield Rewrite(site.renamed({donors[0]: name}), [change])
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ...host.text import TextError, decode
 from ...schema.cached import cached
-from ...schema.formats import locate_definitions
+from ...schema.formats import locate_definitions, server_of
 from ...syntax.errors import line_and_column
 from ...syntax.outline import Span, Spot, outline
 from ...syntax.values import Json, Where
@@ -71,6 +71,11 @@ class Source:
     def spots(self) -> Spot:
         """Worked out only when something is to be shown in the file."""
         return outline(self.text)
+
+    @cached
+    def server(self) -> str | None:
+        """If the file is a snapshot."""
+        return server_of(self.value)
 
     @cached
     def definitions(self) -> list[tuple[Where, Json]]:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...cascade.steps.s3_keys.aliases import group_of
+from ...policy.entry import of_server
 from ...policy.policy import Configured
 from ...schema.errors import ToolError
 from ...schema.formats import name_of, where_is_name
@@ -54,6 +55,7 @@ def read_tool_file(path: Path, content: bytes | str, last_good: Mapping[str, Fil
     for where, definition in source.definitions:
         name = name_of(definition)
         old = last_good.get(name or "")
+        definition = of_server(definition, source.server) if source.server else definition
         try:
             if name in tools:
                 raise ToolError("the name is already used in this file, and the first definition stands")

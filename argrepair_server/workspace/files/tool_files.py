@@ -1,5 +1,6 @@
 """All the tool files of a workspace, kept current."""
 
+import functools
 import os
 import threading
 import time
@@ -9,7 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ...cascade.core.toolbox import Toolbox
 from ...host.environment import Root, is_marked
-from ..registry import MAX_TOOLS
+from ...policy.entry import label, of_server
+from ..registry import MAX_TOOLS, compile_tool
 from .settings import Settings
 from .source import FileFinding
 from .tool_file import BAD_TOOL, FileTool, ToolFile, read_tool_file
@@ -29,8 +31,15 @@ class Snapshot(NamedTuple):
 
     toolbox: Toolbox
     by_name: Mapping[str, FileTool]
+    """By label, so that each server may have its own tool of a name."""
     findings: tuple[FileFinding, ...]
     files: Mapping[Path, ToolFile]
+
+    def find(self, name: str, server: str | None) -> FileTool | None:
+        """Never another server's. A call that names no server may be to any."""
+        if server is None and (tool := self.toolbox.by_name.get(name)):
+            return self.by_name[tool.label]
+        return self.by_name.get(label(name, server)) or self.by_name.get(name)
 
 
 class ToolFiles:
@@ -90,13 +99,23 @@ def merge(files: Mapping[Path, ToolFile], root: Root, settings: Settings) -> Sna
     findings: list[FileFinding] = []
     for path, file in sorted(files.items(), key=lambda item: (len(item[0].parts), item[0])):
         findings += file.findings
-        for name, tool in file.tools.items():
+        for tool in file.tools.values():
+            name = tool.configured.label
             if name in by_name:
                 reason = f"{os.path.relpath(by_name[name].source.path, root.path)} defines it first"
             elif len(by_name) >= MAX_TOOLS:
                 reason = f"there are already {MAX_TOOLS:,} tools, which is the limit"
             else:
-                by_name[name] = tool._replace(configured=tool.configured.under(settings.tools.get(name)))
+                by_name[name] = tool._replace(configured=tool.configured.under(settings.tools))
                 continue
             findings.append(FileFinding(path, BAD_TOOL, f"{name} is rejected: {reason}", tool.source.text, tool.span()))
     return Snapshot(Toolbox(tool.configured for tool in by_name.values()), by_name, tuple(findings), files)
+
+
+@functools.lru_cache(64)
+def server_tools(toolbox: Toolbox, server: str, settings: Settings) -> Toolbox:
+    """Those of the files' tools that a proxy before `server` would have. Failing a snapshot, those of no server."""
+    if own := [tool for tool in toolbox.given if tool.server == server]:
+        return Toolbox(own)
+    definitions = (of_server(tool.tool.definition, server) for tool in toolbox.given if tool.server is None)
+    return Toolbox(compile_tool(definition).under(settings.tools) for definition in definitions)

@@ -98,10 +98,11 @@ def _wrapped(site: Site, key: str) -> list[str]:
 
 
 def _near_miss(site: Site, key: str, inside: dict[str, Place]) -> Problem | None:
-    def problem(advice: str, *meant: str) -> Problem:
+    def problem(advice: str, *meant: str, elsewhere: str = "") -> Problem:
         """The properties that were `meant` are not reported as missing too."""
         place, covers = site.at(key), (key, *(name for name in meant if name not in site.value))
-        return site.problem(NearMissKey, place, f"{place.label} is not a parameter. {advice}", covers=covers)
+        message = f"{place.label} is not a parameter. {advice}"
+        return site.problem(NearMissKey, place, message, covers=covers, meant=elsewhere or " or ".join(meant[:3]))
 
     folded = fold(_TRIMMINGS.sub("", markup.unstick(key) or key[:256]))
     names = [name for name in site.node.spellings.get(folded, ()) if site.lacks(name)] or one_edit_from(site, key)
@@ -109,7 +110,8 @@ def _near_miss(site: Site, key: str, inside: dict[str, Place]) -> Problem | None
         return problem(f"Did you mean {' or '.join(names)}? If so, send it under that exact name.", *names)
     home = site.parent.absent_around.get(folded) if site.parent else None
     if home := home or inside.get(folded):
-        return problem(f"It belongs at {home.label}{'' if home.depth > 1 else ', at the top level'}: send it there.")
+        advice = f"It belongs at {home.label}{'' if home.depth > 1 else ', at the top level'}: send it there."
+        return problem(advice, elsewhere=str(home.key))
     if head := flattened_head(site, key):
         return problem(f"Send all of {head} as one nested value.", head)
     if markup.TAG.search(key):

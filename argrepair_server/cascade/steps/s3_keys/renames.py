@@ -121,9 +121,8 @@ def rename(site: Site, found: dict[str, Matches], caveat: str = "") -> Effects:
             yield site.problem(AmbiguousAlias, site.at(key), doubt, covers=covers)
         else:
             renames[key], sent = name, spell(key)
-            changes.append(
-                Change(rule, site.at(name), f"Renamed {sent} to {name}.", f"{caveat}Use {name}, not {sent}.")
-            )
+            hint = f"{caveat}Use {name}, not {sent}."
+            changes.append(Change(rule, site.at(name), f"Renamed {sent} to {name}.", hint, key))
     if renames:
         yield Rewrite(site.renamed(renames), changes)
 

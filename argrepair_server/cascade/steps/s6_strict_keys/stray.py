@@ -65,7 +65,9 @@ def _problems(site: Site) -> Iterator[Problem]:
         if advice is None and has_no_known_key:
             advice = "Nothing beside it is one either, so the tool would get no arguments. Use the names listed."
         if advice:
-            yield site.problem(StrayKey, site.at(key), f"{site.at(key).label} is not a parameter. {advice}")
+            place, namesake = site.at(key), absent_namesake(site, key) if _NAME.fullmatch(key) else None
+            meant = str(namesake.key) if namesake else ""
+            yield site.problem(StrayKey, place, f"{place.label} is not a parameter. {advice}", meant=meant)
 
 
 def _has_no_known_key(site: Site) -> bool:

@@ -7,6 +7,7 @@ from ...core.place import spell
 from ...core.rule import UNKNOWN_KEY, Code
 from ...core.site import Site
 
+MAY_BE_IGNORED = "so the tool may ignore it"
 _ONLY_LISTED = "Send only the parameters listed: move an unknown key's value to the one that fits, or leave it out."
 
 
@@ -57,7 +58,7 @@ class PassedKey(Code, name="passed-key"):
     def check(cls, site: Site) -> Effects:
         owner = site.place.general_label or _owner(site)
         for key in () if is_closed(site) else left_over(site):
-            hint = f"{owner} has no parameter {spell(key)}, so the tool may ignore it.{_home(site, key)}"
+            hint = f"{owner} has no parameter {spell(key)}, {MAY_BE_IGNORED}.{_home(site, key)}"
             yield Problem(cls, site.at(key), hint, hint, site.node, beside=site.value)
 
 

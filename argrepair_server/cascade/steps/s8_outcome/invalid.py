@@ -8,7 +8,7 @@ from ....schema.dialects import BOUNDS, COUNTS
 from ....schema.node import NO_DEFAULT
 from ....syntax.values import Json, dumps, type_name
 from ....syntax.words import clip
-from ...core.effects import Effects
+from ...core.effects import Effects, Problem
 from ...core.place import spell
 from ...core.rule import INVALID, Code
 from ...core.site import Site
@@ -35,14 +35,14 @@ class Invalid(Code, name="invalid"):
     @classmethod
     def check(cls, site: Site) -> Effects:
         if not has_type(site.value, site.node.types):
-            yield site.problem(cls, site.place, mismatch(site))
+            yield mismatched(site)
             return
         if type(site.value) is dict:
             yield from _missing(site)
         if site.node.members is not None and not _passes(site, ("enum",), ("const",)):
-            yield site.problem(cls, site.place, mismatch(site))
-        for words in dict.fromkeys(_unmet(site)):
-            yield site.problem(cls, site.place, f"{site.place.label} {words}.")
+            yield mismatched(site)
+        for keyword, words in dict.fromkeys(_unmet(site)):
+            yield site.problem(cls, site.place, f"{site.place.label} {words}.", keyword=keyword)
 
 
 class TextLimit(Code, name="text-limit"):
@@ -66,6 +66,18 @@ class InternalError(Code, name="internal-error"):
 def has_type(value: Json, types: frozenset[str]) -> bool:
     kind = type_name(value)
     return kind in types or (kind == "number" and "integer" in types and value == int(value))
+
+
+def mismatched(site: Site) -> Problem:
+    """For a value of the wrong type, or that is none of the members."""
+    typed = [option for option in site.node.alternatives if has_type(site.value, option.types)]
+    if not typed:
+        keyword = "type"
+    elif any(option.members is None for option in typed):
+        keyword = "oneOf" if site.node.exclusive else "anyOf"
+    else:
+        keyword = "const" if len(typed) == 1 and typed[0].keyword("enum") is None else "enum"
+    return site.problem(Invalid, site.place, mismatch(site), keyword=keyword)
 
 
 def mismatch(site: Site) -> str:
@@ -110,13 +122,14 @@ def _missing(site: Site) -> Effects:
             message += f" Its default is {clip(dumps(node.default), 60)}."
         donor = donors[0] if name in gaps else unknown[0] if len(unknown) == len(missing) == 1 else None
         hint = "" if donor is None else f"If {spell(donor)} was meant as {name}, send it as {name}."
-        yield site.problem(Invalid, place, message, hint, near=unknown)
+        yield site.problem(Invalid, place, message, hint, near=unknown, keyword="required")
     for part in site.node.parts:
         for name, needs in part.get("dependentRequired", {}).items():
             for need in needs if name in site.value else ():
                 if need not in site.value:
                     place = site.at(need)
-                    yield site.problem(Invalid, place, f"{place.label} is required when {name} is sent.")
+                    message = f"{place.label} is required when {name} is sent."
+                    yield site.problem(Invalid, place, message, keyword="dependentRequired")
 
 
 def _passes(site: Site, *groups: tuple[str, ...]) -> bool:
@@ -124,32 +137,32 @@ def _passes(site: Site, *groups: tuple[str, ...]) -> bool:
     return all(accepts(part, group, site.value) for part in site.node.parts for group in groups if group[0] in part)
 
 
-def _unmet(site: Site) -> Iterator[str]:
-    value, graph = site.value, site.node.graph
+def _unmet(site: Site) -> Iterator[tuple[str, str]]:
     for part in site.node.parts:
         for group in _GROUPS:
-            keyword = group[0]
-            if keyword not in part or graph.keyword_accepts(part, group, value):
-                continue
-            bound = part[keyword]
-            if keyword in BOUNDS:
-                yield f"must be {limit(keyword, bound)}, not {show(value)}"
-            elif keyword in COUNTS:
-                yield f"must have {limit(keyword, bound)}, not {len(value):,}"
-            elif keyword == "pattern" and (form := format_for(part, site.node)):
-                yield f"must be {form}, which {show(value)} is not"
-            elif keyword == "pattern":
-                yield f"must match /{clip(bound, 200)}/, which {show(value)} does not"
-            elif keyword == "uniqueItems":
-                yield "must not hold the same item twice"
-            elif keyword == "propertyNames":
-                names = graph.node([bound])
-                key = next((key for key in value if not names.accepts(key)), "")
-                yield f"cannot have the key {spell(key)}: each key must be {with_article(expected(names))}"
-            elif keyword == "contains":
-                most = f"to {part['maxContains']}" if "maxContains" in part else "or more"
-                yield f"must hold {part.get('minContains', 1)} {most} of: {expected(graph.node([bound]))}"
-            elif type(value) is dict and (together := graph.node([bound]).required):
-                yield f"must not have {' together with '.join(together)}"
-            else:
-                yield f"must not be {with_article(expected(graph.node([bound])))}"
+            if group[0] in part and not site.node.graph.keyword_accepts(part, group, site.value):
+                yield group[0], _demand(site, part, group[0])
+
+
+def _demand(site: Site, part: dict[str, Json], keyword: str) -> str:
+    value, graph, bound = site.value, site.node.graph, part[keyword]
+    if keyword in BOUNDS:
+        return f"must be {limit(keyword, bound)}, not {show(value)}"
+    if keyword in COUNTS:
+        return f"must have {limit(keyword, bound)}, not {len(value):,}"
+    if keyword == "pattern" and (form := format_for(part, site.node)):
+        return f"must be {form}, which {show(value)} is not"
+    if keyword == "pattern":
+        return f"must match /{clip(bound, 200)}/, which {show(value)} does not"
+    if keyword == "uniqueItems":
+        return "must not hold the same item twice"
+    if keyword == "propertyNames":
+        names = graph.node([bound])
+        key = next((key for key in value if not names.accepts(key)), "")
+        return f"cannot have the key {spell(key)}: each key must be {with_article(expected(names))}"
+    if keyword == "contains":
+        most = f"to {part['maxContains']}" if "maxContains" in part else "or more"
+        return f"must hold {part.get('minContains', 1)} {most} of: {expected(graph.node([bound]))}"
+    if type(value) is dict and (together := graph.node([bound]).required):
+        return f"must not have {' together with '.join(together)}"
+    return f"must not be {with_article(expected(graph.node([bound])))}"

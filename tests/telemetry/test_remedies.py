@@ -1,6 +1,6 @@
 import pytest
 
-from argrepair_server.check import remedies
+from argrepair_server.telemetry import remedies
 from argrepair_server.telemetry.feed import Feed
 from argrepair_server.workspace.files.settings import Settings
 from argrepair_server.workspace.registry import Registry

@@ -1,0 +1,62 @@
+"""What an author can do about a problem that models keep having."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..schema.node import Node
+from .feed import ProblemTally
+from .likeness import likeness
+from .relevance import ABOUT_A_KEY, nodes_at, steps_of
+
+
+class Alias(NamedTuple):
+    key: str
+    property: str
+
+
+def _steps(item: ProblemTally) -> list[str]:
+    return steps_of(item.problem)
+
+
+def _objects(item: ProblemTally) -> list[Node]:
+    """The schemas of the object that the problem is in."""
+    return nodes_at(item.configured, _steps(item)[:-1]) if item.configured else []
+
+
+def undeclared_keys(item: ProblemTally) -> tuple[str, ...]:
+    """The keys that models sent and the tool lacks."""
+    if item.problem.code not in ABOUT_A_KEY:
+        return item.near
+    steps = _steps(item)
+    is_key = bool(steps) and steps[-1] != "*" and not any(steps[-1] in node.properties for node in _objects(item))
+    return (steps[-1],) if is_key else ()
+
+
+def aliases(item: ProblemTally) -> Iterator[Alias]:
+    """For each undeclared key, the one property that fits it best in type and meaning, if one does."""
+    wanted = None if item.problem.code in ABOUT_A_KEY else _steps(item)[-1:]
+    for key in undeclared_keys(item):
+        # An alias holds for every later call, so null, which fits anything, proves nothing.
+        types = {kind for name, kind in item.sent if name == key} - {"null"}
+        scores = {
+            name: likeness(key, name, item.tool)
+            for node in _objects(item)
+            for name in node.properties
+            if types and types <= node.child(name).types and all(name != other for other, _ in item.sent)
+        }
+        best = max(scores.values(), default=0)
+        names = [name for name, score in scores.items() if score == best]
+        if best and len(names) == 1 and wanted in (None, names):
+            yield Alias(key, names[0])
+
+
+def could_be_generated(item: ProblemTally) -> bool:
+    """Whether the key was refused only for an `additionalProperties: false` that counts as authored."""
+    if item.problem.code != "unknown-key" or item.configured is None or item.configured.entry.unknown_keys == "refuse":
+        return False
+    return any(not node.graph.opened and node.keyword("additionalProperties") is False for node in _objects(item))
+
+
+def could_be_closed(item: ProblemTally) -> bool:
+    """Whether a key reached a server's tool, whose schema cannot be edited from here."""
+    return item.problem.code == "passed-key" and item.server is not None
