@@ -2,22 +2,17 @@
 
 from typing import Literal, NamedTuple
 
-from ..syntax.values import Json, Where
+from ..syntax.edits import Edit as Edit
+from ..syntax.values import Where
 
 Severity = Literal["error", "warning", "hint"]
-
-
-class Edit(NamedTuple):
-    """`set` gives the member at `where` a value, adding it if need be."""
-
-    action: Literal["set", "remove"]
-    where: Where
-    value: Json = None
 
 
 class Fix(NamedTuple):
     title: str
     edits: tuple[Edit, ...]
+    is_safe: bool = False
+    """Whether the tool takes the same calls afterwards, and means the same. `check --fix` applies only these."""
 
 
 class Finding(NamedTuple):

@@ -1,6 +1,8 @@
-"""Changing one member of a document, and leaving its comments and layout as they are."""
+"""Changing members of a document, and leaving its comments and layout as they are."""
 
 import re
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
 
 from .outline import Span, Spot, outline
 from .values import Json, Where, dumps
@@ -9,12 +11,22 @@ _COMMA = re.compile(r"(?:\s|//[^\r\n]*+|/\*.*?\*/)*+,", re.DOTALL)
 _REST_OF_LINE = re.compile(r"(?:[ \t]|//[^\r\n]*+|/\*.*?\*/)*+(?=[\r\n])", re.DOTALL)
 _BLANK_REST = re.compile(r"[ \t]*+(?:\r\n?|\n)")
 _INDENT = re.compile(r"[ \t]*+")
-_FIRST_INDENT = re.compile(r"^[ \t]++(?=[^\s*])", re.MULTILINE)
+_FIRST_INDENT = re.compile(r"(?<![^\r\n])[ \t]++(?=[^\s*])")
 _IDENTIFIER = re.compile(r"[A-Za-z_$][A-Za-z0-9_$]*")
+_STRING_OR_COMMENT = re.compile(r""""(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'|(/[/*])""", re.DOTALL)
+
+
+class Edit(NamedTuple):
+    """`set` gives the member at `where` a value, adding it if need be. `rename` makes `value` its key."""
+
+    action: Literal["set", "remove", "rename"]
+    where: Where
+    value: Json = None
 
 
 def _line_start(text: str, offset: int) -> int:
-    return max(text.rfind("\n", 0, offset), text.rfind("\r", 0, offset)) + 1
+    start = text.rfind("\n", 0, offset) + 1
+    return max(start, text.rfind("\r", start, offset) + 1)
 
 
 def _space_at(text: str, offset: int) -> str:
@@ -34,7 +46,7 @@ class _Style:
     """How the document writes things, so that what is added looks like the rest."""
 
     def __init__(self, text: str, top: Spot, *, json5: bool) -> None:
-        self.newline = "\r\n" if "\r\n" in text else "\n"
+        self.newline = next((end for end in ("\r\n", "\n", "\r") if end in text), "\n")
         self.step = match[0] if (match := _FIRST_INDENT.search(text)) else "  "
         key = next((child.key for child in top.children.values() if child.key), None)
         self.bare_keys = text[key.start] not in "\"'" if key else json5
@@ -44,6 +56,8 @@ class _Style:
 
     def value(self, value: Json, indent: str | None) -> str:
         """On one line if `indent` is None, or if it holds no object."""
+        if isinstance(value, list):
+            return "[" + ", ".join(self.value(item, None) for item in value) + "]"
         if not isinstance(value, dict) or not value:
             return dumps(value)
         if indent is None or not any(isinstance(item, dict) for item in value.values()):
@@ -55,9 +69,11 @@ class _Style:
 
 def set_member(text: str, where: Where, value: Json, *, json5: bool = False) -> str:
     """Adds the member if need be, and the objects above it. `json5` is the style for a document that has none yet."""
-    top = spot = outline(text)
-    style = _Style(text, top, json5=json5)
-    depth = 0
+    return _set(text, where, value, _Style(text, outline(text), json5=json5))
+
+
+def _set(text: str, where: Where, value: Json, style: _Style) -> str:
+    spot, depth = outline(text), 0
     while depth < len(where) and where[depth] in spot.children:
         spot, depth = spot.children[where[depth]], depth + 1
     opener = text[spot.value.start]
@@ -111,6 +127,50 @@ def remove_member(text: str, where: Where) -> str:
     for cut in sorted([*cuts, Span(start, end)], reverse=True):
         text = text[: cut.start] + text[cut.end :]
     return text
+
+
+def _rename(text: str, old: str | int, name: str) -> str:
+    key = outline(text).children[old].key
+    assert key
+    is_bare = text[key.start] not in "\"'" and _IDENTIFIER.fullmatch(name)
+    return text[: key.start] + (name if is_bare else dumps(name)) + text[key.end :]
+
+
+def apply_edits(text: str, edits: Iterable[Edit]) -> str:
+    """Every `where` is a place in `text` as it is given."""
+    return _apply(text, edits, _Style(text, outline(text), json5=False))
+
+
+def _apply(text: str, edits: Iterable[Edit], style: _Style) -> str:
+    """Each member is edited as a document of its own, so that many edits do not each read the whole text."""
+    children = outline(text).children
+    own: list[Edit] = []
+    inner: dict[str | int, list[Edit]] = {}
+    for edit in edits:
+        if len(edit.where) > 1 and edit.where[0] in children:
+            inner.setdefault(edit.where[0], []).append(edit._replace(where=edit.where[1:]))
+        else:
+            own.append(edit)
+    pieces, done = [], 0
+    for (start, end), step in sorted((children[step].value, step) for step in inner):
+        indent = _indent_at(text, start)
+        pieces += [text[done:start], _apply(indent + text[start:end], inner[step], style).removeprefix(indent)]
+        done = end
+    text = "".join(pieces) + text[done:]
+    for action, where, value in own:
+        if action == "set":
+            text = _set(text, where, value, style)
+        else:
+            text = remove_member(text, where) if action == "remove" else _rename(text, where[0], value)
+    return text
+
+
+def drops_comment(text: str, top: Spot, edit: Edit) -> bool:
+    """Whether there is a comment inside what the edit replaces or removes. `top` is the outline of `text`."""
+    spot = top.find(edit.where[:-1]).children.get(edit.where[-1])
+    if spot is None or edit.action == "rename":
+        return False
+    return any(match[1] for match in _STRING_OR_COMMENT.finditer(text, _start(spot), spot.value.end))
 
 
 def difference(old: str, new: str) -> tuple[Span, str]:
