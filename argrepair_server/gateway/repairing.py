@@ -12,11 +12,11 @@ from ..reply.events import MAX_CALLS, ReplyError
 from ..reply.machine import Machine
 from ..rpc.messages import encode
 from ..syntax.values import loads_exactly
+from ..web.failure import Failure, too_large
+from ..web.limits import MAX_BODY, MAX_STREAM, off_the_loop, read_all
+from ..web.upstream import ABOUT_THE_BODY, Upstream, end_to_end
 from .exchange import Exchange, Step
-from .failure import Failure, too_large
-from .limits import MAX_BODY, MAX_STREAM, off_the_loop, read_all
 from .outbound import AgentGone, Outbound
-from .upstream import ABOUT_THE_BODY, Upstream, end_to_end
 
 Note = Callable[[Step, bytes], None]
 """Told what came of a reply, with its JSON as the upstream sent it."""
@@ -34,11 +34,12 @@ class Repairing:
     async def run(self, body: bytes) -> web.StreamResponse:
         """`body` is the agent's own bytes. Raises Failure or AgentGone."""
         request = self._outbound.request
+        target = request.rel_url.raw_path_qs
         headers = end_to_end(request.headers, "content-length")
         headers["Accept-Encoding"] = "identity"
         for _ in range(MAX_CALLS):
             try:
-                async with self._upstream.send(request, headers, body, decodes=True) as answer:
+                async with self._upstream.send(request.method, target, headers, body, decodes=True) as answer:
                     result = await self._take(answer)
             except ReplyError as error:
                 raise Failure(502, f"the upstream's answer is malformed: {error}") from None

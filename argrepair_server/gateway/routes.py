@@ -13,19 +13,19 @@ from ..reply.events import ReplyError
 from ..rpc.calls_file import CallsFile
 from ..rpc.messages import encode
 from ..version import __version__
+from ..web import inbound
+from ..web.failure import Failure
+from ..web.limits import off_the_loop
+from ..web.upstream import Upstream, end_to_end
 from ..workspace.service import ReplyRequest, Request, Service
 from ..workspace.workspace import Workspace
-from . import inbound
 from .apis import Api, api_for, error_api_for
 from .asked import Asked
 from .exchange import Exchange
-from .failure import Failure
 from .journal import Journal
-from .limits import off_the_loop
 from .outbound import AgentGone, Outbound
 from .repairing import Repairing
 from .tools import Shelf, Tools
-from .upstream import Upstream, end_to_end
 
 HEALTH = "/argrepair/health"
 
@@ -42,7 +42,7 @@ class Options(NamedTuple):
 class Gateway:
     def __init__(self, workspace: Workspace, options: Options, *, is_local: bool) -> None:
         self._options, self._is_local, self._is_disabled = options, is_local, is_disabled()
-        self._upstream = Upstream(options.upstream, options.proxy, options.timeout)
+        self._upstream = Upstream(options.upstream, options.proxy, options.timeout, resends=True)
         self._shelf, self._service = Shelf(), Service(lambda: workspace.settings, self._record)
         self.journal = Journal(workspace)
 
@@ -73,7 +73,7 @@ class Gateway:
         self.journal.say(f"error {failure.status}: {failure.message}")
         if outbound.has_begun:
             return await outbound.fail(failure.for_the_agent)
-        return error_response(outbound.request, failure)
+        return self.error_response(outbound.request, failure)
 
     async def _route(self, outbound: Outbound) -> web.StreamResponse:
         request = outbound.request
@@ -135,11 +135,15 @@ class Gateway:
 
     async def _relay(self, outbound: Outbound, body: object) -> web.StreamResponse:
         request = outbound.request
-        async with self._upstream.send(request, end_to_end(request.headers), body, decodes=False) as answer:
+        target, headers = request.rel_url.raw_path_qs, end_to_end(request.headers)
+        async with self._upstream.send(request.method, target, headers, body, decodes=False) as answer:
             await outbound.begin(answer.status, end_to_end(answer.headers))
             return await outbound.relay(answer.content)
 
+    def error_response(self, request: web.BaseRequest, failure: Failure) -> web.Response:
+        body = encode(error_api_for(request.path).error(failure.status, failure.for_the_agent))
+        return web.Response(status=failure.status, body=body, content_type="application/json")
 
-def error_response(request: web.BaseRequest, failure: Failure) -> web.Response:
-    body = encode(error_api_for(request.path).error(failure.status, failure.for_the_agent))
-    return web.Response(status=failure.status, body=body, content_type="application/json")
+    def stopping(self, open_requests: int) -> None:
+        if open_requests:
+            self.journal.say(f"stopping after the open requests ({open_requests}); signal again to stop now")

@@ -8,6 +8,7 @@ import socket
 import sys
 
 import aiohttp
+import uvloop
 from aiohttp import web
 
 from tests.support.raw_http import DONE, call, chunk, completion
@@ -68,4 +69,4 @@ async def main():
 
 
 if __name__ == "__main__":
-    asyncio.run(main())
+    uvloop.run(main())

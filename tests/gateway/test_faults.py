@@ -22,7 +22,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from argrepair_server.cli import main
-from argrepair_server.gateway.inbound import zstd
+from argrepair_server.web.inbound import zstd
 from tests.support.client import eventually, patched
 from tests.support.gateway import Gateway
 from tests.support.raw_http import (
@@ -474,12 +474,12 @@ def test_a_plain_upstream_is_reached_through_its_proxy(upstream, tmp_path):
         ("--upstream http://[", "must be a URL"),
         ("--upstream http://me:secret@127.0.0.1", "no credentials"),
         ("--upstream http://127.0.0.1/?key=secret", "no query"),
-        ("--upstream http://localhost:{free} --port {free}", "the gateway's own address"),
+        ("--upstream http://localhost:{free} --port {free}", "argrepair's own address"),
         ("--retries -1", "--retries"),
         ("--timeout 0", "--timeout"),
         ("--timeout nan", "--timeout"),
         ("--timeout inf", "--timeout"),
-        ("--host=", "--host is empty"),
+        ("--host=", "host to listen on is empty"),
         ("--port 70000", "cannot listen"),
         ("--port {taken}", "already in use"),
         ("--record {folder}", "Is a directory"),

@@ -1,4 +1,4 @@
-"""The one server that the gateway talks to."""
+"""The one server that requests are passed on to."""
 
 import asyncio
 import contextlib
@@ -9,7 +9,6 @@ from collections.abc import AsyncIterator
 from types import SimpleNamespace
 
 import aiohttp
-from aiohttp import web
 from multidict import CIMultiDict, MultiMapping
 from yarl import URL
 
@@ -52,8 +51,9 @@ async def _note_kept_connection(_session: object, context: SimpleNamespace, _par
 
 
 class Upstream:
-    def __init__(self, url: URL, proxy: URL | None, seconds: float) -> None:
-        """`seconds` is the longest silence."""
+    def __init__(self, url: URL, proxy: URL | None, seconds: float | None, *, resends: bool) -> None:
+        """`seconds` is the longest silence. Unless it `resends`, no request can reach the server twice."""
+        self._resends = resends
         self._origin, self._proxy, self._seconds = str(url.origin()), proxy, seconds
         tracing = aiohttp.TraceConfig()
         tracing.on_connection_reuseconn.append(_note_kept_connection)
@@ -61,7 +61,9 @@ class Upstream:
             connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=_IDLE_SECONDS),
             cookie_jar=aiohttp.DummyCookieJar(),
             skip_auto_headers=("User-Agent", "Accept", "Accept-Encoding", "Content-Type"),
-            timeout=aiohttp.ClientTimeout(sock_connect=min(seconds, _CONNECT_SECONDS), sock_read=seconds),
+            timeout=aiohttp.ClientTimeout(
+                sock_connect=min(seconds or _CONNECT_SECONDS, _CONNECT_SECONDS), sock_read=seconds
+            ),
             max_field_size=MAX_HEADER,
             read_bufsize=64 << 10,
             trace_configs=[tracing],
@@ -72,14 +74,17 @@ class Upstream:
 
     @contextlib.asynccontextmanager
     async def send(
-        self, request: web.BaseRequest, headers: CIMultiDict[str], body: object, *, decodes: bool
+        self, method: str, target: str, headers: CIMultiDict[str], body: object, *, decodes: bool
     ) -> AsyncIterator[aiohttp.ClientResponse]:
-        """Leaving the block closes the request. Raises Failure, also for what goes wrong in reading the answer."""
-        url, answer = URL(self._origin + request.rel_url.raw_path_qs, encoded=True), None
+        """`target` is an encoded path and query. Leaving the block closes the request.
+
+        Raises Failure, also for what goes wrong in reading the answer.
+        """
+        url, answer = URL(self._origin + target, encoded=True), None
         try:
             # aiohttp times the silence only once the body is sent, which a stuck upstream never lets a large one be.
             async with asyncio.timeout(self._seconds if isinstance(body, bytes) else None):
-                answer = await self._request(request.method, url, headers, body, decodes)
+                answer = await self._request(method, url, headers, body, decodes)
             async with answer:
                 yield answer
         except (TimeoutError, aiohttp.ClientError) as error:
@@ -103,7 +108,7 @@ class Upstream:
                 )
             except (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError):
                 # llama.cpp closes a connection just after a stream, though it said that it would keep it.
-                if not (attempt.is_on_kept_connection and isinstance(body, bytes)):
+                if not (self._resends and attempt.is_on_kept_connection and isinstance(body, bytes)):
                     raise
 
     def _failure(self, error: Exception, *, has_answered: bool) -> Failure:

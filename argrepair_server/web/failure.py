@@ -2,7 +2,7 @@
 
 
 class Failure(Exception):
-    """The agent gets this as its API's own error, and the terminal shows it."""
+    """The client gets this as its protocol's own error, and the terminal shows it."""
 
     def __init__(self, status: int, message: str, quoted: str = "") -> None:
         """`message` holds nothing of the request or the reply. `quoted` may, so it is for the agent alone."""

@@ -5,44 +5,53 @@ import logging
 import signal
 import socket
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol
 
 from aiohttp import web
 
 from ..host.log import log_bug
-from ..workspace.workspace import Workspace
 from .failure import Failure
-from .inbound import is_loopback
-from .routes import Gateway, Options, error_response
 from .upstream import MAX_HEADER
 
 _LAST_WRITES_SECONDS = 5.0
 
 
-async def serve(workspace: Workspace, options: Options, listener: socket.socket, ready: Callable[[], None]) -> None:
-    """A second signal ends it at once."""
-    loop = asyncio.get_running_loop()
-    gateway = Gateway(workspace, options, is_local=is_loopback(listener.getsockname()[0]))
+class Service(Protocol):
+    async def handle(self, request: web.BaseRequest) -> web.StreamResponse: ...
+
+    def error_response(self, request: web.BaseRequest, failure: Failure) -> web.Response: ...
+
+    def stopping(self, open_requests: int) -> None:
+        """Told of the first signal, so that it can end the requests that would never end by themselves."""
+
+    async def close(self) -> None: ...
+
+
+async def serve(
+    make: Callable[[], Service], listener: socket.socket, ready: Callable[[], None], seconds: float
+) -> None:
+    """After a signal it waits `seconds` for the open requests. A second signal ends it at once."""
+    loop, service = asyncio.get_running_loop(), make()
     open_requests: set[asyncio.Task[Any]] = set()
     is_stopping = False
 
     async def handle(request: web.BaseRequest) -> web.StreamResponse:
         if is_stopping:
             # It came on a connection that was already open. The client will try again, and find another copy.
-            response = error_response(request, Failure(503, "the gateway is stopping"))
+            response = service.error_response(request, Failure(503, "it is stopping"))
             response.force_close()
             return response
         if task := asyncio.current_task():
             open_requests.add(task)
             task.add_done_callback(open_requests.discard)
-        return await gateway.handle(request)
+        return await service.handle(request)
 
     async def finish() -> None:
         # aiohttp's own wait stops reading, so a request whose body is still arriving would never end.
         await site.stop()
+        service.stopping(len(open_requests))
         if open_requests:
-            gateway.journal.say(f"stopping after the open requests ({len(open_requests)}); signal again to stop now")
-            await asyncio.wait(open_requests, timeout=options.timeout)
+            await asyncio.wait(open_requests, timeout=seconds)
         await runner.cleanup()
 
     # The logs of aiohttp and asyncio quote requests and arguments, credentials and all.
@@ -67,4 +76,4 @@ async def serve(workspace: Workspace, options: Options, listener: socket.socket,
     is_stopping = True
     ends = [asyncio.create_task(finish()), asyncio.create_task(signals.get())]
     await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
-    await gateway.close()
+    await service.close()

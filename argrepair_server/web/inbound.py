@@ -37,7 +37,7 @@ def check_is_local(request: web.BaseRequest) -> None:
     """A web page can reach a port on loopback, by its address or by rebinding its own name to it."""
     for header, scheme in (("Host", "http://"), ("Origin", "")):
         if header in request.headers and not _is_local(scheme + request.headers[header]):
-            raise Failure(403, f"this gateway is on loopback, and takes no request with another {header}")
+            raise Failure(403, f"it is on loopback, and takes no request with another {header}")
 
 
 def invite_body(request: web.BaseRequest) -> None:
