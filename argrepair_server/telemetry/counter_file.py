@@ -6,27 +6,16 @@ import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from .counter_key import OTHER, Key, overflow
+from . import counter_tables as tables
+from .counter_key import Key
+from .counts import Counts
 
-FORMAT = 1
+# `user_version` is the oldest format whose servers can share the file. They refuse a higher number, and lose what
+# they count from then on, so it rises only with a change that they could not live with.
+_SHARED_WITH = 1
 MAX_ROWS = 10_000
 _APPLICATION_ID = 0x41524752
 _BUSY_SECONDS = 2.0
-
-_CREATE = """
-CREATE TABLE counters (
-    model TEXT NOT NULL, tool TEXT NOT NULL, status TEXT NOT NULL, shape TEXT NOT NULL,
-    count INTEGER NOT NULL, seen INTEGER NOT NULL,
-    PRIMARY KEY (model, tool, status, shape)
-) WITHOUT ROWID
-"""
-_ADD = """
-INSERT INTO counters VALUES (?, ?, ?, ?, ?, ?)
-ON CONFLICT (model, tool, status, shape) DO UPDATE SET count = count + excluded.count, seen = excluded.seen
-"""
-_STALEST = """
-SELECT model, tool, status, shape, count FROM counters WHERE shape != ? ORDER BY seen / 86400, count, seen LIMIT ?
-"""
 
 
 class CounterError(Exception):
@@ -65,28 +54,31 @@ def _has_counters(database: sqlite3.Connection, path: Path) -> bool:
     """False for a new file. Raises CounterError for one in another format."""
     (version,) = database.execute("PRAGMA user_version").fetchone()
     (application,) = database.execute("PRAGMA application_id").fetchone()
-    if (application, version) == (_APPLICATION_ID, FORMAT):
+    if (application, version) == (_APPLICATION_ID, _SHARED_WITH):
         return True
-    if application == _APPLICATION_ID and version > FORMAT:
+    if application == _APPLICATION_ID and version > _SHARED_WITH:
         raise CounterError(f"{path} has format {version}, which needs a later argrepair")
     if application or version or database.execute("SELECT 1 FROM sqlite_master").fetchone():
         raise _damaged(path, "it is not a counters file")
     return False
 
 
-def read(path: Path) -> dict[Key, int]:
-    """Raises CounterError."""
+def load(path: Path, tool: str | None = None, since: int | None = None) -> Counts:
+    """Either format, which it leaves as it is. Raises CounterError."""
     if not _exists(path):
-        return {}
+        return Counts()
     # Opened for writing where that is allowed, so that what a killed server left half done is rolled back.
     with _opened(path, "rw") as database:
         database.execute("BEGIN")
-        if not _has_counters(database, path):
-            return {}
-        rows = database.execute("SELECT model, tool, status, shape, count FROM counters").fetchall()
-    if any([type(cell) for cell in row] != [str, str, str, str, int] for row in rows):
-        raise _damaged(path, "a row is not a counter")
-    return {row[:4]: row[4] for row in rows}
+        try:
+            return tables.select(database, tool, since) if _has_counters(database, path) else Counts()
+        except ValueError as error:
+            raise _damaged(path, str(error)) from None
+
+
+def read(path: Path) -> dict[Key, int]:
+    """The totals alone. Raises CounterError."""
+    return load(path).totals()
 
 
 def _exists(path: Path) -> bool:
@@ -99,21 +91,18 @@ def _exists(path: Path) -> bool:
     return True
 
 
-def add(path: Path, counts: Mapping[Key, int]) -> None:
-    """All of `counts` or none. Raises CounterError."""
+def add(path: Path, totals: Mapping[Key, int], details: Counts | None = None) -> None:
+    """All or nothing, with the upgrade of an older file. `details` break `totals` down. Raises CounterError."""
     now = int(time.time())
     with _opened(path, "rwc") as database:
         database.execute("BEGIN IMMEDIATE")
         if not _has_counters(database, path):
-            database.execute(_CREATE)
+            database.execute(tables.FORMAT_1)
             database.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
-            database.execute(f"PRAGMA user_version = {FORMAT}")
-        database.executemany(_ADD, [(*key, count, now) for key, count in counts.items()])
-        (rows,) = database.execute("SELECT count(*) FROM counters").fetchone()
-        if rows > MAX_ROWS:
-            # The stalest and rarest are folded into one row a status.
-            stale = database.execute(_STALEST, (OTHER, rows - MAX_ROWS + 3)).fetchall()
-            where = "model = ? AND tool = ? AND status = ? AND shape = ?"
-            database.executemany(f"DELETE FROM counters WHERE {where}", [row[:4] for row in stale])
-            database.executemany(_ADD, [(*overflow(row[:4]), row[4], now) for row in stale])
+            database.execute(f"PRAGMA user_version = {_SHARED_WITH}")
+        if not tables.is_format_2(database):
+            tables.upgrade(database)
+        # The details come first, so that a total that is folded at once takes them with it.
+        tables.add_details(database, details or Counts(), now)
+        tables.add_totals(database, totals, now, MAX_ROWS)
         database.execute("COMMIT")

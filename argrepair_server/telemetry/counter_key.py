@@ -1,7 +1,11 @@
-"""What calls are counted by."""
+"""What calls and their faults are counted by. An empty string stands for "none"."""
+
+from typing import Literal, NamedTuple
 
 Key = tuple[str, str, str, str]
-"""Model, tool, status and shape."""
+"""Model, tool, status and shape: one row of `counters`, and one OpenTelemetry series."""
+
+Fate = Literal["refused", "passed", "repaired"]
 
 OTHER = "*"
 
@@ -9,3 +13,55 @@ OTHER = "*"
 def overflow(key: Key) -> Key:
     """Where a key is counted once there is no room for more, so that each status's total stays right."""
     return (OTHER, OTHER, key[2], OTHER)
+
+
+class CallKey(NamedTuple):
+    """A Key, told apart further."""
+
+    model: str
+    tool: str
+    status: str
+    shape: str
+    server: str = ""
+    is_observed: bool = False
+    """The call went on untouched, and `status` is what would have come of it."""
+
+    @property
+    def total(self) -> Key:
+        return self[:4]
+
+
+class FaultKey(NamedTuple):
+    """One thing that was wrong with a call."""
+
+    tool: str
+    server: str
+    model: str
+    is_observed: bool
+    fate: Fate
+    code: str
+    """The problem's code, or the repair's rule."""
+    path: str
+    """A redacted pointer to the property or the key."""
+    keyword: str = ""
+    is_key: bool = False
+    """Whether `path` ends in a key that the tool does not declare."""
+    meant: str = ""
+    """The property that the key is close to, or was renamed to."""
+    alias: str = ""
+    """For a key, the property that it could safely be an alias of. For a missing property, that key."""
+    may_open: bool = False
+    """Whether the key would pass if the tool were marked as generated."""
+
+
+class Times(NamedTuple):
+    """How often a fault was seen."""
+
+    calls: int = 0
+    alone: int = 0
+    """The refused calls that had nothing else wrong."""
+    seen: int = 0
+    """The Unix time of the last one, if it is known."""
+
+    def plus(self, other: "Times") -> "Times":
+        return Times(self.calls + other.calls, self.alone + other.alone, max(self.seen, other.seen))

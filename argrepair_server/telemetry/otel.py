@@ -3,12 +3,12 @@
 import logging
 import os
 import threading
-from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from ..host.log import log
 from ..version import __version__
 from .counter_key import Key, overflow
+from .counts import Counts
 
 if TYPE_CHECKING:
     from opentelemetry.sdk.metrics.export import MetricExporter
@@ -17,10 +17,15 @@ MAX_SERIES = 2000
 _PATIENCE_AT_EXIT = 3.0
 
 
+def _choice(*variables: str) -> str:
+    """The first that is set. OpenTelemetry's named values are good in any case, and a blank one is unset."""
+    return next(filter(None, (os.environ.get(variable, "").strip().lower() for variable in variables)), "")
+
+
 def open_exporter() -> "Exporter | None":
     """None unless the environment asks for OTLP and it can be had."""
-    exporters = (os.environ.get("OTEL_METRICS_EXPORTER") or "otlp").lower().replace(" ", "").split(",")
-    if os.environ.get("OTEL_SDK_DISABLED", "").strip().lower() == "true" or "otlp" not in exporters:
+    exporters = map(str.strip, (_choice("OTEL_METRICS_EXPORTER") or "otlp").split(","))
+    if _choice("OTEL_SDK_DISABLED") == "true" or "otlp" not in exporters:
         return None
     # The SDK would write each failure to standard error, which nobody may be reading.
     logger = logging.getLogger("opentelemetry")
@@ -45,8 +50,7 @@ class _ToLog(logging.Handler):
 
 
 def _otlp_exporter() -> "MetricExporter":
-    variables = ("OTEL_EXPORTER_OTLP_METRICS_PROTOCOL", "OTEL_EXPORTER_OTLP_PROTOCOL")
-    protocol = next(filter(None, map(os.environ.get, variables)), "http/protobuf").strip()
+    protocol = _choice("OTEL_EXPORTER_OTLP_METRICS_PROTOCOL", "OTEL_EXPORTER_OTLP_PROTOCOL") or "http/protobuf"
     if protocol == "grpc":
         from opentelemetry.exporter.otlp.proto.grpc import metric_exporter as over_grpc
 
@@ -71,14 +75,21 @@ class Exporter:
         self._provider = MeterProvider([reader], resource, shutdown_on_exit=False)
         meter = self._provider.get_meter("argrepair", __version__)
         self._calls = meter.create_counter("argrepair.calls", "{call}", "Tool calls, by what came of them.")
+        self._observed = meter.create_counter(
+            "argrepair.observed_calls", "{call}", "Those of argrepair.calls that were only observed, and ran untouched."
+        )
         self._series: set[Key] = set()
 
-    def add(self, counts: Mapping[Key, int]) -> None:
-        for key, count in counts.items():
+    def add(self, counts: Counts) -> None:
+        for call, count in counts.calls.items():
+            key = call.total
             if key not in self._series and len(self._series) >= MAX_SERIES:
                 key = overflow(key)
             self._series.add(key)
-            self._calls.add(count, dict(zip(("model", "tool", "status", "shape"), key, strict=True)))
+            attributes = dict(zip(("model", "tool", "status", "shape"), key, strict=True))
+            self._calls.add(count, attributes)
+            if call.is_observed:
+                self._observed.add(count, attributes)
 
     def close(self) -> None:
         """Send what is left, unless the collector is too slow."""

@@ -46,7 +46,7 @@ def the_file(state):
 def test_counts_add_up_across_servers_and_stay_in_their_workspace(spawn, root, open_folder):
     first, second = spawn(), spawn()
     make_calls(first)
-    assert first.request("repair/stats") == {"counters": COUNTED}
+    assert first.request("repair/stats")["counters"] == COUNTED
     make_calls(second)
     second.process.send_signal(signal.SIGTERM)
     assert (first.finish(), second.process.wait(60)) == (0, 143)

@@ -1,0 +1,80 @@
+"""Counts of calls and of their faults, and their JSON."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from ..syntax.values import Json
+from .counter_key import CallKey, FaultKey, Key, Times, overflow
+
+# JSON's name for each field of a key, in the fields' order.
+_CALL_FIELDS = ("model", "tool", "status", "shape", "server", "observed")
+_FAULT_FIELDS = (
+    *("tool", "server", "model", "observed", "fate", "code"),
+    *("path", "keyword", "undeclared", "meant", "alias", "mayOpen"),
+)
+
+
+@dataclass
+class Counts:
+    calls: Counter[CallKey] = field(default_factory=Counter)
+    faults: dict[FaultKey, Times] = field(default_factory=dict)
+    """One that a filter left out stays, with no calls, since it may be the reason that an alias is unsafe."""
+    undated: Counter[CallKey] = field(default_factory=Counter)
+    """The calls that a filter by time left out for want of a date."""
+
+    def add_fault(self, key: FaultKey, times: Times) -> None:
+        self.faults[key] = self.faults.get(key, Times()).plus(times)
+
+    def add(self, other: "Counts") -> None:
+        self.calls.update(other.calls)
+        for key, times in other.faults.items():
+            self.add_fault(key, times)
+
+    def shrink(self, limit: int) -> None:
+        """Past `limit`, the rarer half go: calls into one counter a status, and faults for good."""
+        if len(self.calls) > limit:
+            for key, _ in self.calls.most_common()[limit // 2 :]:
+                count = self.calls.pop(key)
+                self.calls[CallKey(*overflow(key.total), "", key.is_observed)] += count
+        if len(self.faults) > limit:
+            self.faults = dict(sorted(self.faults.items(), key=lambda item: -item[1].calls)[: limit // 2])
+
+    def totals(self, *, only_observed: bool = False) -> Counter[Key]:
+        totals: Counter[Key] = Counter()
+        for key, count in self.calls.items():
+            if key.is_observed or not only_observed:
+                totals[key.total] += count
+        return totals
+
+    def to_json(self) -> dict[str, Json]:
+        observed = self.totals(only_observed=True)
+        counters = [
+            _row(_CALL_FIELDS, key, count=count) | ({"observed": observed[key]} if key in observed else {})
+            for key, count in sorted(self.totals().items())
+        ]
+        calls = [_row(_CALL_FIELDS, key, count=count) for key, count in sorted(self.calls.items())]
+        faults = [
+            _row(_FAULT_FIELDS, key, count=times.calls, alone=times.alone)
+            for key, times in sorted(self.faults.items())
+            if times.calls
+        ]
+        return {"counters": counters, **({"calls": calls} if calls else {}), **({"faults": faults} if faults else {})}
+
+    @classmethod
+    def from_json(cls, report: Json) -> "Counts":
+        """Also reads the report of a daemon that knows only format 1."""
+        counts = cls()
+        for row in report.get("calls", report["counters"]):
+            counts.calls[CallKey(*_cells(_CALL_FIELDS, row))] += row["count"]
+        for row in report.get("faults", ()):
+            counts.add_fault(FaultKey(*_cells(_FAULT_FIELDS, row)), Times(row["count"], row["alone"]))
+        return counts
+
+
+def _row(names: tuple[str, ...], key: tuple[Json, ...], **more: int) -> dict[str, Json]:
+    cells = zip(names, key, strict=False)
+    return {name: cell or None if name in ("model", "server") else cell for name, cell in cells} | more
+
+
+def _cells(names: tuple[str, ...], row: Json) -> list[Json]:
+    return ["" if row[name] is None else row[name] for name in names if name in row]
