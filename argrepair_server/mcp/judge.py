@@ -8,7 +8,7 @@ from ..host.log import warn
 from ..policy.entry import of_server
 from ..policy.posture import Posture
 from ..rpc.calls_file import CallsFile, as_params
-from ..rpc.reporter import Report, Reporter
+from ..rpc.reporter import Report, Reporter, ServerTools
 from ..syntax.values import Json
 from ..workspace.mcp_calls import Decision, McpCall
 from ..workspace.registry import Registry
@@ -29,7 +29,7 @@ class Listed:
     def __init__(self, server: str, definitions: list[Json]) -> None:
         self.server = server
         self.definitions = [of_server(definition, server) for definition in definitions]
-        self.registry = Registry()
+        self.registry, self.for_the_daemon = Registry(), ServerTools(server, self.definitions)
         for tool in self.registry.register(self.definitions).rejected:
             warn(f"calls to {tool.name} are forwarded unchecked: {tool.message}")
 
@@ -60,6 +60,14 @@ class Judge:
             self._options.record.add(request)
         return self._call(listed, request, None).decide()
 
+    def is_clean(self, listed: Listed, name: str, arguments: object) -> bool:
+        """Whether the call is to a listed tool, and needs no repair and no note. Nothing is recorded."""
+        call = McpCall(
+            Service(lambda: self._workspace.settings), self._request(listed, name, arguments), listed.registry
+        )
+        outcome = call.decide().outcome
+        return outcome.tool is not None and outcome.result.status == "clean" and not outcome.result.hints
+
     def conclude(self, listed: Listed, name: str, arguments: object, error: str | None) -> str | None:
         """Once for each decision that awaits the answer. Returns the note for the result."""
         return self._call(listed, self._request(listed, name, arguments), {"error": error}).conclude(error)
@@ -72,6 +80,6 @@ class Judge:
         def report(_request: Request, _tools: object, outcome: Outcome) -> None:
             posture = None if request.posture is None else request.posture.name.lower()
             params = as_params(request, posture=posture, observe=request.observe, answer=answer)
-            self._reporter.report(Report("repair/mcpCall", params, [outcome], request.model, listed.definitions))
+            self._reporter.report(Report("repair/mcpCall", params, [outcome], request.model, listed.for_the_daemon))
 
         return McpCall(Service(lambda: self._workspace.settings, report), request, listed.registry)

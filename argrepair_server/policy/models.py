@@ -8,7 +8,7 @@ from .policy import Profile
 from .posture import Posture
 
 
-def _glob(pattern: str) -> re.Pattern[str]:
+def glob(pattern: str) -> re.Pattern[str]:
     """Only * and ? are special, since model ids hold brackets and slashes."""
     first, *rest = (re.escape(part).replace(r"\?", ".") for part in pattern.split("*"))
     # Each part but the last is taken where it first fits, so that matching never backtracks.
@@ -20,7 +20,7 @@ class Models:
     def __init__(self, profiles: Mapping[str, Profile]) -> None:
         self._profiles = profiles
         globs = sorted((key for key in profiles if "*" in key or "?" in key), key=len, reverse=True)
-        self._globs = [(_glob(key), profiles[key]) for key in globs]
+        self._globs = [(glob(key), profiles[key]) for key in globs]
         self._remembered = functools.lru_cache(1024)(self._match)
 
     def __eq__(self, other: object) -> bool:
@@ -35,5 +35,5 @@ class Models:
     def _match(self, model: str | None) -> Profile:
         if not model:
             return self._profiles.get("*", Profile())
-        matching = (profile for glob, profile in self._globs if glob.fullmatch(model))
+        matching = (profile for pattern, profile in self._globs if pattern.fullmatch(model))
         return self._profiles.get(model) or next(matching, Profile())

@@ -14,7 +14,7 @@ from .posture import Posture
 
 T = TypeVar("T")
 
-_GENERATORS = ("zod", "arktype", "generated")
+GENERATORS = ("zod", "arktype", "generated")
 
 
 class Profile(NamedTuple):
@@ -42,7 +42,7 @@ class Policy:
         self.posture = profile.posture if is_decided else cast(Posture, entry.posture)
         self.disabled = profile.disable | (entry.disable or frozenset())
         self.refuse_unknown_keys = profile.refuse_unknown_keys or entry.unknown_keys == "refuse"
-        self.root = tool.root(Leeway((entry.origin or "").lower() in _GENERATORS, entry.text_limits == "pass"))
+        self.root = tool.root(Leeway((entry.origin or "").lower() in GENERATORS, entry.text_limits == "pass"))
         self.aliases = {fold(alias): name for alias, name in entry.aliases.items()}
         self.fields = entry.fields if self.posture else {}
         self.field_routes = frozenset(path[:length] for path in self.fields for length in range(len(path) + 1))

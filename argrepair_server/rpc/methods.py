@@ -7,7 +7,7 @@ from ..cascade.core.result import Outcome
 from ..policy.posture import Posture, read_posture
 from ..providers.request import sort_tools
 from ..reply.events import ReplyError
-from ..schema.formats import split_definitions
+from ..schema.formats import server_of, split_definitions
 from ..syntax.values import Json
 from ..telemetry.feed import Refusal, describe
 from ..version import __version__
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from ..workspace.view import View
 
 PROTOCOL = 1
+_MAX_SERVERS = 256
 _MAX_INLINE_TOOLS = 256
 _MAX_INLINE_BYTES = 8 << 20
 
@@ -59,6 +60,8 @@ class Methods:
         self._push = push
         self._service = Service(lambda: self.scope.settings, self._record, disabled=disabled)
         self._registry: Registry | None = None
+        self._servers: dict[str, Registry] = {}
+        """The tools that were registered as an MCP server's, for `repair/mcpCall`."""
         self._inline: dict[bytes, _Inline] = {}
         self.table: dict[str, Callable[[Params], Json]] = {
             "repair/info": self._info,
@@ -98,17 +101,24 @@ class Methods:
         tools = params.value("tools")
         if not isinstance(tools, (list, dict)):
             raise RpcError(INVALID_PARAMS, "tools must be a list of tool definitions.")
-        self._registry = self._registry or Registry()
-        registered, rejected = self._register(self._registry, tools)
+        if server := server_of(tools):
+            if server not in self._servers and len(self._servers) >= _MAX_SERVERS:
+                raise RpcError(INVALID_PARAMS, f"there are already {_MAX_SERVERS} servers, which is the limit.")
+            registry = self._servers.setdefault(server, Registry())
+        else:
+            registry = self._registry = self._registry or Registry()
+        registered, rejected = self._register(registry, tools)
         return {"registered": [tool.name for tool in registered], "rejected": [tool._asdict() for tool in rejected]}
 
     def _unregister_tools(self, params: Params) -> Json:
         names = params.value("names")
         if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
             raise RpcError(INVALID_PARAMS, "names must be a list of strings.")
-        if self._registry:
+        server = params.text("server")
+        if registry := self._servers.get(server) if server else self._registry:
             for name in names:
-                self._registry.toolbox.remove(name)
+                registry.toolbox.remove(name)
+                registry.rejected.discard(name)
 
     def _list_tools(self, params: Params) -> Json:
         allowed = self._service.profile(params.text("model")).tools
@@ -139,7 +149,7 @@ class Methods:
         arguments = params.arguments() if params.raw("arguments") else "{}"
         model, posture = params.text("model"), _posture(params.text("posture"))
         request = Request(name, arguments, None, model, posture, server, params.flag("observe"))
-        tools = self._registry or server_tools(self.scope.files().toolbox, server, self.scope.settings)
+        tools = self._servers.get(server) or server_tools(self.scope.files().toolbox, server, self.scope.settings)
         call = McpCall(self._service, request, tools)
         if answer is None:
             return call.decide().to_dict()

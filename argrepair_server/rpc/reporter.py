@@ -11,6 +11,7 @@ import time
 from typing import NamedTuple
 
 from ..cascade.core.result import Outcome
+from ..schema.formats import name_of, snapshot_of
 from ..syntax.values import Json
 from ..workspace.workspace import Workspace
 from . import relay
@@ -23,13 +24,18 @@ _RETRY_SECONDS = 10.0
 _PATIENCE_AT_EXIT = 5.0
 
 
+class ServerTools(NamedTuple):
+    server: str
+    definitions: list[Json]
+
+
 class Report(NamedTuple):
     method: str
     params: bytes
     outcomes: list[Outcome]
     """To count here, if the daemon cannot be told."""
     model: str | None
-    tools: list[Json] | None = None
+    tools: ServerTools | None = None
     """To register first."""
 
 
@@ -38,7 +44,7 @@ class Reporter:
         self._workspace = workspace
         self._waiting: queue.SimpleQueue[Report | None] = queue.SimpleQueue()
         self._daemon: socket.socket | None = None
-        self._registered: list[Json] = []
+        self._registered: ServerTools | None = None
         self._next_try = 0.0
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
@@ -74,13 +80,10 @@ class Reporter:
             if self._daemon is None:
                 if time.monotonic() < self._next_try:
                     return False
-                self._daemon, self._registered = relay.connect(self._workspace.root), []
+                self._daemon, self._registered = relay.connect(self._workspace.root), None
                 self._daemon.settimeout(_ANSWER_SECONDS)
             if report.tools is not None and report.tools is not self._registered:
-                names = [tool["name"] for tool in self._registered if isinstance(tool, dict) and "name" in tool]
-                _ask(self._daemon, "repair/unregisterTools", encode({"names": list(map(str, names))}))
-                _ask(self._daemon, "repair/registerTools", encode({"tools": report.tools}))
-                self._registered = report.tools
+                self._register(self._daemon, report.tools)
             if not _ask(self._daemon, report.method, report.params):
                 self.count_here(report)  # as when it is past one of the daemon's limits
         except OSError:
@@ -91,6 +94,13 @@ class Reporter:
                 self._daemon = None
             return False
         return True
+
+    def _register(self, daemon: socket.socket, tools: ServerTools) -> None:
+        if old := self._registered:
+            names = list(filter(None, map(name_of, old.definitions)))
+            _ask(daemon, "repair/unregisterTools", encode({"names": names, "server": old.server}))
+        _ask(daemon, "repair/registerTools", encode({"tools": snapshot_of(tools.server, tools.definitions)}))
+        self._registered = tools
 
 
 def _ask(daemon: socket.socket, method: str, params: bytes) -> bool:

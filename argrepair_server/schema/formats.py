@@ -44,6 +44,10 @@ def split_definitions(tools: Json) -> list[Json]:
     return [definition for _, definition in locate_definitions(tools)]
 
 
+def snapshot_of(server: str, tools: list[Json]) -> dict[str, Json]:
+    return {"x-repair": {"server": server}, "tools": tools}
+
+
 def server_of(document: Json) -> str | None:
     """The MCP server that a tool file is a snapshot of."""
     entry = document.get("x-repair") if isinstance(document, dict) and "tools" in document else None

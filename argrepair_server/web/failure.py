@@ -4,6 +4,9 @@
 class Failure(Exception):
     """The client gets this as its protocol's own error, and the terminal shows it."""
 
+    was_sent = True
+    """False where it is certain that the upstream never had the request."""
+
     def __init__(self, status: int, message: str, quoted: str = "") -> None:
         """`message` holds nothing of the request or the reply. `quoted` may, so it is for the agent alone."""
         super().__init__(message)

@@ -20,6 +20,7 @@ ABOUT_THE_BODY = ("content-length", "content-encoding", "content-md5", "content-
 _HOP_BY_HOP = frozenset(
     ("connection", "keep-alive", "proxy-authenticate", "proxy-authorization", "proxy-connection", "te", "trailer")
 ) | {"transfer-encoding", "upgrade", "host", "expect"}
+_NOT_CONNECTED = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.ClientHttpProxyError)
 _CONNECT_SECONDS = 30.0
 # llama.cpp and vLLM close an idle connection after 5 seconds, and a request that is sent just then is lost.
 _IDLE_SECONDS = 4.0
@@ -53,7 +54,6 @@ async def _note_kept_connection(_session: object, context: SimpleNamespace, _par
 class Upstream:
     def __init__(self, url: URL, proxy: URL | None, seconds: float | None, *, resends: bool) -> None:
         """`seconds` is the longest silence. Unless it `resends`, no request can reach the server twice."""
-        self._resends = resends
         self._origin, self._proxy, self._seconds = str(url.origin()), proxy, seconds
         tracing = aiohttp.TraceConfig()
         tracing.on_connection_reuseconn.append(_note_kept_connection)
@@ -66,7 +66,7 @@ class Upstream:
             ),
             max_field_size=MAX_HEADER,
             read_bufsize=64 << 10,
-            trace_configs=[tracing],
+            trace_configs=[tracing] if resends else [],
         )
 
     async def close(self) -> None:
@@ -88,7 +88,9 @@ class Upstream:
             async with answer:
                 yield answer
         except (TimeoutError, aiohttp.ClientError) as error:
-            raise self._failure(error, has_answered=answer is not None) from None
+            failure = self._failure(error, has_answered=answer is not None)
+            failure.was_sent = not isinstance(error, _NOT_CONNECTED)
+            raise failure from None
 
     async def _request(
         self, method: str, url: URL, headers: CIMultiDict[str], body: object, decodes: bool
@@ -108,7 +110,7 @@ class Upstream:
                 )
             except (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError):
                 # llama.cpp closes a connection just after a stream, though it said that it would keep it.
-                if not (self._resends and attempt.is_on_kept_connection and isinstance(body, bytes)):
+                if not (attempt.is_on_kept_connection and isinstance(body, bytes)):
                     raise
 
     def _failure(self, error: Exception, *, has_answered: bool) -> Failure:

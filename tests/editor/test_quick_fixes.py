@@ -123,3 +123,16 @@ def test_a_langchain_agent_in_a_subfolder_and_a_proxy_in_a_bare_environment(edit
         eventually(lambda: proxy.request("tools/call", call)["content"][0]["text"] == "deleted a 0")
     finally:
         proxy.kill()
+
+
+def test_a_snapshot_gets_only_fixes_that_reach_its_own_server(editor, spawn, root):
+    agent, call = spawn("--shared"), {"name": "bash", "arguments": {"command": "ls", "colour": 1}}
+    for server in "ab":
+        snapshot = {"x-repair": {"server": server}, "tools": [BASH]}
+        editor.type(root / f"{server}.tools.json", json.dumps(snapshot))
+        editor.save(root / f"{server}.tools.json")
+        agent.request("repair/registerTools", {"tools": snapshot})
+    agent.request("repair/mcpCall", {**call, "server": "b", "answer": {}})
+    (action,) = offered(editor, "passed-key", (root / "b.tools.json").as_uri()).values()
+    editor.save(editor.apply(action))
+    assert ["refusal" in agent.request("repair/mcpCall", {**call, "server": name}) for name in "ab"] == [False, True]

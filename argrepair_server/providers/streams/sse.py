@@ -1,5 +1,7 @@
 """Server-sent events."""
 
+import codecs
+
 from msgspec import Struct
 
 from ...reply.events import ReplyError
@@ -8,7 +10,7 @@ from ...syntax.values import Json, dumps, loads_exactly
 
 # Where lines end in CRLF, a read that stops at the last CR has an LF still to come.
 _END = regex(r"(?!\r?\n\r\Z)(?:\r\n|\r(?!\n)|\n){2}")
-_LINE_END = regex(r"\r\n|\r|\n")
+_PLAIN_END = regex(r"\n\n")
 
 
 class Sse(Struct, frozen=True):
@@ -29,33 +31,48 @@ def changed(sent: Sse, changes: dict[str, Json]) -> Sse:
     return event({**sent.data, **changes}, sent.name) if changes else sent
 
 
-class Parser:
+class Splitter:
     def __init__(self) -> None:
         self._pieces: list[str] = []
 
-    def feed(self, data: bytes) -> list[Sse]:
-        """The events that are now whole. Raises ReplyError."""
+    def feed(self, data: bytes) -> list[bytes]:
+        """The events that are now whole, each with its blank line."""
         # Latin-1 keeps every byte, so that an event may be cut inside a character.
         earlier = self._pieces.pop() if self._pieces else ""
         self._pieces.append(earlier[:-3])
         text, start, events = earlier[-3:] + data.decode("latin-1"), 0, []
-        for end in _END.finditer(text):
-            events.append(_read("".join([*self._pieces, text[start : end.end()]]).encode("latin-1")))
+        for end in (_END if "\r" in text else _PLAIN_END).finditer(text):
+            events.append("".join([*self._pieces, text[start : end.end()]]).encode("latin-1"))
             self._pieces, start = [], end.end()
         self._pieces.append(text[start:])
         return events
 
 
+def fields(raw: bytes) -> dict[str, str]:
+    """An event's `event`, `data`, `id` and `retry`, where it has them. Raises UnicodeError."""
+    found, data = {}, []
+    for line in raw.removeprefix(codecs.BOM_UTF8).splitlines():
+        name, _, value = line.decode().partition(":")
+        if name == "data":
+            data.append(value.removeprefix(" "))
+        elif name:
+            found[name] = value.removeprefix(" ")
+    return {**found, "data": "\n".join(data)} if data else found
+
+
+class Parser:
+    def __init__(self) -> None:
+        self._splitter = Splitter()
+
+    def feed(self, data: bytes) -> list[Sse]:
+        """The events that are now whole. Raises ReplyError."""
+        return [_read(raw) for raw in self._splitter.feed(data)]
+
+
 def _read(raw: bytes) -> Sse:
-    name, lines = None, []
     try:
-        for line in _LINE_END.split(raw.decode("utf-8-sig")):
-            field, _, value = line.partition(":")
-            if field == "data":
-                lines.append(value.removeprefix(" "))
-            elif field == "event":
-                name = value.strip()
-        text = "\n".join(lines).strip() if lines else None
+        found = fields(raw)
+        name, text = (found[key].strip() if key in found else None for key in ("event", "data"))
         return Sse(raw, name, loads_exactly(text) if text and text.startswith("{") else text)
     except (ValueError, RecursionError):
         raise ReplyError("an event of the stream is not UTF-8 JSON") from None

@@ -28,6 +28,10 @@ class FileFinding(NamedTuple):
     severity: Severity = "error"
     fix: "Fix | None" = None
     """Its places count from the top of the file."""
+    tool: str = ""
+    """The label of the tool that it is about."""
+    part: str = ""
+    """The place in that tool's schema, with dots."""
 
     def __str__(self) -> str:
         line, column = line_and_column(self.text, self.span.start)
