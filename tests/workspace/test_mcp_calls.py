@@ -1,6 +1,7 @@
 """The decisions that the proxy, the lines inside servers and replays share, through `repair/mcpCall`."""
 
 import json
+from collections import Counter
 
 import pytest
 
@@ -21,7 +22,8 @@ def ask(server):
 
 
 def counts(server):
-    return {(row["status"], row["shape"]): row["count"] for row in server.request("repair/stats")["counters"]}
+    rows = server.request("repair/stats")["counters"]
+    return Counter((row["status"], row["shape"]) for row in rows for _ in range(row["count"]))
 
 
 def test_a_call_is_forwarded_repaired_or_refused_by_its_own_servers_tools(ask):
