@@ -64,6 +64,17 @@ def test_settings_apply_by_model_and_by_tool_as_they_change(upstream, ask, tmp_p
         assert b"list" not in ask(gateway, call("list", {"path": "a"}), CLEAN, **more)
 
 
+@pytest.mark.parametrize(("flags", "posture"), [(["--observe"], "standard"), ([], "off")])
+def test_observing_and_posture_off_count_alike(upstream, ask, tmp_path, flags, posture):
+    (tmp_path / "root").mkdir()
+    (tmp_path / "root" / "argrepair.json5").write_text(json.dumps({"models": {"m": {"posture": posture}}}))
+    with Gateway(upstream.url, tmp_path, *flags) as gateway:
+        assert all(is_untouched(ask, gateway, message) for message in (NEARLY, REFUSED, AS_TEXT))
+    rows = json.loads(run("stats", "--json", "--root", gateway.root, env=gateway.env).stdout)["counters"]
+    shapes = ("call-in-text,dialect:hermes", "key-alias", "ambiguous-alias")
+    assert [(row["shape"], row["count"], row["observed"]) for row in rows] == [(shape, 2, 2) for shape in shapes]
+
+
 def test_the_switch_makes_it_a_plain_relay(upstream, ask, tmp_path):
     with Gateway(upstream.url, tmp_path, env={"ARGREPAIR_DISABLE": "1"}) as gateway:
         assert all(is_untouched(ask, gateway, message) for message in (NEARLY, REFUSED, AS_TEXT))
