@@ -122,6 +122,8 @@ def run(options: argparse.Namespace) -> int:
     if options.json:
         more = {"undated": report.counts.undated.total(), "warning": warning}
         print(json.dumps(report.to_json() | {name: value for name, value in more.items() if value}))
+    elif options.html not in (None, "-"):
+        print(f"Wrote {options.html}.")
     elif options.html is None:
         if report.total.calls:
             terminal.show(report, every_fault=options.tool is not None)

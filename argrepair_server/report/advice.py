@@ -85,7 +85,7 @@ def _for_a_key(fault: Fault) -> str:
     if fault.code == "ambiguous-alias":
         return "Say in the description which parameter to use, and that one is enough."
     if fault.meant:
-        return f"It may not mean the same. Name {fault.meant} in the description, or declare this key too."
+        return f"If it means {fault.meant}, name that in the description. If not, declare it."
     if fault.code == "stray-key":
         return "Declare it and act on it, or say in the description that the tool cannot."
     if fault.fate == "passed":

@@ -14,6 +14,8 @@ class Outcomes:
     """The calls that ran untouched, by the status that they would have had."""
     shapes: Counter[str] = field(default_factory=Counter)
     """By rule, code and dialect."""
+    keywords: Counter[str] = field(default_factory=Counter)
+    """Those that the `invalid` calls failed."""
 
     def add(self, key: CallKey, count: int) -> None:
         (self.watched if key.is_observed else self.acted)[key.status] += count
@@ -46,7 +48,8 @@ class Outcomes:
 
     @property
     def commonest(self) -> str:
-        return self.shapes.most_common(1)[0][0] if self.shapes else ""
+        shape = self.shapes.most_common(1)[0][0] if self.shapes else ""
+        return f"{shape}: {self.keywords.most_common(1)[0][0]}" if shape == "invalid" and self.keywords else shape
 
     def worst_first(self) -> tuple[float, float, int]:
         statuses = self.statuses

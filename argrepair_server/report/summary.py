@@ -1,25 +1,20 @@
 """What every form of the report shows, worked out from the counts."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from ..policy.entry import label
-from ..syntax.names import fold
 from ..syntax.values import Json
-from ..telemetry.counter_key import FaultKey, Times
 from ..telemetry.counts import Counts
 from ..workspace.files.settings import Settings
 from ..workspace.workspace import Workspace
 from . import advice
 from .fault import Fault
+from .gather import gather
 from .outcomes import Outcomes
 
 _FATES = ("refused", "passed", "repaired")
-
-_Rows = list[tuple[FaultKey, Times]]
-_Place = tuple[str, str, str]
-"""Tool, server and path."""
 
 
 class Group(NamedTuple):
@@ -39,9 +34,13 @@ class Report:
                 self._by_tool[key.tool].append((key.server, groups[group]))
             groups[group].add(key, count)
             self.total.add(key, count)
+        for fault, times in sorted(counts.faults.items()):
+            group = Group(label(fault.tool, fault.server), fault.model, fault.is_observed)
+            if fault.code == "invalid" and fault.keyword and times.calls and group in groups:
+                groups[group].keywords[fault.keyword] += times.calls
         self.groups = dict(sorted(groups.items(), key=lambda item: (item[1].worst_first(), item[0])))
         """By tool and model, with the highest rate of refusals first."""
-        self.faults = sorted(_faults(counts, settings), key=_worst_first)
+        self.faults = sorted(gather(counts, settings), key=_worst_first)
 
     def outcomes_of(self, name: str, server: str | None = None) -> Outcomes:
         """Without `server`, of every tool of that name."""
@@ -84,6 +83,7 @@ def _joined(parts: Iterable[Outcomes]) -> Outcomes:
         whole.acted += part.acted
         whole.watched += part.watched
         whole.shapes += part.shapes
+        whole.keywords += part.keywords
     return whole
 
 
@@ -97,50 +97,3 @@ def _worst_first(fault: Fault) -> tuple[object, ...]:
     # A refusal that has other causes too counts for half.
     weight = fault.count + fault.alone
     return _FATES.index(fault.fate), not _is_a_fix(fault), -weight, fault.label, fault.path, fault.code, fault.keyword
-
-
-def _safe_aliases(counts: Counts) -> dict[_Place, str]:
-    """An alias holds for every later call, so one call in which it would have been wrong rules it out."""
-    found: defaultdict[_Place, set[str]] = defaultdict(set)
-    for key in counts.faults:
-        if key.is_key and key.fate != "repaired":
-            found[key.tool, key.server, key.path].add(key.alias)
-    return {place: names.pop() for place, names in found.items() if len(names) == 1}
-
-
-def _faults(counts: Counts, settings: Settings) -> Iterable[Fault]:
-    aliases = _safe_aliases(counts)
-    groups: defaultdict[tuple[object, ...], _Rows] = defaultdict(list)
-    for key, times in counts.faults.items():
-        if times.calls:
-            # A missing property's row names the key that stood in for it.
-            place = f"{key.path.rpartition('/')[0]}/{key.alias}" if key.alias and not key.is_key else key.path
-            alias = key.alias if aliases.get((key.tool, key.server, place)) else ""
-            kept = key._replace(alias=alias)
-            alone = times.alone if alias == key.alias else 0
-            group = kept._replace(model="", is_observed=False, may_open=False)
-            groups[group].append((kept, times._replace(alone=alone)))
-    return (_fault(rows, settings) for rows in groups.values())
-
-
-def _fault(rows: _Rows, settings: Settings) -> Fault:
-    key, models = rows[0][0], Counter[str]()
-    for row, times in sorted(rows):
-        models[row.model] += times.calls
-    entry = settings.entry_for(key.tool, key.server or None)
-    fault = Fault(
-        *(key.tool, key.server, key.path, key.is_key, key.fate, key.code, key.keyword),
-        models=dict(models.most_common()),
-        observed=sum(times.calls for row, times in rows if row.is_observed),
-        alone=sum(times.alone for _, times in rows),
-        seen=max(times.seen for _, times in rows),
-        meant=key.meant,
-        alias=key.alias,
-        may_open=all(row.may_open for row, _ in rows) and not (entry and entry.origin),
-    )
-    sent = fault.name if fault.is_key else fault.alias
-    # An alias that the settings had all along does not mend a key that is refused for having a rival.
-    could_be_mended = fault.fate != "repaired" and fault.code != "ambiguous-alias"
-    fault.is_mended = bool(entry and sent and could_be_mended and fold(sent) in map(fold, entry.aliases))
-    fault.what, fault.advice, fault.setting = advice.what(fault), advice.advice(fault), advice.setting(fault)
-    return fault

@@ -7,7 +7,8 @@ for was counted in format 1. Nothing is ever moved between them, so nothing can 
 
 import sqlite3
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from .counter_key import OTHER, CallKey, FaultKey, Key, Times, overflow
 from .counts import Counts
@@ -16,12 +17,17 @@ MAX_DATED = 20_000
 """In each of `calls` and `faults`."""
 _HOUR, _DAY = 3600, 86400
 
+_Row = tuple[Any, ...]
+
 _KEY = "model, tool, status, shape"
-_IS_KEY = "model = ? AND tool = ? AND status = ? AND shape = ?"
 _CALL = ", ".join(CallKey._fields)
 _FAULT = ", ".join(FaultKey._fields)
-_ADDING = "ON CONFLICT DO UPDATE SET count = count + excluded.count, seen = max(seen, excluded.seen)"
-_ADDING_FAULTS = f"{_ADDING}, alone = alone + excluded.alone"
+_SUMMING = "DO UPDATE SET count = count + excluded.count, seen = max(seen, excluded.seen)"
+_OR_ADD = {
+    "counters": f"ON CONFLICT ({_KEY}) {_SUMMING}",
+    "calls": f"ON CONFLICT ({_CALL}, period) {_SUMMING}",
+    "faults": f"ON CONFLICT ({_FAULT}, period) {_SUMMING}, alone = alone + excluded.alone",
+}
 _OF_OLD = "(model, tool, status, shape) = (old.model, old.tool, old.status, old.shape)"
 
 FORMAT_1 = """
@@ -37,7 +43,7 @@ _FORMAT_2 = (
     # A trigger, because a format 1 server also folds totals into `*`, and knows nothing of `calls`.
     f"""CREATE TRIGGER fold_calls AFTER DELETE ON counters BEGIN
         INSERT INTO calls SELECT '*', '*', status, '*', '', is_observed, period, count, seen FROM calls
-            WHERE {_OF_OLD} {_ADDING};
+            WHERE {_OF_OLD} {_OR_ADD["calls"]};
         DELETE FROM calls WHERE {_OF_OLD};
     END""",
 )
@@ -53,56 +59,58 @@ def upgrade(database: sqlite3.Connection) -> None:
 
 
 def add_totals(database: sqlite3.Connection, totals: Mapping[Key, int], now: int, limit: int) -> None:
-    add = f"INSERT INTO counters VALUES (?, ?, ?, ?, ?, ?) {_ADDING}"
-    database.executemany(add, [(*key, count, now) for key, count in totals.items()])
+    _add(database, "counters", [(*key, count, now) for key, count in totals.items()])
     if (excess := _size(database, "counters") - limit) > 0:
         # The stalest and rarest are folded into one row a status.
         stalest = f"SELECT {_KEY}, count FROM counters WHERE shape != ? ORDER BY seen / {_DAY}, count, seen LIMIT ?"
         stale = database.execute(stalest, (OTHER, excess + 3)).fetchall()
-        database.executemany(f"DELETE FROM counters WHERE {_IS_KEY}", [row[:4] for row in stale])
-        database.executemany(add, [(*overflow(row[:4]), row[4], now) for row in stale])
+        _remove(database, "counters", _KEY, [row[:4] for row in stale])
+        _add(database, "counters", [(*overflow(row[:4]), row[4], now) for row in stale])
 
 
 def add_details(database: sqlite3.Connection, counts: Counts, now: int) -> None:
     hour = now - now % _HOUR
-    _add_calls(database, [(*key, hour, count, now) for key, count in counts.calls.items()])
-    marks = ", ".join("?" * (len(FaultKey._fields) + 4))
-    rows = [(*key, hour, times.calls, times.alone, now) for key, times in counts.faults.items()]
-    database.executemany(f"INSERT INTO faults VALUES ({marks}) {_ADDING_FAULTS}", rows)
-    if _size(database, "calls WHERE period") > MAX_DATED:
-        _merge_hours(database, "calls", f"{_CALL}, period - period % {_DAY}, count, seen", _ADDING, now)
-        undated = _take_least(database, "calls", _CALL, now)
-        # Servers' names are the one part of a key that `counters` does not bound.
+    _add(database, "calls", [(*key, hour, count, now) for key, count in counts.calls.items()])
+    _add(database, "faults", [(*key, hour, times.calls, times.alone, now) for key, times in counts.faults.items()])
+    _make_room(database, "faults", _FAULT, "count, alone, seen", now)
+    if taken := _make_room(database, "calls", _CALL, "count, seen", now):
+        # They lose only their date. Servers' names are the one part of a key that `counters` does not bound.
         is_full = _size(database, "calls WHERE NOT period") > MAX_DATED
-        _add_calls(
-            database, [(*row[:4], row[4] and (OTHER if is_full else row[4]), row[5], 0, row[7], 0) for row in undated]
-        )
-    if _size(database, "faults") > MAX_DATED:
-        _merge_hours(database, "faults", f"{_FAULT}, period - period % {_DAY}, count, alone, seen", _ADDING_FAULTS, now)
-        _take_least(database, "faults", _FAULT, now)
+        undated = [
+            (*total, OTHER if server and is_full else server, is_observed, 0, count, 0)
+            for *total, server, is_observed, _, count in taken
+        ]
+        _add(database, "calls", undated)
 
 
-def _add_calls(database: sqlite3.Connection, rows: Iterable[tuple[object, ...]]) -> None:
-    database.executemany(f"INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) {_ADDING}", rows)
+def _add(database: sqlite3.Connection, table: str, rows: Sequence[_Row]) -> None:
+    if rows:
+        database.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))}) {_OR_ADD[table]}", rows)
+
+
+def _remove(database: sqlite3.Connection, table: str, columns: str, keys: Sequence[_Row]) -> None:
+    database.executemany(f"DELETE FROM {table} WHERE {columns.replace(',', ' = ? AND')} = ?", keys)
 
 
 def _size(database: sqlite3.Connection, rows: str) -> int:
     return int(database.execute(f"SELECT count(*) FROM {rows}").fetchone()[0])
 
 
-def _merge_hours(database: sqlite3.Connection, table: str, by_day: str, adding: str, now: int) -> None:
-    """Those more than two days old, into days."""
-    old = f"{table} WHERE period % {_DAY} AND period < {now - 2 * _DAY}"
-    database.execute(f"INSERT INTO {table} SELECT {by_day} FROM {old} {adding}")
-    database.execute(f"DELETE FROM {old}")
-
-
-def _take_least(database: sqlite3.Connection, table: str, key: str, now: int) -> list[tuple[object, ...]]:
-    """Removes dated rows until a tenth of the room is free, those with the fewest calls for their age first."""
-    excess = max(_size(database, f"{table} WHERE period") - MAX_DATED * 9 // 10, 0)
-    weight = f"count * 1.0 / ({_DAY} + abs({now} - seen))"
-    least = f"SELECT {key}, period FROM {table} WHERE period ORDER BY {weight} LIMIT {excess}"
-    return database.execute(f"DELETE FROM {table} WHERE ({key}, period) IN ({least}) RETURNING *").fetchall()
+def _make_room(database: sqlite3.Connection, table: str, key: str, numbers: str, now: int) -> list[_Row]:
+    """Frees a tenth of a full table. Returns the key, period and count of each row that had to go."""
+    dated = f"{table} WHERE period"
+    if _size(database, dated) <= MAX_DATED:
+        return []
+    old_hours = f"{table} WHERE period % {_DAY} AND period < {now - 2 * _DAY}"
+    by_day = f"SELECT {key}, period - period % {_DAY}, {numbers} FROM {old_hours}"
+    database.execute(f"INSERT INTO {table} {by_day} {_OR_ADD[table]}")
+    database.execute(f"DELETE FROM {old_hours}")
+    excess = max(_size(database, dated) - MAX_DATED * 9 // 10, 0)
+    calls_for_its_age = f"count * 1.0 / ({_DAY} + abs({now} - seen))"
+    least = f"SELECT {key}, period, count FROM {dated} ORDER BY {calls_for_its_age} LIMIT {excess}"
+    rows = database.execute(least).fetchall()
+    _remove(database, table, f"{key}, period", [row[:-1] for row in rows])
+    return rows
 
 
 def select(database: sqlite3.Connection, tool: str | None, since: int | None) -> Counts:
@@ -110,7 +118,7 @@ def select(database: sqlite3.Connection, tool: str | None, since: int | None) ->
     counts, given = Counts(), {"tool": tool, "since": since or 0}
     of_tool = "" if tool is None else "WHERE tool = :tool"
 
-    def rows(query: str, *types: type) -> list[tuple]:  # type: ignore[type-arg]
+    def rows(query: str, *types: type) -> list[_Row]:
         found = database.execute(query, given).fetchall()
         if any(tuple(map(type, row)) != types for row in found):
             raise ValueError("a row is not a counter")

@@ -1,7 +1,8 @@
 """Counts of calls and of their faults, and their JSON."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from ..syntax.values import Json
 from .counter_key import CallKey, FaultKey, Key, Times, overflow
@@ -14,8 +15,7 @@ _FAULT_FIELDS = (
 )
 
 
-@dataclass
-class Counts:
+class Counts(Struct):
     calls: Counter[CallKey] = field(default_factory=Counter)
     faults: dict[FaultKey, Times] = field(default_factory=dict)
     """One that a filter left out stays, with no calls, since it may be the reason that an alias is unsafe."""

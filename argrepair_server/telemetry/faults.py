@@ -54,19 +54,22 @@ def _reported(call: Sighting) -> Iterator[FaultKey]:
         fault = fault._replace(keyword=problem.keyword, meant=problem.meant)
         if fault.is_key:
             tally = _tally(call, problem)
-            fault = fault._replace(alias=_alias(tally, fault), may_open=remedies.could_be_generated(tally))
+            fault = _with_alias(fault, dict(remedies.aliases(tally)))._replace(
+                may_open=remedies.could_be_generated(tally)
+            )
         yield fault
 
 
 def _keys_beside(call: Sighting, reported: set[str]) -> Iterator[FaultKey]:
     """On an open object, a key that was sent in place of a required property is no problem of its own."""
     found: dict[str, FaultKey] = {}
-    for problem in call.problems:
+    for problem in (problem for problem in call.problems if problem.code not in ABOUT_A_KEY):
         tally = _tally(call, problem)
+        aliases = dict(remedies.aliases(tally))
         for key in remedies.undeclared_keys(tally):
             fault = call.fault("refused", problem.code, _sibling(problem.path, key))
             if fault.is_key and fault.path not in reported and not (fault.path in found and found[fault.path].alias):
-                found[fault.path] = fault._replace(alias=_alias(tally, fault))
+                found[fault.path] = _with_alias(fault, aliases)
     yield from found.values()
 
 
@@ -88,9 +91,8 @@ def _tally(call: Sighting, problem: RedactedProblem) -> ProblemTally:
     return tally._replace(server=call.server or None)
 
 
-def _alias(tally: ProblemTally, fault: FaultKey) -> str:
-    key = fault.path.rpartition("/")[2]
-    return next((alias.property for alias in remedies.aliases(tally) if alias.key == key), "")
+def _with_alias(fault: FaultKey, aliases: dict[str, str]) -> FaultKey:
+    return fault._replace(alias=aliases.get(fault.path.rpartition("/")[2], ""))
 
 
 def _screened(tool: Configured | None, path: str, is_about_a_key: bool) -> tuple[str, bool]:

@@ -1,6 +1,6 @@
 """Counting outcomes in bounded memory. A call only adds to a dict or two, and the rest is done for many at once."""
 
-from dataclasses import dataclass, field
+from msgspec import Struct, field
 
 from ..cascade.core.result import Outcome
 from .counter_key import CallKey, FaultKey, Times
@@ -27,8 +27,7 @@ def _storable(text: str) -> str:
     return text[:_MAX_TEXT].encode(errors="replace").decode()
 
 
-@dataclass
-class Tally:
+class Tally(Struct):
     """Not for several threads at once."""
 
     _counts: Counts = field(default_factory=Counts)

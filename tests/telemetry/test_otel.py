@@ -12,6 +12,7 @@ from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import (
 )
 
 from tests.support.client import eventually, patched
+from tests.support.tools import WRITE
 from tests.telemetry.test_counters import COUNTED, make_calls
 
 EXPORTED = [{**row, "model": row["model"] or ""} for row in COUNTED]
@@ -42,9 +43,9 @@ def environment(port, **more):
     return {**local, "OTEL_EXPORTER_OTLP_ENDPOINT": f"http://127.0.0.1:{port}", **more}
 
 
-def rows(request):
-    (metric,) = request.resource_metrics[0].scope_metrics[0].metrics
-    assert metric.name == "argrepair.calls" and metric.sum.is_monotonic
+def rows(request, name="argrepair.calls"):
+    (metric,) = (metric for metric in request.resource_metrics[0].scope_metrics[0].metrics if metric.name == name)
+    assert metric.sum.is_monotonic
     found = [
         {**{item.key: item.value.string_value for item in point.attributes}, "count": point.as_int}
         for point in metric.sum.data_points
@@ -78,7 +79,7 @@ def test_what_is_left_is_exported_at_exit_over_grpc(spawn):
 
     collector = grpc.server(ThreadPoolExecutor(1))
     service.add_MetricsServiceServicer_to_server(Servicer(), collector)
-    server = spawn(env=environment(collector.add_insecure_port("127.0.0.1:0"), OTEL_EXPORTER_OTLP_PROTOCOL="grpc"))
+    server = spawn(env=environment(collector.add_insecure_port("127.0.0.1:0"), OTEL_EXPORTER_OTLP_PROTOCOL="gRPC"))
     collector.start()
     try:
         make_calls(server)
@@ -88,7 +89,31 @@ def test_what_is_left_is_exported_at_exit_over_grpc(spawn):
     assert rows(received[-1]) == EXPORTED
 
 
-@pytest.mark.parametrize("switch", [{"OTEL_SDK_DISABLED": "true"}, {"OTEL_METRICS_EXPORTER": "none"}, None])
+def test_named_values_are_good_in_any_case_and_a_blank_one_is_unset(spawn, receiver):
+    chosen = {
+        "OTEL_EXPORTER_OTLP_PROTOCOL": "HTTP/PROTOBUF",
+        "OTEL_EXPORTER_OTLP_METRICS_PROTOCOL": " ",
+        "OTEL_METRICS_EXPORTER": "Console,\tOTLP",
+        "OTEL_EXPORTER_OTLP_COMPRESSION": "NONE",
+        "OTEL_SDK_DISABLED": "False",
+    }
+    server = spawn(env=environment(receiver.server_port, **chosen))
+    make_calls(server)
+    assert server.finish() == 0 and rows(receiver.received[-1]) == EXPORTED
+
+
+def test_servers_share_a_series_and_observed_calls_have_a_metric_too(spawn, receiver):
+    server = spawn(env=environment(receiver.server_port))
+    for name, observe in (("a", True), ("b", False), ("b", False)):
+        server.request("repair/registerTools", {"tools": {"x-repair": {"server": name}, "tools": [WRITE]}})
+        server.request("repair/mcpCall", {"server": name, "name": "write", "arguments": {}, "observe": observe})
+    assert server.finish() == 0
+    series = {"model": "", "tool": "write", "status": "unrepairable", "shape": "invalid"}
+    assert rows(receiver.received[-1]) == [{**series, "count": 3}]
+    assert rows(receiver.received[-1], "argrepair.observed_calls") == [{**series, "count": 1}]
+
+
+@pytest.mark.parametrize("switch", [{"OTEL_SDK_DISABLED": "TRUE"}, {"OTEL_METRICS_EXPORTER": "None"}, None])
 def test_export_can_be_turned_off(spawn, receiver, root, switch):
     if switch is None:
         (root / "argrepair.json5").write_text("{telemetry: false}")
