@@ -3,140 +3,124 @@
 import argparse
 import contextlib
 import io
+import itertools
 import json
 import os
+import sqlite3
 import sys
 import time
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-from msgspec.structs import replace
-
-from ..cascade.core.result import STATUSES, Outcome
-from ..cascade.core.toolbox import Toolbox
-from ..check import calls
-from ..check.trials import try_call, unmet
 from ..host.environment import is_disabled
 from ..host.log import warn
+from ..logs.judge import Judge
+from ..logs.ledger import Kind, Ledger
+from ..logs.offers import Offers
+from ..logs.reader import Reader
+from ..logs.records import Record, records
 from ..policy.posture import POSTURES
+from ..report import page, terminal
+from ..report.summary import Report
 from ..syntax.values import Json
-from ..telemetry.feed import public_tool
-from ..workspace.workspace import Workspace
-from . import UsageError, tables
+from ..syntax.words import printable
+from . import UsageError
 from .inputs import load_tools, open_workspace
+from .stats import write_page
 
 _MAX_SHOWN = 20
 _QUIET_SECONDS = 2
+_NOTES: dict[Kind, str] = {"unmet": "unmet expectations", "unreadable": "unreadable lines"}
 
 
-class Tally:
-    def __init__(self) -> None:
-        self.total: Counter[str] = Counter()
-        self.by_model: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        self.by_tool: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        self.by_rule: Counter[str] = Counter()
-        self.by_code: Counter[str] = Counter()
-        self.unreadable: list[tuple[int, str]] = []
-        self.unmet: list[tuple[int, str]] = []
+class _Progress(contextlib.ExitStack):
+    """A bar on a terminal; elsewhere a line now and then, once the logs prove long."""
 
-    def add(self, outcome: Outcome, model: str | None) -> None:
-        result = outcome.result
-        for counts in (self.total, self.by_model[model or "(no model)"], self.by_tool[public_tool(outcome)]):
-            counts[result.status] += 1
-        self.by_rule.update(dict.fromkeys((item.rule for item in result.repairs), 1))
-        self.by_code.update(problem.code for problem in result.problems[:1])
+    def __init__(self, size: int) -> None:
+        """`size` is that of all the logs, as far as it is known."""
+        super().__init__()
+        self._size, self._done, self._bar = size, 0, None
+        self._pause: float = _QUIET_SECONDS
+        if size > 1 << 20 and sys.stderr.isatty():
+            from rich.console import Console
+            from rich.progress import Progress
 
-    def to_dict(self) -> dict[str, Json]:
-        def row(counts: Counter[str]) -> dict[str, int]:
-            return {"calls": counts.total(), **{status: counts[status] for status in STATUSES}}
+            self._bar, self._pause = self.enter_context(Progress(console=Console(stderr=True), transient=True)), 0.1
+            self._task = self._bar.add_task("Replaying", total=size)
+        self._due = time.monotonic() + self._pause
 
-        return {
-            **row(self.total),
-            "byModel": {name: row(counts) for name, counts in self.by_model.items()},
-            "byTool": {name: row(counts) for name, counts in self.by_tool.items()},
-            "byRule": dict(self.by_rule.most_common()),
-            "byCode": dict(self.by_code.most_common()),
-            "unreadable": [{"line": line, "message": message} for line, message in self.unreadable],
-            "unmet": [{"line": line, "message": message} for line, message in self.unmet],
-        }
+    def through(self, name: str, file: io.BufferedReader) -> Iterator[Record]:
+        is_sized = self._size and name != "-" and file.seekable()
+        for record in records(file):
+            if time.monotonic() > self._due:
+                self._due, done = time.monotonic() + self._pause, self._done + file.tell() if is_sized else 0
+                if self._bar and is_sized:
+                    self._bar.update(self._task, completed=done)
+                elif not self._bar:
+                    warn(f"{name}: line {record.line:,}" + (f" ({done / self._size:.0%})" if is_sized else ""))
+            yield record
+        self._done += file.tell() if is_sized else 0
 
 
-@contextlib.contextmanager
-def _progress(file: io.BufferedReader) -> Iterator[Callable[[int], None]]:
-    """A bar on a terminal; elsewhere a line now and then, once the log proves long."""
-    size = os.fstat(file.fileno()).st_size if file.seekable() else 0
-    if size > 1 << 20 and sys.stderr.isatty():
-        from rich.console import Console
-        from rich.progress import Progress
-
-        with Progress(console=Console(stderr=True), transient=True) as bar:
-            task = bar.add_task("Replaying", total=size)
-            yield lambda _line: bar.update(task, completed=file.tell())
-        return
-    due = time.monotonic() + _QUIET_SECONDS
-
-    def report(line: int) -> None:
-        nonlocal due
-        if time.monotonic() > due:
-            due = time.monotonic() + _QUIET_SECONDS
-            warn(f"line {line:,}" + (f" ({file.tell() / size:.0%})" if size else ""))
-
-    yield report
+def _replay(logs: list[str], judge: Judge) -> None:
+    offers, size, name = Offers(judge.settings), 0, ""
+    try:
+        # A misspelt name should not show only after the logs before it have been read.
+        for name in logs:
+            size += 0 if name == "-" else os.stat(name).st_size
+        with _Progress(size) as progress:
+            for number, name in enumerate(logs):
+                with open(0 if name == "-" else name, "rb") as file:
+                    Reader(judge, offers, number).read(progress.through(name, file))
+    except OSError as error:
+        raise UsageError(f"{name}: {error.strerror}") from None
+    except sqlite3.Error as error:
+        raise UsageError(f"{name}: the temporary file that a long log needs cannot be written: {error}") from None
 
 
-def _replay(file: io.BufferedReader, workspace: Workspace, toolbox: Toolbox, options: argparse.Namespace) -> Tally:
-    tally, disabled = Tally(), is_disabled()
-    with _progress(file) as report:
-        for number, call in calls.lines(file):
-            if number % 100 == 0:
-                report(number)
-            try:
-                if isinstance(call, ValueError):
-                    raise call
-                if call.tool is None and not toolbox.by_name:
-                    raise ValueError(
-                        "the call carries no tool, and the workspace has none; give a tool file with --tools"
-                    )
-                if call.request.posture is None:
-                    call = call._replace(request=replace(call.request, posture=POSTURES.get(options.posture)))
-                outcome = try_call(call, toolbox, workspace.settings, disabled=disabled)
-            except ValueError as error:
-                tally.unreadable.append((number, str(error)))
-                continue
-            tally.add(outcome, call.request.model)
-            if call.expect and (message := unmet(call.expect, outcome.result)):
-                tally.unmet.append((number, message))
-    return tally
+def _print_json(fields: dict[str, Json], ledger: Ledger, logs: list[str]) -> None:
+    """A piece at a time, since every line of a long log may have a note."""
+    sys.stdout.write(json.dumps(fields)[:-1])
+    for kind in _NOTES:
+        sys.stdout.write(f', "{kind}": [')
+        for index, note in enumerate(ledger.notes(kind)):
+            item = {"line": note.line, "message": note.message, **({"log": logs[note.log]} if logs[1:] else {})}
+            sys.stdout.write(f"{', ' if index else ''}{json.dumps(item)}")
+        sys.stdout.write("]")
+    print("}")
 
 
-def _print(tally: Tally) -> None:
-    print(tables.summary(tally.total))
-    console = tables.console()
-    for table in (
-        tables.status_table("Model", tally.by_model),
-        tables.status_table("Tool", tally.by_tool),
-        tables.count_table("Repaired by rule", tally.by_rule),
-        tables.count_table("Refused with code", tally.by_code),
-    ):
-        if table.row_count:
-            console.print(table)
+def _check_page(options: argparse.Namespace) -> None:
+    if options.json and options.html == "-":
+        raise UsageError("--json and --html cannot both go to standard output; give --html a file")
+    # `--html *.jsonl` makes the first log the page's file.
+    if options.html and os.path.isfile(options.html) and not options.html.lower().endswith((".html", ".htm")):
+        raise UsageError(f"--html {options.html}: that file exists and is not named .html, so it is not overwritten")
 
 
 def run(options: argparse.Namespace) -> int:
-    workspace, options.log = open_workspace(options), options.log[0]
-    toolbox = load_tools(workspace, options.tools).toolbox
-    try:
-        with open(0 if options.log == "-" else options.log, "rb") as file:
-            tally = _replay(file, workspace, toolbox, options)
-    except OSError as error:
-        raise UsageError(f"{options.log}: {error.strerror}") from None
-    if options.json:
-        print(json.dumps(tally.to_dict()))
-    else:
-        _print(tally)
-    for lines, kind in ((tally.unmet, "unmet expectations"), (tally.unreadable, "unreadable lines")):
-        for number, message in lines[:_MAX_SHOWN]:
-            warn(f"{options.log}: line {number}: {message}")
-        if len(lines) > _MAX_SHOWN:
-            warn(f"and {len(lines) - _MAX_SHOWN:,} more {kind}")
-    return 2 if tally.unreadable else 1 if tally.unmet else 0
+    _check_page(options)
+    workspace, logs = open_workspace(options), list(dict.fromkeys(options.log))
+    toolbox, posture = load_tools(workspace, options.tools).toolbox, POSTURES.get(options.posture)
+    judge = Judge(toolbox, workspace.settings, options.model, posture, disabled=is_disabled())
+    with contextlib.closing(judge.ledger) as ledger:
+        _replay(logs, judge)
+        totals, counts = judge.totals, {kind: ledger.count(kind) for kind in _NOTES}
+        report = Report(totals.tally.counts(), workspace.settings)
+        if options.html:
+            unread = [f"Lines that could not be read: {counts['unreadable']:,}."] if counts["unreadable"] else []
+            write_page(page.render(report, title="argrepair replay", notes=totals.notes() + unread), options.html)
+        if options.json:
+            _print_json({**totals.to_dict(), "stats": report.to_json()}, ledger, logs)
+        elif options.html != "-":
+            if options.html:
+                print(f"Wrote {options.html}.")
+            elif report.total.calls or not totals.notes():
+                terminal.show(report)
+            sys.stdout.writelines(f"{note}\n" for note in totals.notes())
+        sys.stdout.flush()
+        for kind, words in _NOTES.items():
+            for note in itertools.islice(ledger.notes(kind), _MAX_SHOWN):
+                warn(printable(f"{logs[note.log]}: line {note.line}: {note.message}"))
+            if counts[kind] > _MAX_SHOWN:
+                warn(f"and {counts[kind] - _MAX_SHOWN:,} more {words}")
+    return 2 if counts["unreadable"] else 1 if counts["unmet"] else 0

@@ -1,0 +1,1 @@
+"""Logs and transcripts as people have them: finding the calls in one, and judging each once."""
