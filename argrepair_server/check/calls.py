@@ -1,16 +1,12 @@
 """A calls file: one call a line, as `repair/toolCall`'s params or in a provider's form."""
 
-import io
-import json
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..cascade.core.result import Encoded
-from ..host.text import wrong_encoding
 from ..policy.posture import read_posture
 from ..syntax.members import members
 from ..syntax.values import Json, dumps
-from ..workspace.files.document import DocumentError, is_blank, read_document
+from ..workspace.files.document import DocumentError, read_document
 from ..workspace.service import Request
 
 _WRAPPERS = ("call", "function", "functionCall", "function_call", "toolUse", "params")
@@ -23,26 +19,6 @@ class LoggedCall(NamedTuple):
     request: Request
     tool: Json
     expect: Json
-
-
-def lines(file: io.BufferedReader) -> Iterator[tuple[int, LoggedCall | ValueError]]:
-    """Each line's number and its call, or why it is none. Blank lines and comments are skipped."""
-    encoding = json.detect_encoding(file.peek(4)[:4])
-    # A bad byte must cost only its own line, so it is decoded to a surrogate and looked for below.
-    errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
-    text = io.TextIOWrapper(file, encoding, errors)
-    for number, line in enumerate(text, 1):
-        try:
-            line.encode()
-        except UnicodeEncodeError:
-            yield number, ValueError(wrong_encoding(encoding))
-            continue
-        if not is_blank(line):
-            try:
-                yield number, read_call(line)
-            except ValueError as error:
-                yield number, error
-    text.detach()
 
 
 def read_call(line: str) -> LoggedCall:

@@ -61,7 +61,7 @@ def test_replay_counts_by_model_tool_rule_and_code():
     assert report["byTool"]["list_files"]["calls"] == 2
     assert (report["byRule"]["key-alias"], report["byCode"]) == (1, {"truncated": 1, "unknown-key": 1})
     table = run("replay", "--tools", EXAMPLES, "-", stdin=CALLS.read_text()).stdout
-    assert ["small", "3", "0", "1", "(33%)", "2", "(67%)"] in [line.split() for line in table.splitlines()]
+    assert ["edit_file", "small", "2", "50%", "50%"] in [line.split()[:5] for line in table.splitlines()]
 
 
 @pytest.mark.parametrize("save", SAVED_AS.values(), ids=SAVED_AS)

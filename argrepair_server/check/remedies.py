@@ -1,1 +1,0 @@
-from ..telemetry.remedies import undeclared_keys as undeclared_keys
