@@ -52,10 +52,11 @@ def complete(editor: Editor, params: types.CompletionParams) -> list[types.Compl
     for value in dict.fromkeys(value for value in words if value not in taken):
         label = value if isinstance(value, str) else dumps(value)
         written = label if is_bare and _IDENTIFIER.fullmatch(label) else dumps(value)
+        shown_as = types.CompletionItemKind.Property if cursor.in_key else types.CompletionItemKind.Value
         items.append(
             types.CompletionItem(
                 label,
-                kind=types.CompletionItemKind.Property if cursor.in_key else types.CompletionItemKind.Value,
+                kind=shown_as if editor.can.has_completion_kind(shown_as) else None,
                 filter_text=f"{typed[0]}{label}{typed[0]}" if typed[:1] in ('"', "'") else label,
                 text_edit=types.TextEdit(lines.range(word), written),
             )

@@ -5,18 +5,23 @@ from typing import NamedTuple
 
 from lsprotocol import types
 
-from ..cascade.steps.s6_strict_keys.unknown import PassedKey
+from ..cascade.order import CODES
+from ..cascade.steps.s3_keys.aliases import group_of
 from ..check import findings
-from ..check.remedies import undeclared_keys
 from ..check.trials import of_calls
-from ..policy.entry import Location
+from ..locate.found import Definition, Place, Wanted
+from ..policy.entry import Location, label
 from ..schema.formats import where_is_schema
+from ..schema.places import where_is_property
+from ..schema.references import escape
 from ..syntax.words import counted
 from ..telemetry.feed import ProblemTally, describe
+from ..telemetry.remedies import undeclared_keys
 from ..workspace.files.source import FileFinding
 from ..workspace.sources import SourceTool
 from ..workspace.view import Picture
 from .documents import Editor
+from .source.arrivals import arrival_of, in_tool_file, wanted_for_lints, wanted_for_refusal
 
 _MAX_FINDINGS_OF_CALLS = 2000
 _SEVERITIES = {name.lower(): severity for name, severity in types.DiagnosticSeverity.__members__.items()}
@@ -37,7 +42,7 @@ def collect(editor: Editor) -> Iterator[Shown]:
             uri = uris.get(finding.path) or uris.setdefault(finding.path, editor.uri_of(finding.path))
             where = editor.range(finding.text, finding.span)
             yield Shown(uri, _diagnostic(where, finding.message, finding.severity, finding.code), finding)
-    for item in sorted(workspace.feed.tallies(), key=lambda item: (item.tool, item.problem)):
+    for item in sorted(workspace.feed.tallies(), key=lambda item: (item.tool, item.server or "", item.problem)):
         yield _refusal(editor, picture, item)
     for tool in workspace.sources.tools.values():
         yield from _lints_in_source(editor, picture, tool)
@@ -62,29 +67,62 @@ def _range(location: Location) -> types.Range:
     return types.Range(types.Position(*location.range[:2]), types.Position(*location.range[2:]))
 
 
+def _found(editor: Editor, tool: Wanted | None) -> Definition | None:
+    return editor.search.found.get(tool) if tool else None
+
+
 def _lints_in_source(editor: Editor, picture: Picture, tool: SourceTool) -> Iterator[Shown]:
+    found = _found(editor, wanted_for_lints(picture, tool))
+    if found is None and tool.location is None:
+        return
     top = len(where_is_schema(tool.definition))
     for finding in findings.findings_of(tool.definition, tool.spelling, picture.settings):
-        # Every finding stands on one line of source, so the message has to say which part it is about.
-        inside = ".".join(str(step) for step in finding.where[top:] if step != "properties")
-        message = f"{tool.name}{f' ({inside})' if inside else ''}: {finding.message}"
-        diagnostic = _diagnostic(_range(tool.location), message, finding.severity, finding.code)
-        yield Shown(editor.known_as(tool.location.uri), diagnostic, None)
+        if found:
+            uri, where = editor.location(found.place_of(arrival_of(tool).properties_at(finding.where)))
+        elif tool.location:
+            uri, where = editor.known_as(tool.location.uri), _range(tool.location)
+        if finding.severity != "hint" or tool.location or uri in editor.versions:
+            # The source may not show the part that it is about.
+            inside = ".".join(str(step) for step in finding.where[top:] if step != "properties")
+            message = f"{label(tool.name, tool.server)}{f' ({inside})' if inside else ''}: {finding.message}"
+            yield Shown(uri, _diagnostic(where, message, finding.severity, finding.code), None)
+
+
+def _path_shown(item: ProblemTally) -> str:
+    """A key that is close to one property shows at that property."""
+    path, meant = item.problem.path, item.problem.meant
+    return f"{path.rpartition('/')[0]}/{escape(meant)}" if meant and " or " not in meant else path
+
+
+def _in_source(found: Definition, item: ProblemTally) -> Place:
+    tool = item.configured.tool if item.configured else None
+    where = where_is_property(tool, _path_shown(item), group_of) if tool else ()
+    *outer, last = _path_shown(item).split("/")
+    # The last step may be another spelling of the property.
+    is_respelt = where and last != "*" and str(where[-1]) not in outer
+    return found.place_of_path("/".join((*outer, escape(str(where[-1])) if is_respelt else last)))
+
+
+def _place(editor: Editor, picture: Picture, item: ProblemTally) -> tuple[str, types.Range]:
+    if found := _found(editor, wanted_for_refusal(picture, item)):
+        return editor.location(_in_source(found, item))
+    if item.location:
+        return editor.known_as(item.location.uri), _range(item.location)
+    if tool := in_tool_file(picture, item.tool, item.server):
+        return editor.uri_of(tool.source.path), editor.range(tool.source.text, tool.span(_path_shown(item)))
+    return editor.uri_of(editor.view.settings_path), _range(Location(""))
 
 
 def _refusal(editor: Editor, picture: Picture, item: ProblemTally) -> Shown:
-    if item.location:
-        uri, where = editor.known_as(item.location.uri), _range(item.location)
-    elif tool := picture.files.by_name.get(item.tool):
-        uri, where = editor.uri_of(tool.source.path), editor.range(tool.source.text, tool.span(item.problem.path))
-    else:
-        uri, where = editor.uri_of(editor.view.settings_path), _range(Location(""))
-    is_warning = item.problem.code == PassedKey.name
+    uri, where = _place(editor, picture, item)
+    is_warning = CODES[item.problem.code].is_warning
     is_about_missing = item.problem.code in ("invalid", "ambiguous-donor")
     sent = f" Models sent {', '.join(undeclared_keys(item))} instead." if is_about_missing and item.near else ""
-    calls = counted(item.times, "call") + ("" if is_warning else " refused")
+    fate = "" if is_warning else " would have been refused" if item.is_observed else " refused"
     models = f", from {', '.join(item.models)}" if item.models else ""
-    message = f"{item.tool}: {describe(item.problem)}{sent} ({calls}{models})"
+    calls = f"{counted(item.times, 'call')}{fate}{models}"
+    message = f"{label(item.tool, item.server)}: {describe(item.problem)}{sent} ({calls})"
     diagnostic = _diagnostic(where, message, "warning" if is_warning else "error", item.problem.code)
     diagnostic.data = {"tool": item.tool, "path": item.problem.path, "count": item.times, "models": list(item.models)}
+    diagnostic.data |= {key: value for key, value in (("server", item.server), ("observed", item.is_observed)) if value}
     return Shown(uri, diagnostic, item)

@@ -7,10 +7,13 @@ from pathlib import Path
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
+from ..locate.found import Place, Wanted
 from ..syntax.outline import Span
-from ..syntax.values import Json
 from ..workspace.view import Kind, View
+from .client.capabilities import Capabilities
+from .client.markup import Markup
 from .positions import Lines
+from .source.search import Search
 
 
 def _written_path(uri: str | None) -> Path | None:
@@ -29,20 +32,18 @@ def path_of(uri: str) -> Path | None:
 
 
 class Editor:
-    def __init__(self, view: View, folders: list[str | None], encoding: str, capabilities: Json) -> None:
+    def __init__(self, view: View, folders: list[str | None], encoding: str, can: Capabilities) -> None:
         self.view = view
         self.versions: dict[str, int] = {}
-        self._capabilities = capabilities
+        self.can = can
+        self.markup = Markup(is_markdown=can.markdown)
+        self.search = Search(view)
+        self.counted: frozenset[Wanted] = frozenset()
+        """Tools that are known only from the counters. They are searched for once a hover has asked."""
         self._uris: dict[Path, str] = {}
         seen = [folder for uri in folders if (path := _written_path(uri)) for folder in (path, *path.parents)]
         self._links = [(real, folder) for folder in seen if (real := Path(os.path.realpath(folder))) != folder]
-        self.lines = functools.lru_cache(maxsize=8)(functools.partial(Lines, encoding=encoding))
-
-    def supports(self, *keys: str) -> bool:
-        found = self._capabilities
-        for key in keys:
-            found = found.get(key) if isinstance(found, dict) else None
-        return bool(found)
+        self.lines = functools.lru_cache(maxsize=64)(functools.partial(Lines, encoding=encoding))
 
     def set_text(self, uri: str, text: str | None, version: int = 0) -> None:
         """None closes the document."""
@@ -66,6 +67,9 @@ class Editor:
 
     def range(self, text: str, span: Span) -> types.Range:
         return self.lines(text).range(span)
+
+    def location(self, place: Place) -> tuple[str, types.Range]:
+        return self.uri_of(place.file.path), self.range(place.file.text, place.span)
 
     def document(self, uri: str) -> tuple[Kind | None, Path, str]:
         """The kind, path and text of an open document. The kind is None if it is none of ours."""

@@ -6,7 +6,8 @@ from typing import Any
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
-from .actions import code_actions
+from .client.capabilities import Capabilities
+from .client.fixes import APPLY_FIX, Fixes, needs_command
 from .completion import complete
 from .documents import Editor, path_of
 from .hover import hover
@@ -31,6 +32,7 @@ def _did_save(editor: Editor, params: types.DidSaveTextDocumentParams) -> None:
     if path := path_of(params.text_document.uri):
         editor.view.workspace.search(saved=path.name)
         editor.view.workspace.refresh()
+        editor.search.saved()
 
 
 _FEATURES: dict[str, tuple[Callable[[Editor, Any], Any], Any]] = {
@@ -42,15 +44,24 @@ _FEATURES: dict[str, tuple[Callable[[Editor, Any], Any], Any]] = {
     types.TEXT_DOCUMENT_COMPLETION: (complete, types.CompletionOptions(trigger_characters=['"'])),
     types.TEXT_DOCUMENT_DOCUMENT_SYMBOL: (symbols, None),
     types.TEXT_DOCUMENT_CODE_LENS: (lenses, None),
-    types.TEXT_DOCUMENT_CODE_ACTION: (code_actions, types.CodeActionOptions([types.CodeActionKind.QuickFix])),
 }
 
 
-def add_features(server: LanguageServer, editor: Callable[[], Editor]) -> None:
-    """`editor` is asked each time, since it exists only after `initialize`."""
+class Features:
+    def __init__(self, server: LanguageServer, editor: Callable[[], Editor]) -> None:
+        """`editor` is asked each time, since it exists only after `initialize`."""
+        self._server, self._editor, self._fixes = server, editor, Fixes(server)
+        fixes = (self._fixes.offer, types.CodeActionOptions([types.CodeActionKind.QuickFix]))
+        for method, (answer, options) in {**_FEATURES, types.TEXT_DOCUMENT_CODE_ACTION: fixes}.items():
+            server.feature(method, options)(self._bound(answer))
 
-    def bound(answer: Callable[[Editor, Any], Any]) -> Callable[[Any], Any]:
-        return lambda params: answer(editor(), params)
+    def declare_for(self, can: Capabilities) -> None:
+        """Before `initialize` is answered."""
+        manager = self._server.protocol.fm
+        if not can.action_literals:  # it then takes only true or false
+            manager.feature_options.pop(types.TEXT_DOCUMENT_CODE_ACTION, None)
+        if needs_command(can) and APPLY_FIX not in manager.commands:
+            self._server.command(APPLY_FIX)(self._bound(self._fixes.apply))
 
-    for method, (answer, options) in _FEATURES.items():
-        server.feature(method, options)(bound(answer))
+    def _bound(self, answer: Callable[[Editor, Any], Any]) -> Callable[[Any], Any]:
+        return lambda params: answer(self._editor(), params)

@@ -1,4 +1,4 @@
-"""Hover: how models may spell a property, what a setting means, and what comes of a call."""
+"""Hover: how models get a tool wrong and may spell a property, what a setting means, and what comes of a call."""
 
 import re
 
@@ -8,24 +8,39 @@ from ..cascade.reference import articles
 from ..cascade.steps.s3_keys import aliases
 from ..cascade.steps.s3_keys.renames import properties_for
 from ..check.calls import read_call
-from ..check.remedies import undeclared_keys
 from ..check.trials import try_call
 from ..policy.policy import Configured, Profile
+from ..report.summary import saved_report
 from ..schema.formats import where_is_name
 from ..schema.tool import Tool
 from ..syntax.cursor import cursor_at
 from ..syntax.names import fold
+from ..syntax.outline import Span
 from ..syntax.values import Where, dumps, value_at
+from ..telemetry.remedies import undeclared_keys
 from ..workspace.files.tool_file import FileTool
-from .documents import Editor
+from .documents import Editor, path_of
+from .faults import is_at, of_faults
+from .source.hover import hover_in_source
 from .vocabulary import as_setting, setting_at
 
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[^\W_A-Z]+|[A-Z][^\W_A-Z]*")
 
 
 def hover(editor: Editor, params: types.HoverParams) -> types.Hover | None:
-    kind, path, text = editor.document(params.text_document.uri)
+    path, sources = path_of(params.text_document.uri), editor.view.source_texts()
+    text = sources[path] if path and path in sources else editor.document(params.text_document.uri)[2]
     offset = editor.lines(text).offset(params.position)
+    if path and path in sources:
+        found = hover_in_source(editor, path, offset)
+    else:
+        found = _in_our_file(editor, params.text_document.uri, offset)
+    kind = types.MarkupKind.Markdown if editor.markup.is_markdown else types.MarkupKind.PlainText
+    return types.Hover(types.MarkupContent(kind, found[1]), editor.range(text, found[0])) if found else None
+
+
+def _in_our_file(editor: Editor, uri: str, offset: int) -> tuple[Span, str] | None:
+    kind, path, text = editor.document(uri)
     if kind == "calls":
         span = editor.lines(text).line_at(offset)
         said = _of_call(editor, text[slice(*span)])
@@ -36,16 +51,12 @@ def hover(editor: Editor, params: types.HoverParams) -> types.Hover | None:
         file = editor.view.files().files.get(path)
         tools = [tool for tool in (file.tools.values() if file else ()) if where[: len(tool.where)] == tool.where]
         if setting is not None:
-            said = _of_setting(setting, word)
+            said = _of_setting(editor, setting, word)
         else:
             said = _of_tool(editor, tools[0], where[len(tools[0].where) :], cursor.in_key) if tools else None
     else:
         return None
-    return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, said), editor.range(text, span)) if said else None
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join(f"`{name.replace('`', ' ')}`" for name in names)
+    return (span, said) if said else None
 
 
 def _of_call(editor: Editor, line: str) -> str | None:
@@ -54,37 +65,37 @@ def _of_call(editor: Editor, line: str) -> str | None:
         result = try_call(read_call(line), picture.files.toolbox, picture.settings).result
     except ValueError:
         return None
-    shown = result.error or dumps(result.arguments)[:2000]
-    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", shown)))
-    repairs = "".join(f"\n- {item.rule}: {item.message}" for item in result.repairs[:20])
-    return f"**{result.status}**\n\n{fence}{'text' if result.error else 'json'}\n{shown}\n{fence}\n{repairs}"
+    markup, repairs = editor.markup, (f"{item.rule}: {item.message}" for item in result.repairs[:20])
+    shown = markup.block(result.error or dumps(result.arguments)[:2000], "text" if result.error else "json")
+    return "\n\n".join(filter(None, (markup.bold(result.status), shown, markup.items(repairs))))
 
 
-def _of_setting(where: Where, word: str) -> str | None:
+def _of_setting(editor: Editor, where: Where, word: str) -> str:
+    markup = editor.markup
     if where[-2:-1] == ("disable",) and (article := articles().get(word)):
-        return f"**{article.name}**\n\n{article.summary}"
-    return setting_at(where).get("description")
+        return f"{markup.bold(article.name)}\n\n{markup.prose(article.summary)}"
+    return markup.prose(setting_at(where).get("description", ""))
 
 
 def _of_tool(editor: Editor, tool: FileTool, where: Where, in_key: bool) -> str | None:
-    name, definition = tool.configured.name, tool.configured.tool.definition
-    tallies = [item for item in editor.view.workspace.feed.tallies() if item.tool == name]
-    if where == where_is_name(definition):
-        lines = [f"**{name}**"]
-    elif in_key and where[-2:-1] == ("properties",) and isinstance(value_at(definition, where), (dict, bool)):
-        configured = tool.configured.under(editor.view.settings.tools.get(name))
-        spellings = _spellings(configured, where)
-        lines = [
-            f"**{where[-1]}**",
-            f"Repaired from {_listed(spellings)}, in any case and with any separators." if spellings else "",
-        ]
-        here = tool.source.spots.find((*tool.where, *where)).head
-        tallies = [item for item in tallies if tool.span(item.problem.path) == here]
-    else:
+    configured, workspace, markup = tool.configured, editor.view.workspace, editor.markup
+    name, server, definition = configured.name, configured.server, configured.tool.definition
+    is_property = in_key and where[-2:-1] == ("properties",) and isinstance(value_at(definition, where), (dict, bool))
+    if not is_property and where != where_is_name(definition):
         return None
-    keys = list(dict.fromkeys(key for item in tallies for key in undeclared_keys(item)))
-    lines.append(f"Undeclared keys that models are sending: {_listed(keys[:20])}." if keys else "")
-    return "\n\n".join(filter(None, lines))
+    faults = saved_report(workspace, name).faults_of(name, server)
+    tallies = [item for item in workspace.feed.tallies() if item.tool == name and server in (None, item.server)]
+    lines = [markup.bold(str(where[-1]) if is_property else configured.label)]
+    if is_property:
+        if spellings := _spellings(configured.under(editor.view.settings.tools), where):
+            lines.append(f"Repaired from {markup.names(spellings)}, in any case and with any separators.")
+        here = tool.source.spots.find((*tool.where, *where)).head
+        faults = [fault for fault in faults if is_at(fault, here, tool.span)]
+        tallies = [item for item in tallies if tool.span(item.problem.path) == here]
+    # These are known even with the counters off.
+    if keys := list(dict.fromkeys(key for item in tallies for key in undeclared_keys(item))):
+        lines.append(f"Undeclared keys that models are sending: {markup.names(keys[:20])}.")
+    return "\n\n".join(filter(None, (*lines, of_faults(markup, faults))))
 
 
 def _spellings(configured: Configured, where: Where) -> list[str]:

@@ -11,6 +11,7 @@ from ..rpc.connection import Connection
 from ..version import __version__
 from .diagnostics import collect
 from .documents import Editor
+from .source.arrivals import all_wanted
 
 _PAUSE = 0.1
 """The first change goes out at once, and a flood at most this often. The editor's own edits do not wait."""
@@ -67,10 +68,13 @@ class Publisher:
     def _publish(self) -> None:
         editor = self._editor
         before = dict(editor.versions)
+        is_placed = editor.search.ask(all_wanted(editor))
         ours = {editor.uri_of(path) for path in editor.view.picture().texts}
         current: dict[str, list[types.Diagnostic]] = {}
         for uri, diagnostic, _ in collect(editor):
             current.setdefault(uri, []).append(diagnostic)
+        if is_placed:
+            ours |= {*current, *self._shown}
         versions = {uri: version for uri, version in before.items() if uri in ours}
         for uri in {**self._shown, **current, **versions}:
             diagnostics, version = current.get(uri, []), versions.get(uri)
@@ -95,10 +99,6 @@ class Publisher:
             self._connection.workspace.counters.saves,
             self._lens_refresh and not self._lens_refresh.done(),
         )
-        if (
-            saves != self._counted
-            and not is_waiting
-            and self._editor.supports("workspace", "codeLens", "refreshSupport")
-        ):
+        if saves != self._counted and not is_waiting and self._editor.can.refreshes_lenses:
             self._counted = saves
             self._lens_refresh = self._server.workspace_code_lens_refresh(None)

@@ -12,8 +12,10 @@ from ..rpc.messages import INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, Rp
 from ..syntax.values import Json
 from ..version import __version__
 from ..workspace.view import View
+from .client.capabilities import Capabilities
+from .client.tolerance import essentials, tolerant_converter
 from .documents import Editor
-from .features import add_features
+from .features import Features
 from .publisher import Publisher
 
 # pygls logs whole messages, and to standard error unless it has a handler.
@@ -38,25 +40,18 @@ class _Writer:
         """The connection outlives pygls's view of it."""
 
 
-def _essentials(params: dict[str, Json]) -> dict[str, Json]:
-    """LSP says to pass over values that a later version adds, but lsprotocol fails on them."""
-    general = params["capabilities"].get("general") if isinstance(params.get("capabilities"), dict) else None
-    encodings = general.get("positionEncodings") if isinstance(general, dict) else None
-    kept: dict[str, Json] = {
-        key: params[key] for key in ("processId", "rootUri", "rootPath", "workspaceFolders") if key in params
-    }
-    return {**kept, "capabilities": {"general": {"positionEncodings": encodings}}}
-
-
 class Session:
     _editor: Editor
+    _can: Capabilities
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         # Full sync: pygls misplaces incremental edits after U+2028.
-        self._server = _Server("argrepair", __version__, types.TextDocumentSyncKind.Full)
+        self._server = _Server(
+            "argrepair", __version__, types.TextDocumentSyncKind.Full, converter_factory=tolerant_converter
+        )
         self._server.protocol.set_writer(_Writer(connection), include_headers=False)
-        add_features(self._server, lambda: self._editor)
+        self._features = Features(self._server, lambda: self._editor)
         self._publisher: Publisher | None = None
         self._shut_down = False
 
@@ -70,7 +65,9 @@ class Session:
         if method == types.SHUTDOWN:
             message.pop("params", None)
         elif method == types.INITIALIZE and isinstance(message.get("params"), dict):
-            message["params"] = _essentials(message["params"])
+            message["params"] = essentials(message["params"])
+            self._can = Capabilities(sent.get("capabilities"))
+            self._features.declare_for(self._can)
         elif method == types.INITIALIZED:
             message["params"] = {}
         try:
@@ -82,16 +79,16 @@ class Session:
             self.close()
         protocol.handle_message(structured)
         if method == types.INITIALIZE and hasattr(protocol, "server_capabilities"):
-            self._start(sent.get("capabilities"))
+            self._start()
         elif self._publisher and not self._shut_down and str(method).startswith("textDocument/did"):
             self._publisher.hurry()
         return None
 
-    def _start(self, capabilities: Json) -> None:
+    def _start(self) -> None:
         server, view = self._server, View(self._connection.workspace)
         encoding = server.server_capabilities.position_encoding
         folders = [*server.workspace.folders, server.workspace.root_uri]
-        self._editor = Editor(view, folders, str(getattr(encoding, "value", encoding or "utf-16")), capabilities)
+        self._editor = Editor(view, folders, str(getattr(encoding, "value", encoding or "utf-16")), self._can)
         self._connection.methods.scope = view
         self._publisher = Publisher(server, self._connection, self._editor)
 
@@ -110,3 +107,4 @@ class Session:
     def close(self) -> None:
         if self._publisher:
             self._publisher.close()
+            self._editor.search.close()

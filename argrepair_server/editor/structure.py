@@ -1,9 +1,10 @@
 """A document's symbols, and the lens on each tool."""
 
-from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 
 from lsprotocol import types
 
+from ..report.summary import saved_report
 from ..schema.formats import where_is_name, where_is_schema
 from ..syntax.outline import Span, Spot
 from ..workspace.files.tool_file import FileTool
@@ -29,6 +30,7 @@ def _symbol(
     title: Span,
     inner: list[types.DocumentSymbol],
 ) -> types.DocumentSymbol:
+    kind = kind if editor.can.has_symbol_kind(kind) else types.SymbolKind.Property
     whole = editor.range(text, Span((spot.key or spot.value).start, spot.value.end))
     return types.DocumentSymbol(name.strip() or '""', kind, whole, editor.range(text, title), children=inner)
 
@@ -52,7 +54,21 @@ def _properties(editor: Editor, text: str, schema: Spot) -> list[types.DocumentS
     ]
 
 
-def symbols(editor: Editor, params: types.DocumentSymbolParams) -> list[types.DocumentSymbol]:
+def symbols(
+    editor: Editor, params: types.DocumentSymbolParams
+) -> list[types.DocumentSymbol] | list[types.SymbolInformation]:
+    found = _nested_symbols(editor, params)
+    return found if editor.can.nested_symbols else list(_flat(params.text_document.uri, found, None))
+
+
+def _flat(uri: str, nested: Sequence[types.DocumentSymbol], owner: str | None) -> Iterator[types.SymbolInformation]:
+    for symbol in nested:
+        where = types.Location(uri, symbol.range)
+        yield types.SymbolInformation(location=where, name=symbol.name, kind=symbol.kind, container_name=owner)
+        yield from _flat(uri, symbol.children or (), symbol.name)
+
+
+def _nested_symbols(editor: Editor, params: types.DocumentSymbolParams) -> list[types.DocumentSymbol]:
     kind, _, text = editor.document(params.text_document.uri)
     source = editor.view.settings.source
     if kind == "settings":
@@ -68,14 +84,13 @@ def symbols(editor: Editor, params: types.DocumentSymbolParams) -> list[types.Do
 
 def lenses(editor: Editor, params: types.CodeLensParams) -> list[types.CodeLens]:
     tools = _current_tools(editor, params.text_document.uri)
-    counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for row in editor.view.workspace.counters.report()["counters"] if tools else ():
-        counts[row["tool"]][row["status"]] += row["count"]
+    if not tools:
+        return []
+    report = saved_report(editor.view.workspace)
 
     def lens(tool: FileTool) -> types.CodeLens:
         name = tool.configured.name
-        seen = counts[name]
-        title = f"{seen['clean']:,} clean, {seen['repaired']:,} repaired, {seen['unrepairable']:,} refused"
+        title = str(report.outcomes_of(name, tool.configured.server))
         return types.CodeLens(
             editor.range(tool.source.text, tool.span()), types.Command(title, TRY_CALL, arguments=[name])
         )

@@ -1,51 +1,71 @@
-"""Tools that agents define in source code, kept after the agent has gone so that editors can lint them."""
+"""The tools that agents and proxies have sent, kept after they have gone so that editors can lint them."""
 
 import threading
-from typing import NamedTuple
+from dataclasses import dataclass
 
-from ..policy.entry import Location, read_location
+from cachetools import FIFOCache
+
+from ..policy.entry import Location, of_server, read_location
 from ..schema.errors import ToolError
-from ..schema.formats import entry_of, name_of, split_definitions
+from ..schema.formats import entry_of, name_of, server_of, split_definitions
 from ..syntax.values import Json, dumps
 
-_MAX_TOOLS = 2000
 _MAX_CHARACTERS = 32 << 20
+_MAX_TOOLS = 2000
 
 
-class SourceTool(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class SourceTool:
     name: str
-    location: Location
+    server: str | None
+    location: Location | None
     definition: Json
     spelling: str
+
+
+_Key = tuple[str | None, str | None, str]
+
+
+def _key(tool: SourceTool) -> _Key:
+    return tool.location.uri if tool.location else None, tool.server, tool.name
+
+
+def _size(tool: SourceTool) -> int:
+    return min(max(len(tool.spelling), _MAX_CHARACTERS // _MAX_TOOLS), _MAX_CHARACTERS)
 
 
 class Sources:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self.tools: dict[tuple[str, str], SourceTool] = {}
-        """Replaced whole, never changed."""
+        self._tools: FIFOCache[_Key, SourceTool] = FIFOCache(_MAX_CHARACTERS, _size)
+
+    @property
+    def tools(self) -> dict[_Key, SourceTool]:
+        with self._lock:
+            return dict(self._tools)
 
     def defined(self, tools: Json) -> bool:
         """Whether anything changed. Rejected tools count too: their lints say why."""
-        found = {(tool.location.uri, tool.name): tool for item in split_definitions(tools) if (tool := _read(item))}
+        server = server_of(tools)
+        definitions = [of_server(item, server) if server else item for item in split_definitions(tools)]
+        found = {_key(tool): tool for tool in map(_read, definitions) if tool}
         with self._lock:
-            if all(key in self.tools and self.tools[key].spelling == tool.spelling for key, tool in found.items()):
-                return False
+            known = self._tools
+            new = {key: tool for key, tool in found.items() if key not in known or known[key].spelling != tool.spelling}
             # Another name at the same place is the same tool, renamed.
-            places = {tool.location for tool in found.values()}
-            kept = {key: tool for key, tool in self.tools.items() if key not in found and tool.location not in places}
-            room, newest = _MAX_CHARACTERS, {}
-            for key, tool in list({**kept, **found}.items())[: -_MAX_TOOLS - 1 : -1]:
-                if (room := room - len(tool.spelling)) >= 0:
-                    newest[key] = tool
-            self.tools = dict(reversed(newest.items()))
-        return True
+            if places := {tool.location for tool in new.values() if tool.location}:
+                for key in [key for key, tool in known.items() if tool.location in places and key not in found]:
+                    del known[key]
+            known.update(new)
+        return bool(new)
 
 
 def _read(definition: Json) -> SourceTool | None:
     name, entry = name_of(definition), entry_of(definition)
+    entry = entry if isinstance(entry, dict) else {}
+    server = entry["server"] or None if isinstance(entry.get("server"), str) else None
     try:
-        location = read_location(entry.get("location")) if isinstance(entry, dict) else None
-        return SourceTool(name, location, definition, dumps(definition)) if name and location else None
+        location = read_location(entry.get("location"))
+        return SourceTool(name, server, location, definition, dumps(definition)) if name else None
     except (ToolError, RecursionError):
         return None

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from ..host.environment import SETTINGS_FILE
 from ..host.text import decode
+from ..locate.found import SUFFIXES
 from .files.finder import CALLS_SUFFIX, glob_spec
 from .files.settings import Settings, read_settings
 from .files.source import FileError, FileFinding
@@ -48,6 +49,9 @@ class View:
         """None closes the document."""
         others = {other: held for other, held in self._texts.items() if other != path}
         self._texts = others if text is None else {**others, path: text}
+
+    def source_texts(self) -> dict[Path, str]:
+        return {path: text for path, text in self._texts.items() if path.suffix in SUFFIXES}
 
     def kind_of(self, path: Path, settings: Settings) -> Kind | None:
         if path == self.settings_path:

@@ -1,11 +1,13 @@
-"""Finding the tool files. After the first search, a folder is listed again only when it has changed."""
+"""Finding tool files or source files. After the first search, a folder is listed again only when it has changed."""
 
 import contextlib
 import fnmatch
 import functools
 import json
+import math
 import os
 import re
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,7 +23,9 @@ VENDORED = frozenset((
 ))  # fmt: skip
 # To git, a/** is what a holds. pathspec would match the folder a too.
 _INSIDE = re.compile(r"/\*\*(?=/?\s*\Z)")
-_ENVIRONMENT_MARKS = ("pyvenv.cfg", "CACHEDIR.TAG")
+_ENVIRONMENT_MARKS = ("pyvenv.cfg", "CACHEDIR.TAG", "conda-meta")
+MAX_SOURCES = 50_000
+"""Files and folders together."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +67,9 @@ def glob_spec(globs: tuple[str, ...]) -> PathSpec[Pattern]:
 class Finder:
     """Folders are named from the root, with a final slash; the root itself is ""."""
 
-    def __init__(self, root: Path, globs: tuple[str, ...], *, deep: bool) -> None:
+    def __init__(self, root: Path, globs: tuple[str, ...], *, deep: bool, is_for_source: bool = False) -> None:
+        """A search for source also passes over ignored files, not only folders, and stops at MAX_SOURCES."""
+        self._is_for_source = is_for_source
         self._root = root
         self._deep = deep
         parts = [glob.removeprefix("./").split("/") for glob in globs]
@@ -79,12 +85,13 @@ class Finder:
 
     def find(self) -> list[Path]:
         seen: dict[str, _Listing] = {}
+        room = MAX_SOURCES if self._is_for_source else math.inf
         for start in self._starts:
-            waiting: list[tuple[str, _Ignores | None]] = [(start, self._ignores_above(start, seen))]
-            while waiting:
-                folder, outer = waiting.pop()
+            waiting = deque([(start, self._ignores_above(start, seen))])
+            while waiting and room > 0:
+                folder, outer = waiting.popleft()
                 if folder not in seen and (listing := self._list(folder, outer)):
-                    seen[folder] = listing
+                    seen[folder], room = listing, room - len(listing.files) - 1
                     waiting += [(inner, listing.ignores) for inner in listing.folders]
         self._listings = seen
         return [self._root / file for file in sorted(file for listing in seen.values() for file in listing.files)]
@@ -124,6 +131,8 @@ class Finder:
             for name, entry in entries.items()
             if self._name.match(name) and self._spec.match_file(folder + name) and os.path.isfile(entry)
         ]
+        if self._is_for_source:
+            files = [file for file in files[:MAX_SOURCES] if not (ignores and ignores.match(file))]
         return _Listing(stamp, outer, ignores, ignore_file, files, list(self._folders(folder, entries, ignores)))
 
     def _folders(self, folder: str, entries: dict[str, os.DirEntry[str]], ignores: _Ignores | None) -> Iterator[str]:

@@ -1,0 +1,1 @@
+"""Showing tools where they are defined in source code. `locate` finds them."""

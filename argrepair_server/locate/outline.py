@@ -1,0 +1,100 @@
+"""What one file holds: tools, MCP servers, and servers that are mounted in others."""
+
+from collections.abc import Collection, Hashable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from .follow import Follower
+from .found import Definition, Server
+from .parameters import Shapes
+from .reading.tree import Call, Class, Declaration, Function, Group, Member, Node, Table, last_name
+from .sites import Site, Sites
+
+SERVER_MAKERS = ("FastMCP", "MCPServer", "McpServer", "Server", "createSdkMcpServer", "create_sdk_mcp_server")
+MOUNTS = ("mount", "import_server")
+
+
+class Mount(NamedTuple):
+    outer: Server
+    inner: Server
+    prefix: str
+    """Of the names that the inner server's tools get."""
+
+
+class Outline(NamedTuple):
+    tools: list[Definition]
+    servers: list[Server]
+    mounts: list[Mount]
+    imports: Collection[Path]
+    """Listed only for a file with a server."""
+    versions: dict[Path, Hashable]
+    """Of the files that all this rests on."""
+
+
+def outline(follow: Follower, path: Path, names: frozenset[str], *, is_located: bool = False) -> Outline:
+    """Only the tools of these names. With `is_located`, every function and class is listed as one too."""
+    module, sites, shapes = follow.module(path), Sites(follow, names), Shapes(follow)
+    tools: dict[object, Definition] = {}
+    servers: list[Server] = []
+    mounts: list[Mount] = []
+    for node, owners in _walk(module.body):
+        for site in sites.at(node):
+            if site.name in names and (site.name, site.place) not in tools:
+                server = next(filter(None, (_server(follow, owner) for owner in owners)), None)
+                tools[site.name, site.place] = _definition(follow, shapes, site)._replace(server=server)
+        if is_located and isinstance(node, Declaration) and node.name and (node.name, node.place) not in tools:
+            tools[node] = _definition(follow, shapes, Site(node.name, node.place, [], node, None))
+        if isinstance(node, Call) and last_name(node) in SERVER_MAKERS and (made := _server(follow, node)):
+            servers.append(made)
+        if isinstance(node, Call) and last_name(node) in MOUNTS:
+            mounts += _mounts(follow, node)
+    imports = {file for item in module.imports if (file := follow.file_of(item))} if servers else ()
+    return Outline(list(tools.values()), servers, mounts, imports, follow.versions)
+
+
+def _walk(top: Node) -> Iterator[tuple[Node, tuple[Node, ...]]]:
+    """Each node, with the objects whose methods it is passed to or decorated with, nearest first."""
+    waiting: list[tuple[Node, tuple[Node, ...]]] = [(top, ())]
+    while waiting:
+        node, owners = waiting.pop()
+        for callee in node.decorators if isinstance(node, Declaration) else [node] if isinstance(node, Call) else ():
+            while isinstance(callee, Call):
+                callee = callee.callee
+            owners = (callee.owner, *owners[:8]) if isinstance(callee, Member) else owners
+        yield node, owners
+        waiting += [(child, owners) for child in node.children()][::-1]
+
+
+def _definition(follow: Follower, shapes: Shapes, site: Site) -> Definition:
+    properties = None
+    if site.schemas:
+        properties = shapes.of(site.schemas[0], may_be_shape=True) or None
+    elif isinstance(site.declared, Class):
+        properties = shapes.of(site.declared)
+    elif isinstance(site.declared, Function):
+        hidden = follow.get(site.options, "exclude_args")
+        excluded = [follow.text(part) for part in hidden.parts] if isinstance(hidden, Group) else []
+        properties = {name: item for name, item in shapes.of_signature(site.declared).items() if name not in excluded}
+    return Definition(
+        site.name, site.place, None if properties is None else shapes.nested(properties), site.description
+    )
+
+
+def _server(follow: Follower, node: Node) -> Server | None:
+    given = follow.value(node)
+    for made in (given, *map(follow.value, follow.results(given))) if isinstance(given, Call) else ():
+        if isinstance(made, Call) and last_name(made) in SERVER_MAKERS:
+            first = follow.value(made.arguments[0]) if made.arguments else None
+            name = follow.get(first, "name") if isinstance(first, Table) else follow.get(made, "name") or first
+            return Server(follow.text(name) or "", made.place)
+    return None
+
+
+def _mounts(follow: Follower, call: Call) -> Iterator[Mount]:
+    outer = _server(follow, call.callee.owner) if isinstance(call.callee, Member) else None
+    # FastMCP has taken the server and the prefix in either order.
+    given = [*call.arguments, *filter(None, (follow.get(call, key) for key in ("server", "namespace", "prefix")))]
+    prefix = next(filter(None, map(follow.text, given)), "")
+    for inner in (_server(follow, part) for part in given):
+        if outer and inner:
+            yield Mount(outer, inner, prefix and f"{prefix}_")

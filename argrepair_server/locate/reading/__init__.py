@@ -1,0 +1,1 @@
+"""Source text in, one small tree out, whatever the language."""
