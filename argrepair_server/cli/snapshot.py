@@ -1,24 +1,51 @@
 """`argrepair snapshot`."""
 
 import argparse
+import asyncio
+import functools
 import json
 import sys
 
 from ..host.log import warn
+from ..mcp.server import ServerError
 from ..mcp.snapshot import take_snapshot
-from ..mcp.upstream import UpstreamError
+from ..mcp.transports.child import CannotStart
+from ..mcp.transports.reopening import Reopening
+from ..syntax.values import Json
 from . import UsageError
+from .mcp_target import Target, read_target
+
+
+class _NoSnapshot(UsageError):
+    """The fault is the server's."""
+
+
+def read_server(options: argparse.Namespace) -> dict[str, Json]:
+    """The tool file of the server that `server`, `url`, `header` and `name` give. Raises UsageError."""
+    target = read_target(options)
+    try:
+        return asyncio.run(_ask(target))
+    except CannotStart as error:
+        raise UsageError(str(error)) from None
+    except ServerError as error:
+        text = target.without_secrets(str(error))[:500]
+        raise _NoSnapshot("".join(letter if letter.isprintable() else " " for letter in text)) from None
+
+
+async def _ask(target: Target) -> dict[str, Json]:
+    try:
+        return await take_snapshot(functools.partial(Reopening, target.open({}, True)), target.naming)
+    finally:
+        await target.close()
 
 
 def run(options: argparse.Namespace) -> int:
     try:
-        tools = take_snapshot(options.server)
-    except OSError as error:
-        raise UsageError(f"{options.server[0]} cannot be started: {error.strerror}") from None
-    except UpstreamError as error:
+        snapshot = read_server(options)
+    except _NoSnapshot as error:
         warn(error)
         return 1
     # A tool file is UTF-8 whatever the terminal is.
-    text = json.dumps({"tools": tools}, indent=2, ensure_ascii=False)
+    text = json.dumps(snapshot, indent=2, ensure_ascii=False)
     sys.stdout.buffer.write(text.encode(errors="backslashreplace") + b"\n")
     return 0

@@ -1,1 +1,1 @@
-"""A repairing proxy in front of a stdio MCP server."""
+"""Repairing the calls to an MCP server: as a proxy in front of it, or from inside it."""

@@ -1,47 +1,138 @@
-"""The server's tools, listed by the proxy itself, since a client may call before it lists."""
+"""The server's name and tools: from the client's own listing, or from ours, since a client may call before it lists."""
 
-import math
+import asyncio
+import contextlib
 import time
 
-from ..host.log import warn
-from ..policy.entry import with_defaults
-from ..syntax.values import Json, same
-from ..workspace.registry import Registry
-from .upstream import Upstream, UpstreamError
+from ..syntax.values import Json
+from .asking import Asker, Listing, NoResult
+from .message import Message
+from .names import Naming, name_in
+from .server import ServerError
+
+_PATIENCE_SECONDS = 0.5
+"""How long a listing may hold up the calls to tools that we already know."""
+_DISCOVER_SECONDS = 5.0
+_BACKGROUND_SECONDS = 1.0
 
 
 class Catalogue:
-    def __init__(self, upstream: Upstream) -> None:
-        self._upstream = upstream
-        self._fresh_until = 0.0
-        self.definitions: list[Json] | None = None
-        self.registry = Registry()
-        self.rejected: frozenset[str] = frozenset()
+    def __init__(self, asker: Asker, naming: Naming) -> None:
+        self._asker, self._naming = asker, naming
+        self._name, self._is_named = naming.chosen, bool(naming.chosen)
+        self._changes = 0
+        self._listing: Listing | None = None
+        self._clients: Listing | None = None
+        """The pages that the client has got so far."""
+        self._latest: tuple[Listing, asyncio.Task[ServerError | None]] | None = None
+        self._tasks: set[asyncio.Task[ServerError | None]] = set()
+        self._turn = asyncio.Lock()
+
+    @property
+    def server(self) -> str:
+        return self._name or self._naming.fallback
 
     def expire(self) -> None:
-        self._fresh_until = 0.0
+        self._changes += 1
 
-    def refresh(self, name: str, meta: dict[str, Json]) -> None:
-        """List the tools again if they may have changed. Raises UpstreamError only if there is no earlier list."""
+    def close(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+
+    def note_name(self, answer: Message, *, is_introduction: bool = True) -> None:
+        self._name = self._name or name_in(answer)
+        self._is_named = self._is_named or bool(self._name) or (is_introduction and "result" in answer.members)
+
+    def begin_page(self, request: Message) -> Listing | None:
+        """For the client's own `tools/list`: the listing that its answer will belong to."""
+        cursor = request.string("params", "cursor")
+        if cursor is None:
+            self._clients = Listing(request.version, self._changes)
+        return self._clients if self._clients and self._clients.cursor == cursor else None
+
+    def note_page(self, listing: Listing | None, answer: Message) -> None:
+        self.note_name(answer, is_introduction=False)
+        with contextlib.suppress(NoResult):
+            if listing:
+                listing.add(answer)
+                if listing.cursor is None and (self._is_named or listing.version is None):
+                    self._keep(listing)
+                    return
+        if self._listing:
+            self._listing.good_until = 0  # the model may be about to see newer tools than ours
+
+    def only_aged(self, call: Message, name: str) -> Listing | None:
+        """The listing, if it has this tool and nothing but its `ttlMs` speaks against it."""
+        listing = self._at_hand(call)
+        is_aged = listing and listing.changes == self._changes and listing.good_until < time.monotonic()
+        return listing if listing and is_aged and name in listing.by_name else None
+
+    def renew_in_background(self, call: Message) -> None:
+        if not self._latest or time.monotonic() > self._latest[0].began + _BACKGROUND_SECONDS:
+            self._relist(call)
+
+    async def listing_for(self, call: Message, name: str) -> Listing:
+        """Raises ServerError only if there is no earlier list."""
+        came = time.monotonic()
+        async with self._turn:  # so that calls go on in the order that they came
+            listing = self._at_hand(call)
+            if listing is None:
+                listing, task = self._relist(call)
+                if error := await asyncio.shield(task):
+                    raise error
+            elif name in listing.by_name and (listing.changes != self._changes or listing.good_until < came):
+                newer, task = self._relist(call)
+                if (seconds := newer.began + _PATIENCE_SECONDS - time.monotonic()) > 0:
+                    await asyncio.wait([task], timeout=seconds)
+                listing = self._at_hand(call) or listing
         # A server may add a tool and not say so.
-        is_known = name in self.registry.toolbox.by_name or name in self.rejected
-        if is_known and time.monotonic() < self._fresh_until:
-            return
-        self._fresh_until = math.inf  # before the listing, so that a change announced during it is not lost
+        if name not in listing.by_name and listing.ended < came:
+            await asyncio.wait([self._relist(call)[1]])
+            listing = self._at_hand(call) or listing
+        return listing
+
+    async def fill(self, listing: Listing, meta: dict[str, Json]) -> None:
+        """Every page, and the server's name. Raises ServerError."""
+        params: dict[str, Json] = {"_meta": meta} if meta else {}
+        while True:
+            more = {} if listing.cursor is None else {"cursor": listing.cursor}
+            answer = await self._asker.request("tools/list", params | more)
+            self.note_name(answer, is_introduction=False)
+            listing.add(answer)
+            if listing.cursor is None:
+                break
+        if listing.version and not self._is_named:
+            with contextlib.suppress(ServerError):
+                self.note_name(await self._asker.request("server/discover", params, _DISCOVER_SECONDS))
+            self._is_named = True
+
+    def _at_hand(self, call: Message) -> Listing | None:
+        """A call in another version needs a list of its own, since the server may not have that version."""
+        return self._listing if self._listing and self._listing.version == call.version else None
+
+    def _relist(self, call: Message) -> tuple[Listing, "asyncio.Task[ServerError | None]"]:
+        """Joins the listing that is under way, unless a change has been announced since it began."""
+        if self._latest:
+            listing, task = self._latest
+            if not task.done() and (listing.version, listing.changes) == (call.version, self._changes):
+                return self._latest
+        meta = call.value("params", "_meta")
+        meta = {key: item for key, item in meta.items() if key != "progressToken"} if isinstance(meta, dict) else {}
+        listing = Listing(call.version, self._changes)
+        task = asyncio.create_task(self._list(listing, meta))
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        self._latest = listing, task
+        return self._latest
+
+    async def _list(self, listing: Listing, meta: dict[str, Json]) -> ServerError | None:
         try:
-            listing = self._upstream.list_tools({key: item for key, item in meta.items() if key != "progressToken"})
-        except UpstreamError:
-            self.expire()
-            if self.definitions is None:
-                raise
-            return
-        if listing.seconds is not None:
-            self._fresh_until = min(self._fresh_until, time.monotonic() + listing.seconds)
-        # Nearly every MCP server has its schemas from zod or pydantic. The settings may say otherwise.
-        definitions = [with_defaults(tool, origin="generated", textLimits="pass") for tool in listing.tools]
-        if not same(definitions, self.definitions):
-            self.definitions, self.registry = definitions, Registry()
-            rejected = self.registry.register(definitions).rejected
-            self.rejected = frozenset(tool.name for tool in rejected)
-            for tool in rejected:
-                warn(f"calls to {tool.name} are forwarded unchecked: {tool.message}")
+            await self.fill(listing, meta)
+        except ServerError as error:
+            return error
+        self._keep(listing)
+        return None
+
+    def _keep(self, listing: Listing) -> None:
+        if self._listing is None or self._listing.began <= listing.began:
+            self._listing = listing

@@ -1,55 +1,50 @@
-"""Asking an MCP server of either era for its tools."""
+"""Asking an MCP server of either era for its name and its tools."""
 
+import asyncio
 import contextlib
-import subprocess
-from collections.abc import Sequence
 
-from ..rpc.messages import METHOD_NOT_FOUND, error_response, notification, response
+from ..rpc.messages import METHOD_NOT_FOUND, notification
+from ..schema.formats import snapshot_of
 from ..syntax.values import Json
 from ..version import __version__
-from .lines import VERSION_KEY, members_of, string
-from .upstream import Upstream, UpstreamError
+from .asking import ANSWER_SECONDS, Asker, Listing
+from .catalogue import Catalogue
+from .message import CLIENT_KEY, VERSION_KEY, Message
+from .names import Naming
+from .server import Open, ServerError, Watcher
 
 _LAST_WITH_INITIALIZE = "2025-11-25"
 _FIRST_WITHOUT = "2026-07-28"
 _CLIENT = {"name": "argrepair", "version": __version__}
+_META = {VERSION_KEY: _FIRST_WITHOUT, CLIENT_KEY: _CLIENT, "io.modelcontextprotocol/clientCapabilities": {}}
 
 
-def take_snapshot(command: Sequence[str]) -> list[Json]:
-    """Raises OSError or UpstreamError."""
+async def take_snapshot(open: Open, naming: Naming) -> dict[str, Json]:
+    """A tool file. Raises ServerError."""
 
-    def answer(line: bytes) -> None:
-        message = members_of(line)
-        if "id" in message and (method := string(message, "method")):
-            id = bytes(message["id"])
-            reply = response(id, {}) if method == "ping" else error_response(id, METHOD_NOT_FOUND, "Not supported.")
-            upstream.send(reply + b"\n")
+    async def tell(message: Message) -> None:
+        with contextlib.suppress(ServerError, TimeoutError):  # the listing will fail too, and say why
+            await asyncio.wait_for(server.send(message, answer), ANSWER_SECONDS)
 
-    upstream = Upstream(command, answer)
-    upstream.reader.start()
+    async def answer(message: Message) -> None:
+        if message.is_request:
+            is_ping = message.method == "ping"
+            await tell(message.answer({}) if is_ping else message.error(METHOD_NOT_FOUND, "Not supported."))
+
+    server = open(Watcher(answer, lambda: None))
+    asker = Asker(server, answer)
+    catalogue, listing = Catalogue(asker, naming), Listing(None)
     try:
-        return upstream.list_tools(_open(upstream)).tools
+        await server.start()
+        try:
+            opening = {"protocolVersion": _LAST_WITH_INITIALIZE, "capabilities": {}, "clientInfo": _CLIENT}
+            catalogue.note_name(await asker.request("initialize", opening))
+            await tell(Message.of(notification("notifications/initialized", {})))
+        except ServerError as refusal:
+            if not refusal.answer and refusal.status != 400:
+                raise
+            listing = Listing(_FIRST_WITHOUT)
+        await catalogue.fill(listing, _META if listing.version else {})
     finally:
-        upstream.close_input()
-        for end in (upstream.process.terminate, upstream.process.kill):
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                upstream.process.wait(2)
-            end()
-
-
-def _open(upstream: Upstream) -> dict[str, Json] | None:
-    """Returns the `_meta` that requests must carry, if any."""
-    try:
-        upstream.request(
-            "initialize", {"protocolVersion": _LAST_WITH_INITIALIZE, "capabilities": {}, "clientInfo": _CLIENT}
-        )
-    except UpstreamError as refusal:
-        if refusal.error is None:
-            raise
-        return {
-            VERSION_KEY: _FIRST_WITHOUT,
-            "io.modelcontextprotocol/clientInfo": _CLIENT,
-            "io.modelcontextprotocol/clientCapabilities": {},
-        }
-    upstream.send(notification("notifications/initialized", {}) + b"\n")
-    return None
+        await server.close()
+    return snapshot_of(catalogue.server, list(listing.by_name.values()))

@@ -131,7 +131,7 @@ def test_observing_forwards_even_a_refused_call_and_still_reports(start, spawn, 
     assert listener.pushed("repair/didRefuse")["model"] == "m"
     assert received(call(client, "first", {"file": "a"}))["arguments"] == {"file": "a"}
     client.finish()
-    assert counted(root) == ({("m", "unrepairable"): 2} if env else {("m", "unrepairable"): 1, ("m", "repaired"): 1})
+    assert counted(root) == {("m", "unrepairable"): 1, ("m", "repaired"): 1}
 
 
 def test_a_record_can_be_replayed_against_a_snapshot(start, root):
@@ -176,7 +176,7 @@ def test_the_servers_end_is_passed_on(start):
 
 @pytest.mark.parametrize("command", ["mcp", "snapshot"])
 def test_a_missing_server_is_named(command):
-    assert "give the server's command" in run(command).stderr
+    assert "the server's command" in run(command).stderr
     done = run(command, "--", "no-such-program")
     assert done.returncode == 2 and "no-such-program cannot be started" in done.stderr
 

@@ -1,0 +1,128 @@
+"""One MCP message. A changed one is rebuilt from its members' own text, so the rest stays as it came."""
+
+import contextlib
+import json
+from collections.abc import Mapping, Sequence
+
+from msgspec import Raw
+
+from ..rpc.messages import encode, error_response, response, split, text_of
+from ..syntax.values import Json
+
+CALL = "tools/call"
+CANCELLED = "notifications/cancelled"
+LISTEN = "subscriptions/listen"
+
+VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
+"""In the `_meta` of every request of the era without `initialize`."""
+CLIENT_KEY = "io.modelcontextprotocol/clientInfo"
+SUBSCRIPTION_KEY = "io.modelcontextprotocol/subscriptionId"
+
+
+class Message:
+    headers: Mapping[str, str] | None = None
+    """Those to pass on, if it came by HTTP."""
+    status = 200
+    """Of an answer that came by HTTP."""
+    schema: Json = None
+    """Of the tool that a call is for, since some arguments go into headers too."""
+    is_repaired = False
+
+    def __init__(self, line: bytes) -> None:
+        """`line` has its line end. It need not be JSON: then it has no members."""
+        self.line = line
+        self.members = _members(line)
+        self._objects: dict[tuple[str, ...], dict[str, Raw]] = {(): self.members}
+        self.method = self.string("method")
+        self.id = bytes(self.members["id"]) if "id" in self.members else None
+
+    @classmethod
+    def of(cls, text: bytes) -> "Message":
+        """In JSON, a line break can only be layout."""
+        return cls(text.strip().replace(b"\n", b" ").replace(b"\r", b" ") + b"\n")
+
+    @property
+    def is_request(self) -> bool:
+        return self.method is not None and self.id is not None
+
+    @property
+    def is_answer(self) -> bool:
+        return self.id is not None and "method" not in self.members
+
+    @property
+    def is_utf8(self) -> bool:
+        try:
+            return self.line.isascii() or bool(self.line.decode())
+        except UnicodeError:
+            return False
+
+    @property
+    def version(self) -> str | None:
+        """None in the era with `initialize`."""
+        return self.string("params", "_meta", VERSION_KEY)
+
+    def raw(self, *where: str) -> Raw | None:
+        return self._object(where[:-1]).get(where[-1])
+
+    def string(self, *where: str) -> str | None:
+        with contextlib.suppress(ValueError):
+            return None if (raw := self.raw(*where)) is None else text_of(raw)
+        return None
+
+    def value(self, *where: str) -> Json:
+        with contextlib.suppress(ValueError, RecursionError):
+            return None if (raw := self.raw(*where)) is None else json.loads(bytes(raw))
+        return None
+
+    def key(self, *where: str) -> str:
+        """The same for an id or a token however each side spells it."""
+        return repr(self.value(*where))
+
+    def changed(self, where: Sequence[str], text: bytes) -> "Message":
+        for depth in reversed(range(len(where))):
+            members = {**self._object(tuple(where[:depth])), where[depth]: text}
+            text = b"{%b}" % b",".join(b"%b:%b" % (encode(key), bytes(raw)) for key, raw in members.items())
+        changed = Message(text + b"\n")
+        changed.headers, changed.status = self.headers, self.status
+        return changed
+
+    def extended(self, where: Sequence[str], *items: Json) -> "Message":
+        """With more items in the array at `where`, if there is one."""
+        array = bytes(self.raw(*where) or b"")
+        if not (items and array.startswith(b"[")):
+            return self
+        return self.changed(where, b"[%b]" % b",".join(filter(None, (array[1:-1].strip(), *map(encode, items)))))
+
+    def answer(self, result: Json) -> "Message":
+        return Message(response(self.id or b"null", result) + b"\n")
+
+    def error(self, code: int, text: str) -> "Message":
+        return Message(error_response(self.id or b"null", code, text) + b"\n")
+
+    def _object(self, where: tuple[str, ...]) -> dict[str, Raw]:
+        if where not in self._objects:
+            self._objects[where] = _members(self.raw(*where))
+        return self._objects[where]
+
+
+def _members(raw: bytes | Raw | None) -> dict[str, Raw]:
+    """Empty for anything but a JSON object."""
+    try:
+        return {} if raw is None else split(raw)
+    except ValueError:
+        return {}
+
+
+class Lines:
+    """Cuts what is read from a pipe into lines."""
+
+    def __init__(self) -> None:
+        self._pieces: list[bytes] = []
+
+    def feed(self, data: bytes) -> list[bytes]:
+        """No data is the end, which gives what is left."""
+        *whole, rest = data.split(b"\n")
+        if whole:
+            whole[0], self._pieces = b"".join([*self._pieces, whole[0]]), []
+        self._pieces.append(rest)
+        return [line + b"\n" for line in whole] if data else list(filter(None, [b"".join(self._pieces)]))

@@ -1,0 +1,58 @@
+"""What the proxy needs of an MCP server, however it is reached."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from typing import NamedTuple, Protocol
+
+from ..rpc.messages import INTERNAL_ERROR
+from .message import Message
+
+Deliver = Callable[[Message], Awaitable[None]]
+
+
+class Watcher(NamedTuple):
+    deliver: Deliver
+    """Takes what the server sends that belongs to no open request."""
+    doubt: Callable[[], None]
+    """Hears that the server may have restarted, or that its news may have been missed."""
+
+
+class Server(Protocol):
+    is_lost: bool
+    """Whether it has ended, or has forgotten the session."""
+
+    async def start(self) -> None:
+        """Raises ServerError."""
+
+    async def send(self, message: Message, deliver: Deliver) -> None:
+        """For a request, `deliver` gets all that belongs to it, and last the answer. Raises ServerError."""
+
+    async def close(self) -> None: ...
+
+
+Open = Callable[[Watcher], Server]
+
+
+class ServerError(Exception):
+    """A request has no result. The text holds no header, and no more of a URL than its origin."""
+
+    def __init__(
+        self, text: str, *, answer: Message | None = None, status: int = 200, headers: Mapping[str, str] | None = None
+    ) -> None:
+        """`answer` is the server's own error, if it gave one."""
+        super().__init__(text)
+        self.answer, self.status, self.headers = answer, status, headers
+
+    def answer_to(self, request: Message) -> Message:
+        if self.answer:
+            return self.answer.changed(["id"], request.id or b"null")
+        answer = request.error(INTERNAL_ERROR, f"argrepair: {self}.")
+        answer.status, answer.headers = self.status, self.headers
+        return answer
+
+
+class Ended(ServerError):
+    """The server's process ended before it answered."""
+
+
+class TurnedAway(ServerError):
+    """The server did not act on the message, and is likely to take it now."""

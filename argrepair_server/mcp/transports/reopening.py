@@ -1,0 +1,91 @@
+"""A server that may restart or forget the client, which then need not open a new session itself."""
+
+import asyncio
+
+from ..message import CALL, Message
+from ..server import Deliver, Ended, Open, Server, ServerError, TurnedAway, Watcher
+
+_HANDSHAKE = ("initialize", "notifications/initialized")
+
+
+class Reopening:
+    is_lost = False
+
+    def __init__(self, open: Open, watcher: Watcher) -> None:
+        self._open, self._watcher = open, watcher
+        self._server: Server | None = None
+        self._is_open = False
+        self._handshake: dict[str | None, Message] = {}
+        self._opening = asyncio.Lock()
+        self._closing: set[asyncio.Task[None]] = set()
+
+    async def start(self) -> None:
+        """The first message starts it."""
+
+    async def send(self, message: Message, deliver: Deliver) -> None:
+        try:
+            try:
+                await self._send(message, deliver)
+            except TurnedAway as error:
+                if message.method == CALL:
+                    raise ServerError(f"{error}. The call was not run: make it again") from None
+                if message.is_request:
+                    await self._send(message, deliver)
+        except Ended as error:
+            advice = ". The call may have run, and is not sent again" if message.method == CALL else ""
+            raise ServerError(f"{error}{advice}") from None
+
+    async def close(self) -> None:
+        self._drop()
+        await asyncio.gather(*self._closing)
+
+    async def _send(self, message: Message, deliver: Deliver) -> None:
+        if message.method is None:
+            # An answer waits for nothing, and means nothing to a server that did not ask.
+            return await self._server.send(message, deliver) if self._server else None
+        async with self._opening:  # nothing may overtake the handshake
+            if message.method == "initialize":
+                self._handshake, self._is_open = {}, False
+            if not (self._server and self._is_open and not self._server.is_lost):
+                if not message.is_request and self._server and message.method not in _HANDSHAKE:
+                    return None  # it is about a session that is gone
+                await self._reopen()
+            server = self._server
+            assert server
+            if message.method in _HANDSHAKE:
+                return await self._shake_hands(server, message, deliver)
+        return await server.send(message, deliver)
+
+    async def _shake_hands(self, server: Server, message: Message, deliver: Deliver) -> None:
+        async def note(answer: Message) -> None:
+            if answer.is_answer and "result" in answer.members:
+                self._handshake[message.method] = message
+            await deliver(answer)
+
+        if not message.is_request:
+            self._handshake[message.method] = message
+        await server.send(message, note)
+
+    async def _reopen(self) -> None:
+        async def check(message: Message) -> None:
+            if not message.is_answer:
+                await self._watcher.deliver(message)
+            elif "result" not in message.members:
+                refusals.append(message)
+
+        refusals: list[Message] = []
+        self._drop()
+        self._server = server = self._open(self._watcher)
+        await server.start()
+        for message in self._handshake.values():
+            await server.send(message, check)
+            if refusals:
+                raise ServerError("the server has forgotten the session, and refuses a new one")
+        self._is_open = True
+
+    def _drop(self) -> None:
+        if self._server:
+            task = asyncio.create_task(self._server.close())
+            self._closing.add(task)
+            task.add_done_callback(self._closing.discard)
+        self._server, self._is_open = None, False

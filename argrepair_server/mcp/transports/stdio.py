@@ -1,0 +1,140 @@
+"""The one client that started the proxy, on standard input and output."""
+
+import asyncio
+import contextlib
+import functools
+import signal
+import sys
+import threading
+from collections.abc import Awaitable, Callable, Sequence
+from typing import cast
+
+import msgspec
+
+from ...rpc.messages import PARSE_ERROR, early_id, error_response
+from ...rpc.outbox import MAX_BACKLOG, Outbox, read
+from ...rpc.stdio import INPUT
+from ..calls import Terms
+from ..message import CALL, LISTEN, Lines, Message
+from ..proxy import Proxy
+from ..server import Open
+from .child import Child
+from .reopening import Reopening
+
+_LAST_ANSWERS_SECONDS = 60.0
+
+
+async def serve_child(command: Sequence[str], terms: Terms, outbox: Outbox) -> int:
+    """The proxy lives as long as the server, and returns its exit status. Raises CannotStart."""
+    host = _Host(outbox, lambda: child.signal(signal.SIGTERM))
+    proxy = Proxy(functools.partial(Child, command), terms, host.deliver)
+    child: Child = cast(Child, proxy.server)
+    _on_signals(child.signal)
+    await child.start()
+    reading = asyncio.create_task(host.read(proxy, child.room))
+    reading.add_done_callback(lambda _: child.close_input())
+    status = await child.wait()
+    reading.cancel()
+    if proxy.open:
+        await asyncio.wait(proxy.open, timeout=_LAST_ANSWERS_SECONDS)
+    await proxy.close()
+    return status
+
+
+async def serve_remote(open: Open, terms: Terms, outbox: Outbox, at_end: Callable[[], Awaitable[None]]) -> int:
+    """The proxy lives as long as the client, whatever becomes of the server."""
+    status = 0
+
+    async def serve() -> None:
+        await host.read(proxy, None)
+        if awaited := [task for task, message in proxy.open.items() if message.method != LISTEN]:
+            await asyncio.wait(awaited, timeout=_LAST_ANSWERS_SECONDS)
+
+    def stop(number: int) -> None:
+        nonlocal status
+        status = 128 + number
+        serving.cancel()
+
+    host = _Host(outbox, lambda: stop(signal.SIGPIPE))
+    proxy = Proxy(functools.partial(Reopening, open), terms, host.deliver)
+    serving = asyncio.create_task(serve())
+    _on_signals(stop)
+    await asyncio.wait([serving])
+    await proxy.close()
+    await at_end()
+    return status
+
+
+def _on_signals(act: Callable[[int], None]) -> None:
+    loop = asyncio.get_running_loop()
+
+    def handle(number: int, _frame: object) -> None:
+        if loop.is_closed():
+            sys.exit(128 + number)
+        loop.call_soon_threadsafe(act, number)
+
+    # The loop's own `add_signal_handler` does not exist on Windows.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, handle)
+
+
+class _Host:
+    def __init__(self, outbox: Outbox, on_leaving: Callable[[], None]) -> None:
+        self._outbox, self._on_leaving = outbox, on_leaving
+
+    async def deliver(self, message: Message) -> None:
+        self._outbox.send(message.line)
+        if self._outbox.backlog > MAX_BACKLOG:
+            await asyncio.to_thread(self._outbox.wait_for_room)
+        if self._outbox.broken:
+            self._on_leaving()
+
+    async def read(self, proxy: Proxy, room: Callable[[], Awaitable[None]] | None) -> None:
+        """Until the input has ended and every call has been passed on.
+
+        `room` waits for a server on stdio, which gets any line. Without it, only single messages can be sent.
+        """
+        loop, lines, credit = asyncio.get_running_loop(), Lines(), threading.Semaphore(16)
+        chunks: asyncio.Queue[bytes] = asyncio.Queue()
+
+        def pump() -> None:
+            # An event loop cannot wait on a file, nor on Windows on a pipe.
+            with contextlib.suppress(RuntimeError):  # the loop has closed
+                while credit.acquire() and (chunk := read(INPUT)):
+                    loop.call_soon_threadsafe(chunks.put_nowait, chunk)
+                loop.call_soon_threadsafe(chunks.put_nowait, b"")
+
+        threading.Thread(target=pump, daemon=True).start()
+        while True:
+            chunk = await chunks.get()
+            for line in lines.feed(chunk):
+                if not chunk:
+                    await proxy.pass_on_calls()  # nothing may follow a line that has no end
+                for message in _unbatched(line, always=room is None):
+                    self._take(message, proxy, only_json=room is None)
+                    await asyncio.sleep(0)  # so that it is on its way before the next can cancel it
+                if room:
+                    await room()
+            if not chunk:
+                return await proxy.pass_on_calls()
+            credit.release()
+
+    def _take(self, message: Message, proxy: Proxy, *, only_json: bool) -> None:
+        if message.members and message.is_utf8:
+            proxy.take(message, self.deliver)
+        elif message.line.strip() and (only_json or message.method == CALL or CALL.encode() in message.line):
+            # A more forgiving server might run it unchecked.
+            refusal = error_response(early_id(message.line), PARSE_ERROR, "The message is not UTF-8 JSON.")
+            self._outbox.send(refusal + b"\n")
+        elif not only_json:
+            proxy.take(message, self.deliver)
+
+
+def _unbatched(line: bytes, *, always: bool) -> list[Message]:
+    """A batch that holds a call is taken apart, so that the call is checked like any other."""
+    if line.lstrip().startswith(b"["):
+        with contextlib.suppress(msgspec.DecodeError, RecursionError):
+            items = [Message(bytes(item) + b"\n") for item in msgspec.json.decode(line, type=list[msgspec.Raw])]
+            if always or any(item.method == CALL for item in items):
+                return items
+    return [Message(line)]
