@@ -1,5 +1,6 @@
 """What every form of the report shows, worked out from the counts."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -34,13 +35,18 @@ class Report:
                 self._by_tool[key.tool].append((key.server, groups[group]))
             groups[group].add(key, count)
             self.total.add(key, count)
-        for fault, times in sorted(counts.faults.items()):
-            group = Group(label(fault.tool, fault.server), fault.model, fault.is_observed)
-            if fault.code == "invalid" and fault.keyword and times.calls and group in groups:
-                groups[group].keywords[fault.keyword] += times.calls
+        for fault, times in counts.faults.items():
+            if fault.code == "invalid" and fault.keyword and times.calls:
+                group = Group(label(fault.tool, fault.server), fault.model, fault.is_observed)
+                groups.get(group, Outcomes()).keywords[fault.keyword] += times.calls
         self.groups = dict(sorted(groups.items(), key=lambda item: (item[1].worst_first(), item[0])))
         """By tool and model, with the highest rate of refusals first."""
-        self.faults = sorted(gather(counts, settings), key=_worst_first)
+        self._settings = settings
+
+    @functools.cached_property
+    def faults(self) -> list[Fault]:
+        """Worst first."""
+        return sorted(gather(self.counts, self._settings), key=_worst_first)
 
     def outcomes_of(self, name: str, server: str | None = None) -> Outcomes:
         """Without `server`, of every tool of that name."""
@@ -73,8 +79,9 @@ class Report:
         return {**self.counts.to_json(), **({"advice": said} if said else {})}
 
 
-def saved_report(workspace: Workspace, tool: str | None = None) -> Report:
-    return Report(workspace.counters.read(tool)[0], workspace.settings)
+def saved_report(workspace: Workspace, tool: str | None = None, *, with_faults: bool = True) -> Report:
+    """Of one tool, or without faults, it is much less to read."""
+    return Report(workspace.counters.read(tool, with_faults=with_faults)[0], workspace.settings)
 
 
 def _joined(parts: Iterable[Outcomes]) -> Outcomes:

@@ -1,7 +1,6 @@
 """Tables for people."""
 
 from collections import Counter
-from collections.abc import Mapping
 
 from rich import box
 from rich.console import Console
@@ -58,20 +57,3 @@ def observed_summary(counts: Counter[str]) -> str:
     clean, repaired, refused = (share(counts[status], total) for status in STATUSES)
     would = f"{clean} clean, {repaired} would be repaired, {refused} would be refused"
     return f"{counted(total, 'call')} only observed, which ran untouched: {would}"
-
-
-def status_table(heading: str, groups: Mapping[str, Counter[str]]) -> Table:
-    """One row a group, with the most refused calls first."""
-    found = table((heading,), ("Calls", "Clean", "Repaired", "Refused"), rows=len(groups))
-    rows = sorted(groups.items(), key=lambda row: (-row[1]["unrepairable"], -row[1]["repaired"], row[0]))
-    for group, counts in rows[:MAX_ROWS]:
-        total = counts.total()
-        found.add_row(name(group), f"{total:,}", *(share(counts[status], total) for status in STATUSES))
-    return found
-
-
-def count_table(heading: str, counts: Counter[str]) -> Table:
-    found = table((heading,), ("Calls",), rows=len(counts))
-    for item, count in counts.most_common(MAX_ROWS):
-        found.add_row(name(item), f"{count:,}")
-    return found

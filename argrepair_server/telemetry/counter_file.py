@@ -63,7 +63,7 @@ def _has_counters(database: sqlite3.Connection, path: Path) -> bool:
     return False
 
 
-def load(path: Path, tool: str | None = None, since: int | None = None) -> Counts:
+def load(path: Path, tool: str | None = None, since: int | None = None, *, with_faults: bool = True) -> Counts:
     """Either format, which it leaves as it is. Raises CounterError."""
     if not _exists(path):
         return Counts()
@@ -71,14 +71,14 @@ def load(path: Path, tool: str | None = None, since: int | None = None) -> Count
     with _opened(path, "rw") as database:
         database.execute("BEGIN")
         try:
-            return tables.select(database, tool, since) if _has_counters(database, path) else Counts()
+            return tables.select(database, tool, since, with_faults) if _has_counters(database, path) else Counts()
         except ValueError as error:
             raise _damaged(path, str(error)) from None
 
 
 def read(path: Path) -> dict[Key, int]:
     """The totals alone. Raises CounterError."""
-    return load(path).totals()
+    return load(path, with_faults=False).totals()
 
 
 def _exists(path: Path) -> bool:

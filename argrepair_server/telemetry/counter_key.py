@@ -2,6 +2,9 @@
 
 from typing import Literal, NamedTuple
 
+from ..cascade.core.result import RedactedProblem
+from ..policy.policy import Configured
+
 Key = tuple[str, str, str, str]
 """Model, tool, status and shape: one row of `counters`, and one OpenTelemetry series."""
 
@@ -29,6 +32,20 @@ class CallKey(NamedTuple):
     @property
     def total(self) -> Key:
         return self[:4]
+
+
+class Sighting(NamedTuple):
+    """What went wrong in one call. Calls that went wrong alike are equal."""
+
+    configured: Configured | None
+    tool: str
+    server: str
+    model: str
+    is_observed: bool
+    is_refused: bool
+    problems: tuple[RedactedProblem, ...]
+    repairs: tuple[tuple[str, str, str], ...]
+    """Each one's rule, its redacted path, and the key that it renamed, if any."""
 
 
 class FaultKey(NamedTuple):

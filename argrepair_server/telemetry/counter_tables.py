@@ -113,7 +113,7 @@ def _make_room(database: sqlite3.Connection, table: str, key: str, numbers: str,
     return rows
 
 
-def select(database: sqlite3.Connection, tool: str | None, since: int | None) -> Counts:
+def select(database: sqlite3.Connection, tool: str | None, since: int | None, with_faults: bool) -> Counts:
     """Raises ValueError for a row that no argrepair wrote."""
     counts, given = Counts(), {"tool": tool, "since": since or 0}
     of_tool = "" if tool is None else "WHERE tool = :tool"
@@ -136,7 +136,7 @@ def select(database: sqlite3.Connection, tool: str | None, since: int | None) ->
             undated[key], counts.calls[key] = row[7:]
         sums = "sum(count * (seen >= :since)), sum(alone * (seen >= :since)), max(seen)"
         query = f"SELECT {_FAULT}, {sums} FROM faults {of_tool} GROUP BY {_FAULT}"
-        for row in rows(query, str, str, str, int, *[str] * 4, int, str, str, *[int] * 4):
+        for row in rows(query, str, str, str, int, *[str] * 4, int, str, str, *[int] * 4) if with_faults else ():
             cells = (bool(cell) if isinstance(cell, int) else cell for cell in row[:-3])
             counts.faults[FaultKey._make(cells)] = Times(*row[-3:])
     undated.update({CallKey(*key): count for key, count in (+rest).items()})

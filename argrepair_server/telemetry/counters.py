@@ -84,14 +84,16 @@ class Counters:
         if self._exporter:
             self._exporter.add(counts)
 
-    def read(self, tool: str | None = None, since: int | None = None) -> tuple[Counts, str | None]:
+    def read(
+        self, tool: str | None = None, since: int | None = None, *, with_faults: bool = True
+    ) -> tuple[Counts, str | None]:
         """What is in the file and what is not yet, together, with any warning. The filters are for the file."""
         from . import counter_file
 
         self.flush()
         with self._flushing:
             try:
-                counts, warning = counter_file.load(self.path, tool, since), self.warning
+                counts, warning = counter_file.load(self.path, tool, since, with_faults=with_faults), self.warning
             except counter_file.CounterError as error:
                 counts, warning = Counts(), self.warning or f"{error}."
             counts.add(self._unsaved)

@@ -11,7 +11,7 @@ from .counter_key import CallKey, FaultKey, Key, Times, overflow
 _CALL_FIELDS = ("model", "tool", "status", "shape", "server", "observed")
 _FAULT_FIELDS = (
     *("tool", "server", "model", "observed", "fate", "code"),
-    *("path", "keyword", "undeclared", "meant", "alias", "mayOpen"),
+    *("path", "keyword", "undeclared", "meant", "candidate", "mayOpen"),
 )
 
 

@@ -4,35 +4,16 @@ The tool's schema is at hand only here, so this is also where an alias is judged
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from ..cascade.core.result import RedactedProblem
 from ..policy.policy import Configured
 from ..schema.node import Node
 from ..schema.references import escape, unescape
 from . import remedies
-from .counter_key import OTHER, Fate, FaultKey
+from .counter_key import OTHER, Fate, FaultKey, Sighting
 from .feed import ProblemTally
 from .names import is_name
 from .relevance import ABOUT_A_KEY, nodes_at
-
-
-class Sighting(NamedTuple):
-    """What went wrong in one call. Calls that went wrong alike are equal."""
-
-    configured: Configured | None
-    tool: str
-    server: str
-    model: str
-    is_observed: bool
-    is_refused: bool
-    problems: tuple[RedactedProblem, ...]
-    repairs: tuple[tuple[str, str, str], ...]
-    """Each one's rule, its redacted path, and the key that it renamed, if any."""
-
-    def fault(self, fate: Fate, code: str, path: str) -> FaultKey:
-        path, is_key = _screened(self.configured, path, code in ABOUT_A_KEY)
-        return FaultKey(self.tool, self.server, self.model, self.is_observed, fate, code, path, is_key=is_key)
 
 
 def faults_in(call: Sighting) -> dict[FaultKey, bool]:
@@ -50,7 +31,7 @@ def faults_in(call: Sighting) -> dict[FaultKey, bool]:
 
 def _reported(call: Sighting) -> Iterator[FaultKey]:
     for problem in call.problems:
-        fault = call.fault("refused" if call.is_refused else "passed", problem.code, problem.path)
+        fault = _fault(call, "refused" if call.is_refused else "passed", problem.code, problem.path)
         fault = fault._replace(keyword=problem.keyword, meant=problem.meant)
         if fault.is_key:
             tally = _tally(call, problem)
@@ -67,7 +48,7 @@ def _keys_beside(call: Sighting, reported: set[str]) -> Iterator[FaultKey]:
         tally = _tally(call, problem)
         aliases = dict(remedies.aliases(tally))
         for key in remedies.undeclared_keys(tally):
-            fault = call.fault("refused", problem.code, _sibling(problem.path, key))
+            fault = _fault(call, "refused", problem.code, _sibling(problem.path, key))
             if fault.is_key and fault.path not in reported and not (fault.path in found and found[fault.path].alias):
                 found[fault.path] = _with_alias(fault, aliases)
     yield from found.values()
@@ -76,10 +57,15 @@ def _keys_beside(call: Sighting, reported: set[str]) -> Iterator[FaultKey]:
 def _repaired(call: Sighting) -> Iterator[FaultKey]:
     for rule, path, sent in call.repairs:
         if sent:
-            fault = call.fault("repaired", rule, _sibling(path, sent))
+            fault = _fault(call, "repaired", rule, _sibling(path, sent))
             yield fault._replace(is_key=True, meant=unescape(path.rpartition("/")[2]))
         else:
-            yield call.fault("repaired", rule, path)
+            yield _fault(call, "repaired", rule, path)
+
+
+def _fault(call: Sighting, fate: Fate, code: str, path: str) -> FaultKey:
+    path, is_key = _screened(call.configured, path, code in ABOUT_A_KEY)
+    return FaultKey(call.tool, call.server, call.model, call.is_observed, fate, code, path, is_key=is_key)
 
 
 def _sibling(path: str, name: str) -> str:

@@ -7,12 +7,15 @@ MAX_LENGTH = 40
 _MAX_LENGTH_BEYOND_ASCII = 12  # in a script without spaces, a whole sentence is an identifier
 _MAX_WORDS = 6
 _MAX_DIGITS = 3
+_ANY_ABBREVIATION = 6
 
 _CREDENTIAL = regex(
     r"(?:[spr]k_(?:live|test|proj)|gh[opsur]|github_pat|glpat|gsk|hf|npm|whsec|xox[a-z]|sk)_[^_]{8}|A[KS]IA|AIza|eyJ"
 )
 # Too long, unpronounceable, or hexadecimal.
-_NO_WORD = regex(r".{21}|[b-df-hj-np-tv-xz]{7}|\A[a-f]{8,}\Z")
+_NO_WORD = regex(r".{21}|[b-df-hj-np-tv-xz]{6}|\A[a-f]{8,}\Z")
+_VOWEL = regex(r"[aeiouy]")
+_BURIED_DIGITS = regex(r"\d[a-z]|\d\D+\d|\d[A-Z]++(?![a-z])")
 _HEXADECIMAL = regex(r"(?i)(?:\A|_)(?=[a-f]*+\d++[a-f])[a-f\d]{6,}+(?:_|\Z)")
 
 
@@ -22,7 +25,15 @@ def is_name(key: str) -> bool:
         return False
     if _CREDENTIAL.match(key) or _HEXADECIMAL.search(key) or sum(map(str.isdigit, key)) > _MAX_DIGITS:
         return False
-    words = split_words(key)
-    # Random letters and digits break into many scraps, where a name has a few words.
-    scraps = max(sum(len(word) <= 2 or word.isdigit() for word in split_words(part)) for part in key.split("_"))
-    return len(words) <= _MAX_WORDS and scraps <= 3 and not any(map(_NO_WORD.search, words))
+    return len(split_words(key)) <= _MAX_WORDS and all(map(_is_readable, key.split("_")))
+
+
+def _is_readable(part: str) -> bool:
+    """Random letters and digits break into scraps and lack vowels, where a name has a few words."""
+    if len(part) <= _ANY_ABBREVIATION or not part.isascii():
+        return True
+    words = split_words(part)
+    if _BURIED_DIGITS.search(part) or any(map(_NO_WORD.search, words)):
+        return False
+    scraps = [word for word in words if len(word) <= 2 or not _VOWEL.search(word)]
+    return len(scraps) <= 2 and len(_VOWEL.findall(part.lower())) * 5 >= len(part) - 3

@@ -2,10 +2,10 @@
 
 from msgspec import Struct, field
 
+from ..cascade.core.place import public_name
 from ..cascade.core.result import Outcome
-from .counter_key import CallKey, FaultKey, Times
+from .counter_key import CallKey, FaultKey, Sighting, Times
 from .counts import Counts
-from .faults import Sighting, faults_in
 from .feed import public_model, public_tool
 
 MAX_IN_MEMORY = 2000
@@ -41,8 +41,13 @@ class Tally(Struct):
         key = (model, tool, status, shape_of(outcome), server, outcome.is_observed)
         self._calls[key] = self._calls.get(key, 0) + 1
         if outcome.redacted or outcome.changes:
-            changes = [change for change in outcome.changes[:_MAX_REPAIRS] if change.place.parent]
-            repairs = tuple([(change.rule.name, change.place.schema_path, change.sent[:65]) for change in changes])
+            repairs = tuple(
+                [
+                    (change.rule.name, change.place.schema_path, change.sent and public_name(change.sent))
+                    for change in outcome.changes[:_MAX_REPAIRS]
+                    if change.place.parent
+                ]
+            )
             if outcome.redacted or repairs:
                 is_refused = status == "unrepairable"
                 call = Sighting(
@@ -54,6 +59,8 @@ class Tally(Struct):
             self.counts()
 
     def counts(self) -> Counts:
+        from .faults import faults_in  # not needed for a first answer
+
         calls, sightings, self._calls, self._sightings = self._calls, self._sightings, {}, {}
         for (model, tool, status, shape, server, is_observed), count in calls.items():
             key = CallKey(_storable(model), _storable(tool), status, shape, _storable(server), is_observed)

@@ -72,13 +72,13 @@ def test_it_names_keywords_and_keys_and_its_alias_repairs_the_call(spawn, root, 
 
 def test_observe_and_posture_off_give_the_same_counts_marked_as_observed(root, spawn, stats):
     upstream = [sys.executable, str(PROJECT / "tests/mcp/scripted_server.py"), "{}"]
-    for model, flags in (("watched", ["--observe"]), ("off", ["--posture", "off"])):
+    for model, flags in (("model-a", ["--observe"]), ("model-b", ["--posture", "off"])):
         proxy = Client(["mcp", "--root", str(root), "--model", model, *flags, "--", *upstream], lines=True)
         for arguments in ({"path": "a"}, {"file": "a"}, {"path": "a", "n": "many"}):
             assert not proxy.request("tools/call", {"name": "second", "arguments": arguments}).get("isError")
         assert proxy.finish() == 0
         proxy.kill()
-    watched, off = (stats("--model", model).replace(f" {model} ", " ") for model in ("watched", "off"))
+    watched, off = (stats("--model", model).replace(f" {model} ", " ") for model in ("model-a", "model-b"))
     assert watched == off and off.startswith("3 calls only observed")
     assert 'n fails "type": 1 would be refused (observed)' in off
     assert [row["observed"] for row in stats("--json")["counters"]] == [1] * 6
@@ -123,11 +123,24 @@ def test_since_says_how_many_calls_have_no_date(root, stats):
     assert stats().startswith("5 calls") and "leaves out 5 calls with no date" in stats("--since", "1d")
 
 
+def test_it_shows_what_a_daemon_cannot_save(spawn, root, stats):
+    path = Workspace(Root(root)).counters.path
+    path.parent.mkdir()
+    path.write_bytes(b"not a database" * 100)
+    server = spawn("--shared")
+    server.register(BASH)
+    server.call("bash", {"script": "a"})
+    assert 'Add "script" as an alias' in stats() and "is damaged" in stats("--json")["warning"]
+    assert "leaves out 1 call with no date" in stats("--since", "1h")
+
+
 def test_an_editor_reads_one_tools_saved_faults(root, save):
     save(counts_of(BASH, {"script": "a"}))
     save(counts_of(tool(BASH["inputSchema"], "other"), {}))
     report = saved_report(Workspace(Root(root)), "bash")
     assert [fault.place for fault in report.faults] == ["script", "command"] and report.total.refused == 1
+    for_lenses = saved_report(Workspace(Root(root)), with_faults=False)
+    assert (for_lenses.faults, for_lenses.outcomes_of("other").refused) == ([], 1)
 
 
 def test_the_page_is_utf_8_wherever_it_goes(root, save, stats):
