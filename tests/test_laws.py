@@ -18,6 +18,7 @@ from argrepair_server.cascade.steps.s1_parse import read as parse
 from argrepair_server.cascade.steps.s3_keys import envelopes, renames
 from argrepair_server.cascade.steps.s5_values import scalars
 from argrepair_server.cascade.steps.s6_strict_keys import stray
+from argrepair_server.editor.client.capabilities import Capabilities
 from argrepair_server.editor.diagnostics import collect
 from argrepair_server.editor.documents import Editor
 from argrepair_server.host.environment import Root
@@ -162,7 +163,7 @@ def no_values_leave(data):
         methods.table["repair/toolCall"](Params(read_message(message("", params, 1)).params))
     assert len(pushed) >= 3
     assert MARKER not in repr(
-        (pushed, list(collect(Editor(View(workspace), [], "utf-16", {}))), workspace.counters._fresh)
+        (pushed, list(collect(Editor(View(workspace), [], "utf-16", Capabilities({})))), workspace.counters._fresh)
     )
 
 

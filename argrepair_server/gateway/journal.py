@@ -15,8 +15,8 @@ from ..rpc.messages import encode
 from ..rpc.reporter import Report, Reporter
 from ..syntax.values import loads_exactly
 from ..syntax.words import printable
-from ..telemetry.counters import shape_of
 from ..telemetry.feed import public_model, public_tool
+from ..telemetry.tally import shape_of
 from ..workspace.workspace import Workspace
 from .exchange import Exchange, Step
 from .tools import Tools

@@ -10,12 +10,10 @@ from ..host.environment import Root, state_folder
 from ..host.log import log
 from ..syntax.values import Json
 from .counts import Counts
-from .tally import MAX_IN_MEMORY, Tally, shape_of
+from .tally import MAX_IN_MEMORY, Tally
 
 if TYPE_CHECKING:
     from .otel import Exporter
-
-__all__ = ["Counters", "shape_of"]
 
 
 def _wants_export() -> bool:
