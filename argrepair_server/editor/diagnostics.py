@@ -49,7 +49,7 @@ def collect(editor: Editor) -> Iterator[Shown]:
 
 
 def _file_findings(editor: Editor, picture: Picture) -> Iterator[FileFinding]:
-    yield from findings.of_settings(picture)
+    yield from findings.of_settings(picture, editor.view.workspace)
     yield from findings.of_tool_files(picture, editor.view.workspace.root.path)
     for path, text in picture.texts.items():
         if editor.view.kind_of(path, picture.settings) == "calls":

@@ -44,9 +44,11 @@ def choose(tool: Wanted, candidates: Iterable[Candidate]) -> Definition | None:
 def distinct(candidates: list[Candidate]) -> list[Candidate]:
     """One for each place, however often it is registered, and none for a copy that a build made."""
     by_place: dict[object, Candidate] = {}
-    for item in candidates:
-        servers = by_place.get(item.definition.place, item).servers
-        by_place[item.definition.place] = item._replace(servers=servers | item.servers)
+    # What is registered on a server that can be named says more than a bare definition does.
+    for item in sorted(candidates, key=lambda item: item.definition.server is None):
+        first = by_place.setdefault(item.definition.place, item)
+        if item.definition.server:
+            by_place[item.definition.place] = first._replace(servers=first.servers | item.servers)
     paths = {item.definition.place.file.path for item in candidates}
     built = {
         path for path in paths for folder in path.parents if folder.name in _BUILD_FOLDERS and _lacks(folder, paths)
@@ -103,12 +105,17 @@ def _is_served(tool: Wanted, item: Candidate) -> bool | None:
     if tool.server:
         matches = [name == tool.server for name in item.servers]
     elif nickname and item.definition.name != tool.name:
-        matches = [_GENERIC.sub("", fold(name)) == _GENERIC.sub("", fold(nickname)) for name in item.servers]
+        matches = [_plain(name) == _plain(nickname) for name in item.servers]
     else:
         return None
     return matches[0] if len(set(matches)) == 1 else None
 
 
+def _plain(server: str) -> str:
+    return _GENERIC.sub("", fold(server))
+
+
 def _is_renamed(tool: Wanted, found: Definition) -> bool:
-    """An agent's settings may call a server anything, so all else must agree."""
-    return not tool.server and _has_the_same(tool, found) and _says_the_same(tool, found) is True
+    """An agent's settings may call a server anything, and a proxy may be given a short name. All else must agree."""
+    may_be_called = not tool.server or (found.server is not None and _plain(found.server.name) == _plain(tool.server))
+    return may_be_called and _has_the_same(tool, found) and _says_the_same(tool, found) is True

@@ -1,5 +1,6 @@
 """What one file holds: tools, MCP servers, and servers that are mounted in others."""
 
+import re
 from collections.abc import Collection, Hashable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,8 @@ from .sites import Site, Sites
 
 SERVER_MAKERS = ("FastMCP", "MCPServer", "McpServer", "Server", "createSdkMcpServer", "create_sdk_mcp_server")
 MOUNTS = ("mount", "import_server")
+_PLACEHOLDER = re.compile(r"mcp-server|FastMCP\w*")
+"""The SDKs' names for a server that has none. The proxy calls such a server after its command."""
 
 
 class Mount(NamedTuple):
@@ -39,10 +42,11 @@ def outline(follow: Follower, path: Path, names: frozenset[str], *, is_located: 
     mounts: list[Mount] = []
     for node, owners in _walk(module.body):
         for site in sites.at(node):
-            if site.name in names and (site.name, site.place) not in tools:
+            if site.name in names:
                 server = next(filter(None, (_server(follow, owner) for owner in owners)), None)
-                tools[site.name, site.place] = _definition(follow, shapes, site)._replace(server=server)
-        if is_located and isinstance(node, Declaration) and node.name and (node.name, node.place) not in tools:
+                key = (site.name, site.place, server)
+                tools[key] = tools.get(key) or _definition(follow, shapes, site)._replace(server=server)
+        if is_located and isinstance(node, Declaration) and node.name:
             tools[node] = _definition(follow, shapes, Site(node.name, node.place, [], node, None))
         if isinstance(node, Call) and last_name(node) in SERVER_MAKERS and (made := _server(follow, node)):
             servers.append(made)
@@ -68,7 +72,7 @@ def _walk(top: Node) -> Iterator[tuple[Node, tuple[Node, ...]]]:
 def _definition(follow: Follower, shapes: Shapes, site: Site) -> Definition:
     properties = None
     if site.schemas:
-        properties = shapes.of(site.schemas[0], may_be_shape=True) or None
+        properties = next(filter(None, (shapes.of(schema, may_be_shape=True) for schema in site.schemas)), None)
     elif isinstance(site.declared, Class):
         properties = shapes.of(site.declared)
     elif isinstance(site.declared, Function):
@@ -86,7 +90,8 @@ def _server(follow: Follower, node: Node) -> Server | None:
         if isinstance(made, Call) and last_name(made) in SERVER_MAKERS:
             first = follow.value(made.arguments[0]) if made.arguments else None
             name = follow.get(first, "name") if isinstance(first, Table) else follow.get(made, "name") or first
-            return Server(follow.text(name) or "", made.place)
+            written = (follow.text(name) or "").strip()
+            return Server("" if _PLACEHOLDER.fullmatch(written) else written, made.place)
     return None
 
 

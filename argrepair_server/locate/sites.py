@@ -11,7 +11,7 @@ from .reading.tree import Call, Class, Declaration, Function, Group, Member, Nam
 
 _MAKES_A_TOOL = re.compile(
     r"(?:(?:register|add|define|create|make|build|new|beta|dynamic|structured|pydantic|zod|async|base)\w*)?"
-    r"(?:function|mcp)?tool(?:plain)?|kernelfunction|aifunction|zod(?:responses)?function|functiondeclaration"
+    r"(?:function|mcp)?tool(?:plain|task)?|kernelfunction|aifunction|zod(?:responses)?function|functiondeclaration"
 )
 _TAKES_TOOLS = re.compile(r"\w*(?:tools|toolset|toolnode|agent)")
 _NAME_KEYS = ("name", "name_override", "name_or_callable", "tool_name", "toolName", "id")
@@ -19,6 +19,7 @@ _SCHEMA_KEYS = (
     *("inputSchema", "input_schema", "parameters", "args_schema", "argsSchema", "schema", "paramsSchema"),
     *("params_json_schema", "parameters_json_schema", "parametersJsonSchema", "json_schema"),
 )
+_TOOL_KEYS = (*_SCHEMA_KEYS, "description", "title")
 _FUNCTION_KEYS = ("fn", "func", "function", "coroutine")
 _METHODS = ("_run", "_arun", "forward", "run")
 
@@ -45,9 +46,16 @@ class Sites:
     def __init__(self, follow: Follower, names: frozenset[str]) -> None:
         """`names` spares following what cannot be one of the tools that are wanted."""
         self._follow, self._names = follow, names
+        self._decorators: set[Node] = set()
 
     def at(self, node: Node) -> Iterator[Site]:
+        """Outer nodes must come first, since a decorator is no tool of its own."""
+        if node in self._decorators:
+            return
+        if isinstance(node, Call) and isinstance(node.callee, Call):
+            self._decorators.add(node.callee)
         if isinstance(node, Declaration):
+            self._decorators.update(node.decorators)
             for decorator in filter(_makes_a_tool, node.decorators):
                 yield self._declared(node, decorator)
         if isinstance(node, Call) and _makes_a_tool(node):
@@ -64,6 +72,11 @@ class Sites:
         description = self._follow.get(options, "description", "description_override")
         said = self._follow.text(description) if description else declared and declared.docstring
         return Site(name, place, [schema] if schema else [], declared, options, said or "")
+
+    def _place(self, name: Node) -> Place:
+        """`search.name` only repeats a definition, so it counts as standing there."""
+        repeated = self._follow.get(name.owner, "name") if isinstance(name, Member) and name.name == "name" else None
+        return (repeated or name).place
 
     def _declaration(self, node: Node | None) -> Declaration | None:
         """Only Python's have parameters that a model is shown."""
@@ -83,26 +96,28 @@ class Sites:
         """`server.tool("name", …)`, `mcp.add_tool(function)`, `mcp.tool(name=…)(function)` and `x = tool({…})`."""
         follow, first = self._follow, next(iter(call.arguments), None)
         if declared := self._declaration(follow.get(call, *_FUNCTION_KEYS) or first):
-            if not follow.get(call, *_SCHEMA_KEYS):
+            if not (follow.get(call, "name") and follow.get(call, *_SCHEMA_KEYS)):  # else `_described` has it
                 yield self._declared(declared, call.callee if isinstance(call.callee, Call) else call)
         elif first and (name := follow.text(first)):
-            rest = [part for part in call.arguments[1:] if not isinstance(follow.value(part), Function)]
-            options = next((part for part in (call, *rest) if follow.get(part, *_SCHEMA_KEYS, "description")), None)
-            if last_name(call) == "tool" and rest:  # its bare shape may have a parameter called `description`
-                description = next(filter(None, map(follow.text, rest)), "")
-                yield Site(
-                    name, first.place, [part for part in rest if not follow.text(part)][:1], None, None, description
-                )
-            elif rest or options:
-                yield self._site(name, first.place, options)
+            rest = call.arguments[1:]
+            if (last_name(call) == "tool" and rest) or (len(rest) > 1 and follow.text(rest[0])):
+                yield self._with_a_bare_shape(name, self._place(first), [follow.value(part) for part in rest])
+            elif options := next((part for part in (call, *rest) if follow.get(part, *_TOOL_KEYS)), None):
+                yield self._site(name, self._place(first), options)
         elif (options := self._options_of(call)) and (written := follow.get(options, *_NAME_KEYS) or call.label):
-            yield self._site(follow.text(written) or "", written.place, options)
+            yield self._site(follow.text(written) or "", self._place(written), options)
+
+    def _with_a_bare_shape(self, name: str, place: Place, rest: list[Node]) -> Site:
+        """`server.tool(name, description?, shape?, annotations?, handler)`."""
+        shape = next((part for part in rest if isinstance(part, Table)), None)
+        schemas = [part for part in rest[: rest.index(shape) + 1 if shape else None] if not isinstance(part, Function)]
+        return Site(name, place, schemas, None, None, self._follow.text(rest[0]) or "")
 
     def _options_of(self, node: Node) -> Node | None:
         """The object that describes a tool, if `node` is one or makes a tool of one."""
         get = self._follow.get
         if isinstance(node, Call) and _makes_a_tool(node):
-            return next((part for part in (node, *node.arguments) if get(part, *_SCHEMA_KEYS, "description")), None)
+            return next((part for part in (node, *node.arguments) if get(part, *_TOOL_KEYS)), None)
         return node if isinstance(node, Table) and get(node, *_SCHEMA_KEYS) and get(node, "description") else None
 
     def _described(self, node: Table | Call | Class) -> Iterator[Site]:
@@ -117,8 +132,10 @@ class Sites:
             method = next((part for part in node.body if isinstance(part, Function) and part.name in _METHODS), None)
             if follow.get(node, *_SCHEMA_KEYS) or (method and follow.get(node, "description")):
                 yield self._site(name, node.place, node, method)
-        elif follow.get(node, *_SCHEMA_KEYS):
-            yield self._site(name, written.place, node)
+        elif options := next(
+            (part for part in (node, follow.get(node, "config")) if follow.get(part, *_SCHEMA_KEYS)), None
+        ):
+            yield self._site(name, self._place(written), options)
 
     def _keyed(self, table: Table) -> Iterator[Site]:
         """`tools: {weather: tool({…})}`, where the key is the name."""

@@ -3,6 +3,7 @@
 from enum import Enum
 from typing import Any
 
+from lsprotocol import types
 from pygls.protocol import default_converter
 
 from ...syntax.values import Json
@@ -15,7 +16,9 @@ def tolerant_converter() -> Any:
         return next((known for known in kind if known.value == value), value)
 
     converter = default_converter()  # type: ignore[no-untyped-call]
-    converter.register_structure_hook(Enum, member)
+    for kind in vars(types).values():
+        if isinstance(kind, type) and issubclass(kind, Enum):
+            converter.register_structure_hook(kind, member)
     return converter
 
 

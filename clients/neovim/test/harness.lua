@@ -5,6 +5,7 @@ local M = {}
 local PATIENCE = 120000
 local plugin = vim.fs.dirname(vim.fs.dirname(vim.fs.abspath(debug.getinfo(1, "S").source:sub(2))))
 local fixtures = vim.fs.normalize(plugin .. "/../../tests/editors")
+local packages = vim.fs.normalize(plugin .. "/../../.ci/mcp/node_modules")
 local scratch = vim.fn.tempname()
 local path = vim.env.PATH
 local agents = {}
@@ -42,12 +43,12 @@ function M.workspace()
   return folder
 end
 
---- Starts an agent, and returns a function that has it make a call and gives the call's status.
-function M.agent(folder, ...)
+--- Returns a function that has the script make a call, and gives the line that it prints.
+local function start(folder, ...)
   local output = ""
-  local agent = vim.system({ vim.fs.dirname(M.server) .. "/python", "agent.py", ... }, {
+  local agent = vim.system({ vim.fs.dirname(M.server) .. "/python", ... }, {
     cwd = folder,
-    env = { PATH = path },
+    env = { PATH = path, NODE_PATH = packages, FASTMCP_CHECK_FOR_UPDATES = "off" },
     stdin = true,
     stdout = function(_, data)
       output = output .. (data or "")
@@ -64,6 +65,17 @@ function M.agent(folder, ...)
       return output:match("^(.*)\n")
     end)
   end
+end
+
+--- Starts an agent, whose calls give their status.
+function M.agent(folder, ...)
+  return start(folder, "agent.py", ...)
+end
+
+--- Copies an MCP server into the folder, and starts it behind the proxy. Its calls give "refused" or its answer.
+function M.proxied(folder, server)
+  assert(vim.uv.fs_copyfile(fixtures .. "/" .. server, folder .. "/" .. server))
+  return start(folder, fixtures .. "/host.py", server)
 end
 
 function M.find_diagnostic(code, buffer)

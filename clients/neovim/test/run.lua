@@ -12,9 +12,9 @@ local function attached()
   end)
 end
 
-local function until_repaired(call, name, arguments)
+local function until_repaired(call, name, arguments, answer)
   local deadline = vim.uv.now() + 120000
-  while call(name, arguments) ~= "repaired" do
+  while call(name, arguments) ~= (answer or "repaired") do
     assert(vim.uv.now() < deadline, "the call is still not repaired")
   end
 end
@@ -55,21 +55,43 @@ end)
 
 t.test("a refusal shows at a Python function, and is fixed from there", function(folder)
   local call = t.agent(folder, "--own")
-  assert(call("search", '{"phrase": "x"}') == "unrepairable")
+  assert(call("search", '{"keywords": "x"}') == "unrepairable")
   open(folder .. "/agent.py")
   local refusal = t.diagnostic("unknown-key")
   assert(vim.startswith(vim.fn.getline(refusal.lnum + 1):sub(refusal.col + 1), "search("))
-  t.fix(refusal, 'Add "phrase" as an alias of "query"')
-  until_repaired(call, "search", '{"phrase": "x"}')
+  t.fix(refusal, 'Add "keywords" as an alias of "query"')
+  until_repaired(call, "search", '{"keywords": "x"}')
 end)
 
 t.test("a refusal shows in a TypeScript source, and is fixed from there", function(folder)
   vim.fn.writefile({ "let search = tool({});" }, folder .. "/agent.ts")
   local call = t.agent(folder, "--own", "agent.ts")
-  assert(call("search", '{"phrase": "x"}') == "unrepairable")
+  assert(call("search", '{"keywords": "x"}') == "unrepairable")
   open(folder .. "/agent.ts")
-  t.fix(t.diagnostic("unknown-key"), 'Add "phrase" as an alias of "query"')
-  until_repaired(call, "search", '{"phrase": "x"}')
+  t.fix(t.diagnostic("unknown-key"), 'Add "keywords" as an alias of "query"')
+  until_repaired(call, "search", '{"keywords": "x"}')
+end)
+
+t.test("refusals through the proxy show at the parameter in FastMCP and zod, and are fixed from there", function(folder)
+  os.remove(folder .. "/tools.json")
+  local servers = { "fastmcp_server.py", "zod_server.cjs" }
+  local calls = vim.tbl_map(function(server)
+    return t.proxied(folder, server)
+  end, servers)
+  -- Both have a `search`, so the first one's alias must leave the second's call refused.
+  for index, server in ipairs(servers) do
+    open(folder .. "/" .. server)
+    attached()
+    assert(not t.find_diagnostic("invalid", 0))
+    assert(calls[index]("search", '{"keywords": "x"}') == "refused")
+    local refusal = t.diagnostic("invalid")
+    assert(vim.fn.getline(refusal.lnum + 1):sub(refusal.col + 1, refusal.end_col + 1) == "query:")
+    t.fix(refusal, 'Add "keywords" as an alias of "query"')
+    until_repaired(calls[index], "search", '{"keywords": "x"}', "found x")
+    t.wait_for("the refusal to go", function()
+      return not t.find_diagnostic("invalid")
+    end)
+  end
 end)
 
 t.test("a fix is saved when the settings are open but do not exist yet", function(folder)
@@ -161,7 +183,7 @@ end)
 t.test("it reconnects when the daemon is stopped, and drops that daemon's refusals", function(folder)
   open(folder .. "/tools.json")
   attached()
-  t.agent(folder, "--own")("search", '{"phrase": "x"}')
+  t.agent(folder, "--own")("search", '{"keywords": "x"}')
   t.wait_for("a refusal in a file that is not open", function()
     return t.find_diagnostic("unknown-key")
   end)

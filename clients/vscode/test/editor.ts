@@ -53,7 +53,7 @@ export class Editor {
     this.page.setDefaultTimeout(PATIENCE);
     const target = options.workspaceFile ? { workspace: options.workspaceFile } : { folder: this.workspace.folder };
     await this.page.goto(`${address}?${new URLSearchParams(Object.entries(target))}`);
-    await this.page.locator(".explorer-item", { hasText: "tools.json" }).first().waitFor();
+    await this.page.locator(".explorer-item", { hasText: "agent.py" }).first().waitFor();
   }
 
   async close(): Promise<void> {

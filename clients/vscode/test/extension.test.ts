@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { Editor, until } from "./editor";
@@ -37,7 +37,7 @@ scenario("refusals show in a tool file and in Python, and the alias fix repairs 
   await editor.command(PROBLEMS);
   const cases = [
     { call: workspace.agent(), tool: "bash", key: "script", property: "command", file: "tools.json" },
-    { call: workspace.agent(["--own"]), tool: "search", key: "phrase", property: "query", file: "agent.py" },
+    { call: workspace.agent(["--own"]), tool: "search", key: "keywords", property: "query", file: "agent.py" },
   ];
   // The first fix creates the settings, and the second edits them.
   for (const { call, tool, key, property, file } of cases) {
@@ -48,6 +48,28 @@ scenario("refusals show in a tool file and in Python, and the alias fix repairs 
     await editor.fix(editor.problem("unknown-key"), `Add "${key}" as an alias of "${property}"`);
     await until("the call to be repaired", async () => (await call(tool, text)) === "repaired");
     await editor.problem("unknown-key").waitFor({ state: "detached" });
+  }
+});
+
+scenario("refusals through the proxy show at the parameter in FastMCP and zod", async (editor, workspace) => {
+  rmSync(join(workspace.folder, "tools.json"));
+  const cases = [
+    { file: "fastmcp_server.py", label: "notes/search", place: "[Ln 10, Col 5]" },
+    { file: "zod_server.cjs", label: "pages/search", place: "[Ln 8, Col 3]" },
+  ].map((server) => ({ ...server, call: workspace.proxied(server.file) }));
+  await editor.start();
+  await editor.command(PROBLEMS);
+  // Both have a `search`, so the first one's alias must leave the second's call refused.
+  for (const { file, label, place, call } of cases) {
+    const problem = editor.problem(`${label}: /query is required`);
+    assert.equal(await call("search", '{"keywords": "x"}'), "refused");
+    await problem.getByText(place).waitFor();
+    await problem.dblclick();
+    await editor.page.locator(`.monaco-editor.focused[data-uri$="/${file}"]`).waitFor();
+    await editor.hover(editor.page.locator(".editor-instance .squiggly-error").first(), "1 refused, from ollama/qwen3");
+    await editor.fix(problem, 'Add "keywords" as an alias of "query"');
+    await until("the call to be repaired", async () => (await call("search", '{"keywords": "x"}')) === "found x");
+    await problem.waitFor({ state: "detached" });
   }
 });
 

@@ -7,6 +7,9 @@ import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 
 const FIXTURES = join(__dirname, "../../../../tests/editors");
+const PACKAGES = join(FIXTURES, "../../.ci/mcp/node_modules");
+
+type Caller = (name: string, text: string) => Promise<string>;
 
 export function which(program: string): string {
   return execFileSync("sh", ["-c", 'command -v "$0"', program], { encoding: "utf8" }).trim();
@@ -32,10 +35,21 @@ export class Workspace {
     writeFileSync(path, text, { mode: 0o700 });
   }
 
-  /** Starts an agent, and returns a function that has it make a call and gives the call's status. */
-  agent(options: string[] = [], cwd = this.folder): (name: string, text: string) => Promise<string> {
+  /** Starts an agent, whose calls give their status. */
+  agent(options: string[] = [], cwd = this.folder): Caller {
+    return this.start(["agent.py", ...options], cwd);
+  }
+
+  /** Copies an MCP server into the folder, and starts it behind the proxy. Its calls give "refused" or its answer. */
+  proxied(server: string): Caller {
+    copyFileSync(join(FIXTURES, server), join(this.folder, server));
+    return this.start([join(FIXTURES, "host.py"), server], this.folder);
+  }
+
+  private start(script: string[], cwd: string): Caller {
     const python = join(dirname(which("argrepair")), "python");
-    const agent = spawn(python, ["agent.py", ...options], { cwd, env: this.env, stdio: ["pipe", "pipe", "inherit"] });
+    const env = { ...this.env, NODE_PATH: PACKAGES, FASTMCP_CHECK_FOR_UPDATES: "off" };
+    const agent = spawn(python, script, { cwd, env, stdio: ["pipe", "pipe", "inherit"] });
     this.agents.push(agent);
     const answers = createInterface(agent.stdout)[Symbol.asyncIterator]();
     return async (name, text) => {
