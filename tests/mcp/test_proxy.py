@@ -5,13 +5,12 @@ import os
 import signal
 import stat
 import sys
-from pathlib import Path
 
 import pytest
 
+from tests.mcp.peers import scripted
 from tests.support.client import TIMEOUT, Client, eventually, message, run
 
-SERVER = [sys.executable, str(Path(__file__).with_name("scripted_server.py"))]
 NEW_ERA = {"io.modelcontextprotocol/protocolVersion": "2026-07-28", "progressToken": 7}
 
 
@@ -20,7 +19,7 @@ def start(root, spawn):
     clients = []
 
     def start(*flags, env=None, **options):
-        arguments = ["mcp", "--root", str(root), *flags, "--", *SERVER, json.dumps(options)]
+        arguments = ["mcp", "--root", str(root), *flags, "--", *scripted(**options)]
         clients.append(Client(arguments, lines=True, env={**os.environ, **(env or {})}))
         return clients[-1]
 
@@ -138,7 +137,7 @@ def test_a_record_can_be_replayed_against_a_snapshot(start, root):
     client = start("--record", str(root / "a.calls.jsonl"), "--model", "m")
     for arguments in ({"path": "a"}, {"file": "a"}, {}):
         call(client, "first", arguments)
-    (root / "tools.json").write_text(run("snapshot", "--", *SERVER, json.dumps({"refuses": ["initialize"]})).stdout)
+    (root / "tools.json").write_text(run("snapshot", "--", *scripted(refuses=["initialize"])).stdout)
     report = json.loads(run("replay", "--json", "a.calls.jsonl", cwd=root).stdout)
     assert report["byModel"] == {"m": {"calls": 3, "clean": 1, "repaired": 1, "unrepairable": 1}}
     assert stat.S_IMODE((root / "a.calls.jsonl").stat().st_mode) == 0o600

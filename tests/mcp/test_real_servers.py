@@ -11,20 +11,20 @@ from pathlib import Path
 import pytest
 from mcp import Client, StdioServerParameters
 
-from tests.support.client import COMMAND, run
+from tests.mcp.peers import ENVIRONMENT, HERE
+from tests.support.client import run
 from tests.support.tools import PROJECT
 
-PYTHON_SERVER = [sys.executable, str(Path(__file__).with_name("python_server.py"))]
+PYTHON_SERVER = [sys.executable, str(HERE / "python_server.py")]
 FILESYSTEM = shutil.which("mcp-server-filesystem")
 needs_node = pytest.mark.skipif(not FILESYSTEM, reason="mcp-server-filesystem is not on PATH; .ci/run installs it")
-FASTMCP_SERVER = [sys.executable, str(Path(__file__).with_name("fastmcp_server.py"))]
-ZOD_SERVER = ["node", str(Path(__file__).with_name("zod_server.cjs"))]
-SERVER_ENVIRONMENT = {"NODE_PATH": str(PROJECT / ".ci/mcp/node_modules"), "FASTMCP_CHECK_FOR_UPDATES": "off"}
+FASTMCP_SERVER = [sys.executable, str(HERE / "fastmcp_server.py")]
+ZOD_SERVER = ["node", str(HERE / "zod_server.cjs")]
 
 
 def call(command, *calls, mode="auto", cwd=None):
     async def session():
-        env = {"ARGREPAIR_STATE_DIR": os.environ["ARGREPAIR_STATE_DIR"], **SERVER_ENVIRONMENT}
+        env = {"ARGREPAIR_STATE_DIR": os.environ["ARGREPAIR_STATE_DIR"], **ENVIRONMENT}
         async with Client(
             StdioServerParameters(command=command[0], args=command[1:], env=env, cwd=cwd), mode=mode
         ) as client:
@@ -37,16 +37,10 @@ def texts(result):
     return [item.text for item in result.content]
 
 
-@pytest.fixture
-def proxy(root, spawn):
-    """`spawn` stops the daemon that the proxy starts."""
-    return [*COMMAND, "mcp", "--root", str(root), "--"]
-
-
 @pytest.mark.parametrize("mode", ["legacy", "auto"])
 def test_a_python_server_in_either_era(proxy, mode):
     repaired, refused, clean = call(
-        [*proxy, *PYTHON_SERVER],
+        [*proxy, "--", *PYTHON_SERVER],
         ("delete_file", {"file": "a", "dryRun": "true", "file_id": "1187654321098765433"}),
         ("delete_file", {"path": "a", "dry_rum": True}),
         ("delete_file", {"path": "a"}),
@@ -64,7 +58,7 @@ def test_dry_run_leaves_the_file_alone_where_without_the_proxy_it_is_edited(prox
     path = root / "a.txt"
     path.write_text("old")
     edit = ("edit_file", {"path": str(path), "edits": [{"oldText": "old", "newText": "new"}], "dry_run": True})
-    (result,) = call([*proxy, FILESYSTEM, str(root)], edit)
+    (result,) = call([*proxy, "--", FILESYSTEM, str(root)], edit)
     assert not result.is_error and "+new" in texts(result)[0] and path.read_text() == "old"
     call([FILESYSTEM, str(root)], edit)
     assert path.read_text() == "new"
@@ -90,7 +84,7 @@ def test_a_snapshot_is_a_tool_file(root, server, name):
 def test_no_call_that_the_server_takes_is_refused_for_a_pattern_or_a_length(proxy, server, own):
     sent = [own, {"word": "José"}, {"short": " ab "}, {"colours": ["#FF0000"]}, {"word": "no good"}]
     calls = [("echo", arguments) for arguments in sent]
-    direct, proxied = call(server, *calls), call([*proxy, *server], *calls)
+    direct, proxied = call(server, *calls), call([*proxy, "--", *server], *calls)
     assert [result.is_error for result in direct] == [False, False, False, False, True]
     assert [(result.is_error, texts(result)[0]) for result in proxied] == [
         (result.is_error, texts(result)[0]) for result in direct
@@ -101,7 +95,7 @@ def test_no_call_that_the_server_takes_is_refused_for_a_pattern_or_a_length(prox
 def test_one_tool_can_be_switched_off(proxy, root):
     (root / "argrepair.json5").write_text("{tools: {delete_file: {posture: 'off'}}}")
     calls = [("delete_file", {"path": "a", "dry_rum": True}), ("delete_file", {"path": "a", "file_id": "1"})]
-    assert list(map(texts, call([*proxy, *PYTHON_SERVER], *calls))) == [["deleted a 0"], ["deleted a 1"]]
+    assert list(map(texts, call([*proxy, "--", *PYTHON_SERVER], *calls))) == [["deleted a 0"], ["deleted a 1"]]
 
 
 def test_the_recipe_in_the_docs(root, spawn):

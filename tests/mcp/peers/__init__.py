@@ -1,0 +1,53 @@
+"""The clients and servers that stand on either side of the proxy."""
+
+import contextlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.client import TIMEOUT
+from tests.support.tools import PROJECT
+
+HERE = Path(__file__).parent
+ENVIRONMENT = {"NODE_PATH": str(PROJECT / ".ci/mcp/node_modules"), "FASTMCP_CHECK_FOR_UPDATES": "off"}
+LIVE = [sys.executable, str(HERE / "live_server.py")]
+EVERYTHING = [shutil.which("mcp-server-everything")]
+EVERYTHING_ON_HTTP = ["node", "-r", str(HERE / "loopback.cjs"), *EVERYTHING, "streamableHttp"]
+needs_node = pytest.mark.skipif(not EVERYTHING[0], reason="mcp-server-everything is not on PATH; .ci/run installs it")
+
+
+def scripted(**options):
+    return [sys.executable, str(HERE.parent / "scripted_server.py"), json.dumps(options)]
+
+
+@contextlib.contextmanager
+def serving(command, **env):
+    """A process whose first line ends in its URL, which becomes its `url`."""
+    env = {**os.environ, **ENVIRONMENT, "PORT": "0", **env}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, env=env) as process:
+        try:
+            first_line = process.stdout.readline()
+            assert first_line, process.stderr.read()
+            process.url = first_line.split()[-1]
+            yield process
+        finally:
+            process.terminate()
+            try:
+                process.wait(TIMEOUT)
+            finally:
+                process.kill()
+
+
+def take_steps(client, target, steps):
+    """`client` is `typescript`, or the Python client's mode. `target` is a URL or a command."""
+    if client != "typescript":
+        from . import python_client
+
+        return python_client.take_steps(target, steps, client)
+    command = ["node", HERE / "client.cjs", json.dumps({"target": target, "steps": steps})]
+    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, timeout=2 * TIMEOUT, check=True).stdout)
