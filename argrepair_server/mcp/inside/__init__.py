@@ -1,0 +1,1 @@
+"""Repairing calls inside a Python MCP server, in its own process."""

@@ -1,0 +1,59 @@
+"""FastMCP middleware for a client's call that another tool hands on: a parent server's, or a search's `call_tool`."""
+
+from collections.abc import Mapping
+
+from fastmcp import FastMCP
+from fastmcp.exceptions import FastMCPError, ToolError
+from fastmcp.server.dependencies import fastmcp_request_ctx
+from fastmcp.server.middleware import CallNext, Middleware, MiddlewareContext
+from fastmcp.tools import ToolResult
+from mcp_types import CallToolRequestParams, TextContent
+
+from .calls import Call
+from .fastmcp_tools import FastMcpTools
+from .judges import Setup
+
+
+class Delegated(Middleware):
+    def __init__(self, server: FastMCP, setup: Setup) -> None:
+        self._server, self._setup = server, setup
+
+    async def on_call_tool(
+        self, context: MiddlewareContext[CallToolRequestParams], call_next: CallNext[CallToolRequestParams, ToolResult]
+    ) -> ToolResult:
+        message = context.message
+        call = Call(self._setup, message.name, message.arguments or {})
+        if not _is_from_client(message) or call.is_repeat():
+            return await call_next(context)
+        await call.decide(FastMcpTools(self._server, {"name": message.name, "_meta": message.meta}))
+        if call.refusal is not None:
+            raise ToolError(call.refusal)
+        try:
+            with call.running():
+                result = await call_next(context.copy(message=message.model_copy(update=call.repaired)))
+        except BaseException as error:
+            note = await call.conclude(str(error) if isinstance(error, Exception) else None)
+            if note and isinstance(error, FastMCPError):
+                error.args = (f"{error}\n\n{note}",)
+            raise
+        if not isinstance(result, ToolResult):  # a task's handle
+            await call.conclude(None)
+            return result
+        texts = (item.text for item in result.content if isinstance(item, TextContent))
+        note = await call.conclude("\n".join(texts) if result.is_error else None)
+        if not note:
+            return result
+        return result.model_copy(update={"content": [*result.content, TextContent(type="text", text=note)]})
+
+
+def _is_from_client(message: CallToolRequestParams) -> bool:
+    """Whether the client wrote these arguments. The author's own calls are no model's, and need not even be JSON."""
+    request = fastmcp_request_ctx.get()
+    if request is None or request._srctx.method != "tools/call":
+        return False
+    sent, arguments = (request._srctx.params or {}).get("arguments") or {}, message.arguments or {}
+    if arguments == sent:
+        return True
+    # A parent may have put a namespace before the name.
+    is_named = isinstance(sent, Mapping) and str(sent.get("name")).endswith(message.name)
+    return is_named and arguments == (sent.get("arguments") or {})

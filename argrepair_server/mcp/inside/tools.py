@@ -1,0 +1,81 @@
+"""A server's tools as one request finds them, compiled only when they have changed."""
+
+import functools
+import inspect
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+from ...syntax.values import Json
+from ..judge import Listed
+
+_BEFORE_NAME = re.compile(r"\s*(?:async\s+def|def|class)\s+(\w+)")
+
+
+class Tool(NamedTuple):
+    name: str
+    description: str | None
+    schema: Json
+    source: object
+    """The function that stands for it in an editor, if there is one."""
+
+
+class Tools(Protocol):
+    server: str
+
+    async def own(self, name: str) -> Tool | None:
+        """The tool that this name would run, if that can be found without a listing."""
+
+    async def listed(self, *, as_caller: bool) -> Sequence[Tool]:
+        """With `as_caller`, through the server's middleware, which may hide or change some."""
+
+    def may_have(self, name: str) -> bool:
+        """Whether the server has another way to know this name."""
+
+
+def compiled(server: str, tools: Sequence[Tool]) -> Listed:
+    definitions = [
+        {
+            "name": tool.name,
+            "description": tool.description,
+            "inputSchema": tool.schema,
+            "x-repair": {"location": _location(tool.source)},
+        }
+        for tool in tools
+    ]
+    # Only the text shows that a schema has changed in place.
+    return (_one if len(tools) == 1 else _many)(server, json.dumps(definitions, default=str))
+
+
+def _compile(server: str, definitions: str) -> Listed:
+    return Listed(server, json.loads(definitions))
+
+
+_one = functools.lru_cache(maxsize=2048)(_compile)
+_many = functools.lru_cache(maxsize=16)(_compile)
+
+
+def _location(source: Any) -> Json:
+    while isinstance(source, functools.partial):
+        source = source.func
+    if source is not None and not inspect.isroutine(source):
+        source = type(source).__call__
+    # By its code, so that the cache keeps no closure or instance alive.
+    code = getattr(inspect.unwrap(source), "__code__", None)
+    return code and _location_of_code(code.co_filename, code)
+
+
+@functools.lru_cache(maxsize=4096)
+def _location_of_code(filename: str, code: Any) -> Json:
+    try:
+        lines, first = inspect.getsourcelines(code)
+        uri = Path(filename).resolve(strict=True).as_uri()
+    except (OSError, SyntaxError):
+        return None
+    # The lines start at the decorators. A lambda has no name, and gets its first line.
+    named = ((number, match.span(1)) for number, line in enumerate(lines, first) if (match := _BEFORE_NAME.match(line)))
+    number, span = next(named, (first, (0, len(lines[0].rstrip()))))
+    start, end = ({"line": number - 1, "character": column} for column in span)
+    return {"uri": uri, "range": {"start": start, "end": end}}

@@ -1,0 +1,96 @@
+"""Middleware for the official SDK's server, which FastMCP is built on too. It sees each request as it came."""
+
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from cachetools import FIFOCache
+from mcp import MCPError
+from mcp.server import Server
+from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
+from mcp_types import SERVER_INFO_META_KEY
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+from pydantic import BaseModel
+
+from .calls import Call
+from .judges import Setup
+from .tools import Tools
+
+Context = ServerRequestContext[Any, Any]
+
+_MAX_TASK_NOTES = 10_000
+
+
+def as_json(result: HandlerResult) -> Mapping[str, Any]:
+    if isinstance(result, BaseModel):
+        return result.model_dump(by_alias=True, mode="json", exclude_none=True)
+    return result or {}
+
+
+class Repairing:
+    def __init__(self, server: Server[Any], setup: Setup, tools_of: Callable[[Context, CallNext], Tools]) -> None:
+        self._server, self._setup, self._tools_of = server, setup, tools_of
+        self._task_notes: FIFOCache[str, str] = FIFOCache(_MAX_TASK_NOTES)
+        self._noting = threading.Lock()
+
+    def install(self) -> None:
+        """Before the author's middleware, which must approve the call that runs, and after the SDK's tracing."""
+        chain = self._server.middleware
+        if any(isinstance(item, Repairing) for item in chain):
+            raise ValueError("repair_tool_calls has already been called on this server")
+        packages = [type(item).__module__.partition(".")[0] for item in chain]
+        authors = (index for index, package in enumerate(packages) if package not in ("mcp", "fastmcp"))
+        chain.insert(next(authors, len(chain)), self)
+
+    async def __call__(self, ctx: Context, call_next: CallNext) -> HandlerResult:
+        params = ctx.params or {}
+        if ctx.method == "tools/call" and ctx.request_id is not None and isinstance(params.get("name"), str):
+            return await self._call(ctx, params, call_next)
+        result = await call_next(ctx)
+        if ctx.method == "tasks/get" and (note := self._task_notes.get(str(params.get("taskId")))):
+            task = as_json(result)
+            if isinstance(task.get("result"), Mapping):
+                return {**task, "result": _with_note(task["result"], note)}
+        return result
+
+    async def _call(self, ctx: Context, params: Mapping[str, Any], call_next: CallNext) -> HandlerResult:
+        # MCP lets a client leave out the arguments, which is no fault of the model's.
+        call = Call(self._setup, params["name"], params.get("arguments", {}))
+        await call.decide(self._tools_of(ctx, call_next))
+        if call.refusal is not None:
+            return self._refusal(ctx, call.refusal)
+        try:
+            with call.running():
+                result = await call_next(replace(ctx, params={**params, **call.repaired}) if call.repaired else ctx)
+        except BaseException as error:
+            note = await call.conclude(str(error) if isinstance(error, Exception) else None)
+            if note and isinstance(error, MCPError):
+                raise MCPError(error.code, f"{error.message}\n\n{note}", error.data) from error
+            raise
+        answer = as_json(result)
+        if not (note := await call.conclude(_error_of(answer))):
+            return result
+        if answer.get("resultType") == "task":
+            with self._noting:
+                self._task_notes[str(answer.get("taskId"))] = note
+        return _with_note(answer, note)
+
+    def _refusal(self, ctx: Context, text: str) -> dict[str, Any]:
+        """This SDK serves no request for a task of 2025-11-25, and the protocol then has it ignore `task`."""
+        result: dict[str, Any] = {"content": [{"type": "text", "text": text}], "isError": True}
+        if ctx.protocol_version in MODERN_PROTOCOL_VERSIONS:
+            result |= {"resultType": "complete", "_meta": {SERVER_INFO_META_KEY: self._server.server_info_stamp}}
+        return result
+
+
+def _error_of(result: Mapping[str, Any]) -> str | None:
+    return "\n".join(item.get("text", "") for item in result.get("content", ())) if result.get("isError") else None
+
+
+def _with_note(result: Mapping[str, Any], note: str) -> dict[str, Any]:
+    """A task's handle and a request for input have no place for a note."""
+    content = result.get("content") if result.get("resultType", "complete") == "complete" else None
+    return (
+        {**result, "content": [*content, {"type": "text", "text": note}]} if isinstance(content, list) else {**result}
+    )
