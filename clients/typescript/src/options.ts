@@ -1,3 +1,5 @@
+import type { Posture } from "./protocol.js";
+
 export interface ClientOptions {
   /** The program and its first arguments, to which `serve` is added. The default is `["argrepair"]`. */
   command?: readonly [string, ...string[]];
@@ -9,4 +11,14 @@ export interface ClientOptions {
   shared?: boolean;
   /** How many milliseconds to wait for an answer, the server's start included. The default is 30,000. */
   timeout?: number;
+}
+
+export function isOff({ posture, env }: ClientOptions & { posture?: Posture }): boolean {
+  const variable = env?.ARGREPAIR_DISABLE ?? process.env.ARGREPAIR_DISABLE ?? "";
+  return posture === "off" || /^(1|true|yes)$/i.test(variable.trim());
+}
+
+/** The same for options that can share a process. */
+export function processKey({ command, root, env, shared, timeout }: ClientOptions): string {
+  return JSON.stringify([command, root, env, shared, timeout]);
 }

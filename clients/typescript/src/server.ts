@@ -42,8 +42,11 @@ export class Server {
     this.#child = spawn(program, args, { env: { ...process.env, ...env }, windowsHide: true });
 
     this.#child.on("error", ({ message }) => {
+      if (!this.#child.stdin) return;
       this.end(new ArgrepairError("cannot-start", `Cannot start ${program} (${message}). ${HOW_TO_INSTALL}`));
     });
+    // Out of file descriptors, Node makes no pipes, and "error" follows.
+    if (!this.#child.stdin) throw new ArgrepairError("cannot-start", `Cannot start ${program}: too many open files.`);
     this.#child.on("close", (status, signal) => {
       const message = `The argrepair server ended with ${signal ?? `status ${status}`}. ${this.#stderr}`;
       this.end(new ArgrepairError("crashed", message.trim()));

@@ -1,8 +1,9 @@
 import type { LanguageModelMiddleware } from "ai";
+import { callerOf } from "../location.js";
+import { isOff } from "../options.js";
 import { connectionFor } from "./connections.js";
-import { callerOf } from "./location.js";
 import { deliverNotes } from "./notes.js";
-import { isOff, type MiddlewareOptions } from "./options.js";
+import type { MiddlewareOptions } from "./options.js";
 import { withoutMarkup } from "./prose.js";
 import { Reviewer } from "./review.js";
 import { hidesStatuses } from "./statuses.js";

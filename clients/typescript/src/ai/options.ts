@@ -7,8 +7,3 @@ export interface MiddlewareOptions extends ClientOptions {
   /** Judge, count and report each reply, but change nothing. */
   observe?: boolean;
 }
-
-export function isOff({ posture, env }: MiddlewareOptions): boolean {
-  const variable = env?.ARGREPAIR_DISABLE ?? process.env.ARGREPAIR_DISABLE ?? "";
-  return posture === "off" || /^(1|true|yes)$/i.test(variable.trim());
-}

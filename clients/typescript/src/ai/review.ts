@@ -9,10 +9,10 @@ import type {
 import type { Connection } from "../connection.js";
 import { ArgrepairError } from "../error.js";
 import { isObject, RawJson, strictValue, stringify } from "../json.js";
+import type { Location } from "../location.js";
 import type { Posture, ReplyRequest, ReplyResult } from "../protocol.js";
 import { askReply } from "../replies.js";
 import { plainHistory } from "./history.js";
-import type { Location } from "./location.js";
 import { define, type Tool, takesTextCalls } from "./tools.js";
 import type { Transcript } from "./transcript.js";
 import { applyVerdict } from "./verdict.js";

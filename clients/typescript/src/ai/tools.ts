@@ -6,7 +6,7 @@ import type {
   LanguageModelV3ToolCall as ToolCall,
 } from "@ai-sdk/provider";
 import { isObject } from "../json.js";
-import type { Location } from "./location.js";
+import type { Location } from "../location.js";
 
 export type Tool = LanguageModelV3FunctionTool | LanguageModelV3ProviderTool;
 

@@ -5,10 +5,13 @@ import { execFileSync } from "node:child_process";
 import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { before, test } from "node:test";
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { texts } from "../support/mcp.js";
 import { workspace } from "../support/workspace.js";
 
 const { root, env } = workspace();
-const manual = readFileSync("../../docs/typescript.md", "utf8");
+const manual = ["typescript", "mcp-servers"].map((page) => readFileSync(`../../docs/${page}.md`, "utf8")).join("");
 
 function inProject(program: string, ...args: string[]): string {
   return execFileSync(program, args, { cwd: root, env: { ...process.env, ...env }, encoding: "utf8" });
@@ -20,11 +23,15 @@ function block(heading: string, language: string): string {
   return code;
 }
 
-function runRecipe(heading: string, name: string): string {
+function compile(heading: string, name: string): string {
   writeFileSync(join(root, `${name}.ts`), block(heading, "ts"));
   const flags = ["--strict", "--skipLibCheck", "--module", "nodenext", "--target", "es2022"];
   inProject(process.execPath, "node_modules/typescript/bin/tsc", ...flags, `${name}.ts`);
-  return inProject(process.execPath, `${name}.js`);
+  return `${name}.js`;
+}
+
+function runRecipe(heading: string, name: string): string {
+  return inProject(process.execPath, compile(heading, name));
 }
 
 before(() => {
@@ -32,7 +39,7 @@ before(() => {
   const { version, packages } = JSON.parse(readFileSync("package-lock.json", "utf8"));
   // The lock file above this copy of the tests says which version of the SDK they are for.
   const own = JSON.parse(readFileSync(new URL("../../../package-lock.json", import.meta.url), "utf8")).packages;
-  const locked = ["ai", "zod", "typescript", "@types/node"].map(
+  const locked = ["ai", "zod", "typescript", "@types/node", "@modelcontextprotocol/server"].map(
     (name) => `${name}@${{ ...packages, ...own }[`node_modules/${name}`].version}`,
   );
   writeFileSync(join(root, "package.json"), '{"private": true, "type": "module"}');
@@ -55,4 +62,13 @@ test("the client's recipe", () => {
 
 test("the recipe for whole replies", () => {
   assert.equal(runRecipe("Whole replies", "replies"), block("Whole replies", "text"));
+});
+
+test("the recipe for an MCP server", async (t) => {
+  const client = new Client({ name: "test", version: "1" });
+  const args = [compile("TypeScript SDK", "server")];
+  await client.connect(new StdioClientTransport({ command: process.execPath, args, cwd: root, env }));
+  t.after(() => client.close());
+  const result = await client.callTool({ name: "delete_file", arguments: { file: "a.md", dryRun: "true" } });
+  assert.equal(`${texts(result).join("\n")}\n`, block("FastMCP", "text"));
 });

@@ -11,11 +11,15 @@ export interface Location {
   range: { start: Position; end: Position };
 }
 
-/** The line that called `callee`, if it is in a file. Read from the stack's text, which follows source maps. */
-export function callerOf(callee: (...args: never[]) => unknown): Location | undefined {
+/**
+ * The line that called `callee`, if it is in a file, leaving out the frames that match `library`.
+ * Read from the stack's text, which follows source maps.
+ */
+export function callerOf(callee: (...args: never[]) => unknown, library?: RegExp): Location | undefined {
   const trace: { stack?: unknown } = {};
   Error.captureStackTrace(trace, callee);
-  const frame = String(trace.stack).split("\n")[1] ?? "";
+  const frames = String(trace.stack).split("\n").slice(1);
+  const frame = frames.find((text) => !library?.test(text)) ?? "";
   const [, file, number] = /^\s*at (?:.*? \((?=.*\)$))?(.+):(\d+):\d+\)?$/.exec(frame) ?? [];
   if (!file || !(file.startsWith("file:") || isAbsolute(file))) return undefined;
   const line = Number(number) - 1;

@@ -1,0 +1,118 @@
+// All that depends on the SDK's insides. Version 1 has no hook before validation, and in version 2 the public one
+// runs inside other middleware, which would then approve one call while another ran.
+
+import { isObject } from "../json.js";
+import { callerOf, type Location } from "../location.js";
+import type { Context, Handler, Request } from "./messages.js";
+
+const SDK_FRAME = /[\\/]@modelcontextprotocol[\\/]/;
+const MAX_PAGES = 1000;
+
+type LowLevel = { setRequestHandler: unknown };
+/** An `McpServer` or a `Server`, of `@modelcontextprotocol/sdk` 1 or `@modelcontextprotocol/server` 2. */
+export type AnyServer = LowLevel | { server: LowLevel };
+
+interface Protocol {
+  _serverInfo?: { name?: string };
+  _requestHandlers?: Map<string, Handler>;
+  /** Version 2: the handler inside its middleware. */
+  _resolveRequestHandler?(method: string): Handler | undefined;
+  fallbackRequestHandler?: Handler;
+}
+
+interface HighLevel {
+  server?: Protocol;
+  _registeredTools?: Record<string, { inputSchema?: unknown }>;
+  _createRegisteredTool?(...args: unknown[]): object;
+  resolveScopeChallenge?(context: { request: Request; authInfo: unknown }): unknown;
+}
+
+export interface Definition {
+  name: string;
+  description: unknown;
+  inputSchema: unknown;
+  "x-repair": { location: Location | undefined };
+}
+
+export class Sdk {
+  readonly protocol: Protocol;
+  readonly name: string;
+  readonly #high: HighLevel;
+  readonly #handlers: Map<string, Handler>;
+  readonly #locations = new WeakMap<object, Location | undefined>();
+  readonly #location: Location | undefined;
+
+  /** `location` stands for the tools whose own is not known. */
+  constructor(server: AnyServer, location: Location | undefined) {
+    this.#high = (server ?? {}) as HighLevel;
+    this.protocol = this.#high.server ?? (this.#high as Protocol);
+    if (!(this.protocol._requestHandlers instanceof Map)) {
+      throw new TypeError("repairToolCalls takes an McpServer or a Server, of version 1 or 2 of the MCP SDK.");
+    }
+    this.#handlers = this.protocol._requestHandlers;
+    this.name = this.protocol._serverInfo?.name || "server";
+    this.#location = location;
+  }
+
+  /** `wrap` is asked at each request, so it also covers handlers that are set later. */
+  intercept(wrap: (method: string, next: Handler) => Handler): void {
+    const around = (find: (method: string) => Handler | undefined) => (method: string) => {
+      const handler = find(method);
+      return handler && wrap(method, handler);
+    };
+    const { protocol } = this;
+    if (protocol._resolveRequestHandler) {
+      protocol._resolveRequestHandler = around(protocol._resolveRequestHandler.bind(protocol));
+    } else {
+      const get = this.#handlers.get.bind(this.#handlers);
+      this.#handlers.get = around((method) => get(method) ?? protocol.fallbackRequestHandler);
+    }
+
+    const create = this.#high._createRegisteredTool?.bind(this.#high);
+    if (!create) return;
+    const located = (...args: unknown[]) => {
+      const tool = create(...args);
+      this.#locations.set(tool, callerOf(located, SDK_FRAME));
+      return tool;
+    };
+    this.#high._createRegisteredTool = located;
+  }
+
+  /** Every page of what the caller of `call` would be told. Without `asCaller`, no middleware runs. */
+  async list(call: Request, context: Context, asCaller: boolean): Promise<Definition[]> {
+    const method = "tools/list";
+    const handler = (asCaller && this.protocol._resolveRequestHandler?.(method)) || this.#handlers.get(method);
+    if (!handler) return [];
+    const listing = context.mcpReq ? { ...context, mcpReq: { ...context.mcpReq, method } } : context;
+    const { progressToken: _, ..._meta } = isObject(call.params?._meta) ? call.params._meta : {};
+    const tools: Definition[] = [];
+    const cursors = new Set<string>();
+    for (let params: Request["params"] = { _meta }; cursors.size < MAX_PAGES; ) {
+      const page = await handler({ ...call, method, params }, listing);
+      for (const tool of page.tools as Definition[]) tools.push(this.#define(tool));
+      // An empty cursor is a valid one, but one seen before leads only to the same page.
+      if (typeof page.nextCursor !== "string" || cursors.has(page.nextCursor)) return tools;
+      cursors.add(page.nextCursor);
+      params = { _meta, cursor: page.nextCursor };
+    }
+    throw new RangeError(`The tools are listed on more than ${MAX_PAGES} pages.`);
+  }
+
+  /** Whether an `McpServer` has this tool, though it may be disabled or hidden. */
+  has(name: string): boolean {
+    return Object.hasOwn(this.#high._registeredTools ?? {}, name);
+  }
+
+  /** Version 2 checks a tool's OAuth scopes in its HTTP layer, which saw only the call as it was sent. */
+  async lacksScopes(request: Request, { http }: Context): Promise<boolean> {
+    return Boolean(http && (await this.#high.resolveScopeChallenge?.({ request, authInfo: http.authInfo })));
+  }
+
+  #define({ name, description, inputSchema }: Definition): Definition {
+    const registered = this.#high._registeredTools?.[name];
+    const location = (registered && this.#locations.get(registered)) ?? this.#location;
+    // Version 1 lists a union or a refined object as taking nothing, which would make each of its keys unknown.
+    const isUnstated = registered?.inputSchema && JSON.stringify(inputSchema) === '{"type":"object","properties":{}}';
+    return { name, description, inputSchema: isUnstated ? { type: "object" } : inputSchema, "x-repair": { location } };
+  }
+}

@@ -1,0 +1,44 @@
+// Calls that run as tasks, whose results the client fetches later.
+
+import { isObject } from "../json.js";
+import { type Context, errorResult, type Request, type Result, withNote } from "./messages.js";
+
+const INVALID_PARAMS = -32602;
+const MAX_NOTES = 10_000;
+
+/** Not kept with a server, since a stateless one is made anew for each request. */
+const notes = new Map<string, string>();
+
+function keyOf(server: string, context: Context, taskId: unknown): string {
+  return JSON.stringify([server, context.sessionId, taskId]);
+}
+
+/** A client that asks for a task must get one. Version 2 of the SDK serves no such request, and ignores `task`. */
+export async function refuse(text: string, request: Request, context: Context): Promise<Result> {
+  const { taskStore, mcpReq } = context;
+  const asked = request.params?.task;
+  if (mcpReq || !isObject(asked)) return errorResult(text);
+  if (!taskStore) throw Object.assign(new Error(text), { code: INVALID_PARAMS });
+  // A copy, since a task must begin as "working" and a store may change its own.
+  const task = { ...(await taskStore.createTask({ ttl: asked.ttl })) };
+  // The SDK's client reads no result of a failed task, so the status has the text too.
+  await taskStore.updateTaskStatus(task.taskId, "working", text);
+  await taskStore.storeTaskResult(task.taskId, "failed", errorResult(text));
+  return { task };
+}
+
+/** Keeps the note for later, if the result is a task's handle. */
+export function keepTaskNote(result: Result, note: string | undefined, server: string, context: Context): void {
+  const task = result.resultType === "task" ? result : result.task;
+  if (!note || !isObject(task)) return;
+  notes.set(keyOf(server, context, task.taskId), note);
+  if (notes.size > MAX_NOTES) notes.delete(notes.keys().next().value as string);
+}
+
+/** `tasks/result` answers with the tool's result, and the newer `tasks/get` has it inside. */
+export function withTaskNote(answer: Result, server: string, request: Request, context: Context): Result {
+  const note = notes.get(keyOf(server, context, request.params?.taskId));
+  return note && isObject(answer.result)
+    ? { ...answer, result: withNote(answer.result, note) }
+    : withNote(answer, note);
+}
