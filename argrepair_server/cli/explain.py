@@ -7,6 +7,7 @@ import textwrap
 
 from ..cascade.order import STEPS
 from ..cascade.reference import Article, articles
+from ..check import codes
 from ..lint.reference import LintArticle
 from ..lint.reference import articles as lint_articles
 from . import UsageError
@@ -14,7 +15,7 @@ from . import UsageError
 
 def _kind(article: Article | LintArticle) -> str:
     if isinstance(article, LintArticle):
-        return f"lint, {article.severity}"
+        return f"{'code' if article.name in codes.articles() else 'lint'}, {article.severity}"
     kind = "code" if article.posture is None else f"rule, from posture {article.posture}"
     return f"{kind}; step {article.step}, {STEPS[article.step].title.lower()}"
 
@@ -35,16 +36,18 @@ def _print_list(found: list[Article | LintArticle]) -> None:
     heading = None
     for article in found:
         if isinstance(article, LintArticle):
-            section, kind = "Lints", str(article.severity)
+            section, kind = "Files and calls" if article.name in codes.articles() else "Lints", article.severity
         else:
             section, kind = f"{article.step}. {STEPS[article.step].title}", article.posture or "code"
         if section != heading:
             print(heading := section)
-        print(f"  {article.name:<23}{kind:<10}{textwrap.shorten(article.summary, 80, placeholder='…')}")
+        print(f"  {article.name:<23}{kind:<13}{textwrap.shorten(article.summary, 78, placeholder='…')}")
 
 
 def run(options: argparse.Namespace) -> int:
-    known: dict[str, Article | LintArticle] = {**articles(), **lint_articles()}
+    known: dict[str, Article | LintArticle] = {**articles(), **lint_articles(), **codes.articles()}
+    if options.rule not in (None, *known) and options.rule.removeprefix("dialect:") in codes.DIALECT_NAMES:
+        options.rule = "dialect"
     if options.rule is None:
         if options.json:
             print(json.dumps([article._asdict() for article in known.values()]))

@@ -13,6 +13,8 @@ _MAX_SHOWN = 60
 class Lint:
     name: ClassVar[str]
     severity: ClassVar[Severity]
+    summed_up: ClassVar[str | None] = None
+    """For a hint that whole servers' tools get: what to say once, after "12 tools", in place of saying it of each."""
 
     def __init_subclass__(cls, name: str, severity: Severity) -> None:
         cls.name, cls.severity = name, severity
@@ -33,6 +35,14 @@ def setting_to(title: str, where: Where, value: Json) -> Fix:
 
 def removing(title: str, places: Iterable[Where]) -> Fix:
     return Fix(title, tuple(Edit("remove", where) for where in places))
+
+
+def renaming(where: Where, key: str) -> Fix:
+    return Fix(f"Change to {show(key)}", (Edit("rename", where, key),))
+
+
+def safe(fix: Fix, condition: bool = True) -> Fix:
+    return fix._replace(is_safe=condition)
 
 
 def show(value: Json) -> str:

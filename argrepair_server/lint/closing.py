@@ -14,9 +14,9 @@ def closing_fixes(subject: Subject) -> dict[Part, Fix]:
     unsafe = subject.tests | subject.under(("then", "else", "dependentSchemas"))
     for node in subject.places:
         names = node.properties.keys() | node.conditional_names
+        admitting = [schema for schema in node.parts if not schema.keys().isdisjoint(_ADMITTING)]
         for part in subject.parts_of(node):
-            others = (other for other in node.parts if other is not part.core)
-            admits_more = any(keyword in other for other in others for keyword in _ADMITTING)
+            admits_more = any(other is not part.core for other in admitting)
             is_whole = part.properties and names <= part.properties.keys() and not admits_more
             is_unsaid = "additionalProperties" not in part.core and "unevaluatedProperties" not in part.core
             (safe if is_whole and is_unsaid else unsafe).add(part)

@@ -3,13 +3,12 @@
 from typing import NamedTuple
 
 from ..cascade.reference import read_docstring
-from .finding import Severity
 from .run import LINTS
 
 
 class LintArticle(NamedTuple):
     name: str
-    severity: Severity
+    severity: str
     summary: str
     details: str
     example: dict[str, str]

@@ -5,25 +5,23 @@ from contextlib import suppress
 
 from ..policy.entry import Entry
 from ..syntax.values import Json
-from . import (
+from .advice import (
     bad_default,
-    bad_entry,
     bad_example,
-    dangling_ref,
     indistinct_properties,
-    invalid_pattern,
-    invalid_schema,
     missing_description,
+    misspelt_keyword,
     open_object,
-    provider_rule,
-    remote_ref,
-    unsatisfiable,
+    undeclared_required,
+    unknown_name,
     unused_def,
 )
 from .base import Lint
-from .duplicate_tool import DuplicateTool
+from .errors import bad_entry, dangling_ref, invalid_pattern, invalid_schema, remote_ref, unsatisfiable
+from .errors.duplicate_tool import DuplicateTool
 from .finding import Finding
 from .subject import Subject
+from .targets import provider_rule
 
 Check = Callable[[Subject], Iterator[Finding]]
 
@@ -36,6 +34,9 @@ _REJECTIONS: dict[type[Lint], Check] = {
 _OTHERS: dict[type[Lint], Check] = {
     unsatisfiable.Unsatisfiable: unsatisfiable.check,
     bad_entry.BadEntry: bad_entry.check,
+    misspelt_keyword.MisspeltKeyword: misspelt_keyword.check,
+    undeclared_required.UndeclaredRequired: undeclared_required.check,
+    unknown_name.UnknownName: unknown_name.check,
     indistinct_properties.IndistinctProperties: indistinct_properties.check,
     bad_default.BadDefault: bad_default.check,
     bad_example.BadExample: bad_example.check,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from ..cascade.order import MAY_BE_DISABLED
-from ..policy.entry import Entry, read_entry
+from ..policy.entry import Entry, label, read_entry
 from ..policy.policy import Configured, Policy, Profile
 from ..schema.cached import cached
 from ..schema.errors import ToolError
@@ -14,6 +14,7 @@ from ..schema.node import Node
 from ..schema.parts import Part, Parts, reached_from
 from ..schema.tool import Tool
 from ..syntax.values import Json, Where
+from .base import show
 
 MAX_NODES = 5000
 """Unions and `allOf` can combine in exponentially many ways."""
@@ -61,6 +62,33 @@ class Subject:
             return False
         # OpenAI's older `functions` have the same shape.
         return "gemini" in self.providers or self.parts[0].keywords.get("type") == "OBJECT"
+
+    @property
+    def its_entry(self) -> str:
+        """Where to change the tool's entry, in words. Only the settings reach the calls to an MCP server."""
+        if self.tool and self.entry.server:
+            return f"the settings' entry for {show(label(self.tool.name, self.entry.server))}"
+        return "the tool's entry"
+
+    def is_root(self, part: Part) -> bool:
+        """A root that is referred to is listed twice."""
+        return part.where == self.where_schema
+
+    @cached
+    def objects(self) -> list[Part]:
+        """The parts that are not just `true` or `false`."""
+        return [part for part in self.parts if isinstance(part.core, dict)]
+
+    @cached
+    def referred_to(self) -> set[Where]:
+        return {held.where for part in self.parts for keyword, held in part.links if keyword == "$ref"}
+
+    def has_reference_into(self, where: Where) -> bool:
+        return where in self._routes_of_references
+
+    @cached
+    def _routes_of_references(self) -> set[Where]:
+        return {where[:length] for where in self.referred_to for length in range(len(where) + 1)}
 
     def node(self, part: Part) -> Node | None:
         """What calls are asked by this part alone."""

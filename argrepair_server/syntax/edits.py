@@ -48,6 +48,8 @@ class _Style:
     def __init__(self, text: str, top: Spot, *, json5: bool) -> None:
         self.newline = next((end for end in ("\r\n", "\n", "\r") if end in text), "\n")
         self.step = match[0] if (match := _FIRST_INDENT.search(text)) else "  "
+        while 0 in top.children:  # a list of tools has its keys further in
+            top = top.children[0]
         key = next((child.key for child in top.children.values() if child.key), None)
         self.bare_keys = text[key.start] not in "\"'" if key else json5
 

@@ -3,8 +3,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from argrepair_server.lint.providers import PROVIDERS
 from argrepair_server.lint.run import lint_entry, lint_tool
+from argrepair_server.lint.targets.providers import TARGETS
 from argrepair_server.schema.errors import ToolError
 from argrepair_server.workspace.registry import compile_tool
 from tests.lint.support import apply, at
@@ -71,8 +71,14 @@ def is_rejected(definition):
     return False
 
 
-def check_promises(definition):
-    findings = lint_tool(definition, tuple(PROVIDERS))
+def verdicts(definition):
+    root = compile_tool(definition).tool.as_written
+    values = [*JUNK[:-1], *({name: junk} for name in NAMES[:2] for junk in JUNK[:-1])]
+    return [root.accepts({name: value}) for name in NAMES[:5] for value in values]
+
+
+def check_promises(definition, targets=TARGETS):
+    findings = lint_tool(definition, targets)
     errors = {finding.code for finding in findings if finding.severity == "error"}
     rejected = is_rejected(definition)
     assert errors if rejected else errors <= {"unsatisfiable", "bad-entry"}
@@ -81,8 +87,10 @@ def check_promises(definition):
         assert not finding.on_key or isinstance(finding.where[-1], str)
         if finding.fix:
             mended = apply(definition, finding.fix)
-            assert finding[:4] not in [other[:4] for other in lint_tool(mended, tuple(PROVIDERS))]
+            assert finding[:4] not in [other[:4] for other in lint_tool(mended, targets)]
             assert rejected or not is_rejected(mended)
+            if finding.fix.is_safe and not rejected:
+                assert verdicts(mended) == verdicts(definition)
     for entry in ENTRIES:
         for finding in lint_entry(definition, entry) if entry else ():
             at(entry, finding.where)
@@ -103,10 +111,10 @@ def test_any_json_value(value):
 
 def test_unions_that_multiply():
     unions = [{"anyOf": [{"properties": {f"a{n}": {}}}, {"properties": {f"b{n}": {}}}]} for n in range(40)]
-    check_promises({"name": "t", "inputSchema": {"allOf": unions}})
+    check_promises({"name": "t", "inputSchema": {"type": "object", "allOf": unions}}, ("openai-strict",))
 
 
 def test_a_long_chain_of_references():
     chain = {str(n): {"anyOf": [{"$ref": f"#/$defs/{n + 1}"}]} for n in range(400)} | {"400": {}}
     schema = {"properties": {"a": {"$ref": "#/$defs/0", "description": "A."}}, "$defs": chain}
-    check_promises({"name": "t", "inputSchema": schema})
+    check_promises({"name": "t", "inputSchema": {"type": "object", **schema}}, ("anthropic-strict",))

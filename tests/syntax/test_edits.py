@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from argrepair_server.syntax.edits import difference, remove_member, set_member
+from argrepair_server.syntax.edits import Edit, apply_edits, difference, drops_comment, remove_member, set_member
+from argrepair_server.syntax.outline import outline
 from argrepair_server.workspace.files.document import read_document
 from tests.syntax.test_reader import json_values
 
@@ -64,3 +65,21 @@ def test_an_edit_changes_that_member_alone(value, spell, newline):
         span, replacement = difference(text, new)
         assert text[: span.start] + replacement + text[span.end :] == new
         assert "k" in value or new.count(newline.strip() or "\0") == text.count(newline.strip() or "\0")
+
+
+def test_many_edits_keep_the_layout_at_every_depth():
+    before = "[\r\t{\r\t\ta: {\r\t\t\tx: 1, // one\r\t\t\tgone: 2,\r\t\t},\r\t},\r\t{'old': {}},\r]"
+    edits = [
+        Edit("rename", (0, "a"), "b"),
+        Edit("remove", (0, "a", "gone")),
+        Edit("set", (0, "a", "y"), [{"z": 1}]),
+        Edit("rename", (1, "old"), "new"),
+    ]
+    after = '[\r\t{\r\t\tb: {\r\t\t\tx: 1, // one\r\t\t\ty: [{z: 1}],\r\t\t},\r\t},\r\t{"new": {}},\r]'
+    assert apply_edits(before, edits) == after
+
+
+@pytest.mark.parametrize(("value", "is_lost"), [("{/* a */}", True), ("// a\n1", True), ("'//a' /* b */", False)])
+def test_a_comment_inside_what_goes(value, is_lost):
+    text = f"{{k: {value}}}"
+    assert drops_comment(text, outline(text), Edit("remove", ("k",))) == is_lost

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -9,8 +10,8 @@ from msgspec import Struct, field
 
 from ...cascade.order import MAY_BE_DISABLED
 from ...host.text import TextError, decode
-from ...policy.entry import Entry, read_entry
-from ...policy.models import Models
+from ...policy.entry import Entry, entry_for, label, read_entry
+from ...policy.models import Models, glob
 from ...policy.policy import Profile
 from ...policy.posture import POSTURES
 from ...schema.errors import ToolError
@@ -23,22 +24,26 @@ from .source import FileError, FileFinding, Source
 BAD_SETTINGS = "bad-settings"
 SCHEMA_FILE = Path(__file__).parents[2] / "settings.schema.json"
 _MAX_FINDINGS = 20
-_TOOL_FILES = ("**/tools.json", "**/*.tools.json", "**/*.tools.json5")
+TOOL_FILES = ("**/tools.json", "**/*.tools.json", "**/*.tools.json5")
 
 
 class Settings(Struct, frozen=True, eq=False):
     tools: Mapping[str, Entry] = field(default_factory=dict)
     models: Models = field(default_factory=lambda: Models({}))
-    tool_files: tuple[str, ...] = _TOOL_FILES
+    tool_files: tuple[str, ...] = TOOL_FILES
     telemetry: bool = True
     providers: tuple[str, ...] = ()
     source: Source | None = None
+    ignores: tuple[tuple[re.Pattern[str], list[str]], ...] = ()
+    """`ignoreLints`: each glob for tools, with its codes."""
 
     def entry_for(self, name: str, server: str | None = None) -> Entry | None:
         """The entry for the label `server/name`, over the one for the bare name."""
-        bare = self.tools.get(name)
-        own = self.tools.get(f"{server}/{name}") if server else None
-        return own.over(bare) if own and bare else own or bare
+        return entry_for(self.tools, name, server)
+
+    def ignored_lints(self, name: str, server: str | None = None) -> set[str]:
+        keys = {name, label(name, server)}
+        return {code for pattern, codes in self.ignores if any(map(pattern.fullmatch, keys)) for code in codes}
 
 
 @functools.cache
@@ -74,10 +79,11 @@ def read_settings(path: Path, content: bytes | str | None) -> Settings:
     return Settings(
         tools,
         Models({model: _profile(entry) for model, entry in written.get("models", {}).items()}),
-        tuple(written.get("toolFiles", _TOOL_FILES)),
+        tuple(written.get("toolFiles", TOOL_FILES)),
         written.get("telemetry", True),
         tuple(written.get("providers", ())),
         source,
+        tuple((glob(key), codes) for key, codes in written.get("ignoreLints", {}).items()),
     )
 
 

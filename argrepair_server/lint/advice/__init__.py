@@ -1,0 +1,1 @@
+"""The warnings and hints that hold for any provider."""

@@ -1,0 +1,1 @@
+"""The lints that are errors: the tool is rejected, or cannot work."""

@@ -1,0 +1,1 @@
+"""What each provider asks of a tool, a module for each."""
