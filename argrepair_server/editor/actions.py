@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from ..lint.finding import Edit, Fix
+from ..lint.finding import Edit
 from ..policy.entry import label
 from ..schema.places import where_is_object
 from ..syntax import edits
@@ -46,12 +46,6 @@ def code_actions(editor: Editor, params: types.CodeActionParams) -> list[types.C
     return list(actions.values())
 
 
-def apply_fix(text: str, fix: Fix) -> str:
-    for action, where, value in fix.edits:
-        text = edits.set_member(text, where, value) if action == "set" else edits.remove_member(text, where)
-    return text
-
-
 def _change(editor: Editor, path: Path, old: str, new: str) -> types.WorkspaceEdit:
     span, replacement = edits.difference(old, new)
     return types.WorkspaceEdit({editor.uri_of(path): [types.TextEdit(editor.range(old, span), replacement)]})
@@ -59,7 +53,8 @@ def _change(editor: Editor, path: Path, old: str, new: str) -> types.WorkspaceEd
 
 def _of_finding(editor: Editor, finding: FileFinding) -> Iterator[tuple[str, types.WorkspaceEdit]]:
     if finding.fix:
-        yield finding.fix.title, _change(editor, finding.path, finding.text, apply_fix(finding.text, finding.fix))
+        fixed = edits.apply_edits(finding.text, finding.fix.edits)
+        yield finding.fix.title, _change(editor, finding.path, finding.text, fixed)
 
 
 def _of_refusal(editor: Editor, item: ProblemTally) -> Iterator[tuple[str, types.WorkspaceEdit]]:

@@ -15,7 +15,7 @@ _SYNONYMS = tuple(
         "command cmd script shell code",
         "limit count max_results max_count num_results per_page page_size top_k",
         "dry_run preview simulate validate_only what_if check_only",
-        "query search keyword keywords term terms q",
+        "query search keyword keywords term terms phrase q",
         "url uri link href",
         "repo repository repo_name",
         "owner org organization",
