@@ -36,9 +36,17 @@ def choose(tool: Wanted, candidates: Iterable[Candidate]) -> Definition | None:
         left = [found for found in left if found.parameters is None or _has_the_same(tool, found)]
     if len(left) != 1:
         return None
-    # Another's server may well have a tool with this name and these parameters.
     is_of_a_server = tool.server or unprefixed(tool.name)[0]
-    return None if is_of_a_server and not is_sure and _says_the_same(tool, left[0]) is False else left[0]
+    return None if is_of_a_server and not is_sure and _may_be_anothers(tool, left[0]) else left[0]
+
+
+def _may_be_anothers(tool: Wanted, found: Definition) -> bool:
+    """Someone else's server may well have a tool with this name and these parameters."""
+    if tool.parameters is not None:
+        return _says_the_same(tool, found) is False
+    # The counts hold nothing to compare, but a server with no name is called after its script, folder or package.
+    called = (tool.server or unprefixed(tool.name)[0] or "").rpartition("/")[2]
+    return _plain(called) not in map(_plain, found.place.file.path.with_suffix("").parts)
 
 
 def distinct(candidates: list[Candidate]) -> list[Candidate]:

@@ -1,6 +1,5 @@
 """The search: from the tools that are wanted to their definitions. Only what has changed is read again."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
@@ -17,7 +16,6 @@ from .servers import Servers
 
 MAX_PARSED = 300
 """Files, for one name."""
-_CONSTANT = re.compile(r"""\b(\w+)["']?\s*(?::\s*[\w.]+\s*)?[=:]\s*["'`]([\w./-]+)["'`]""")
 
 
 class Index:
@@ -71,7 +69,7 @@ class Index:
         servers = Servers({path: self._outline(path, frozenset()) for path in holders})
         offered = {tool: {tool.name, unprefixed(tool.name)[1]} for tool in wanted}
         inner = {name: servers.inner_names(name) for names in offered.values() for name in names}
-        named = self._definitions({name for names in inner.values() for name in names})
+        named = self._definitions({name for names in inner.values() for name in names}, servers)
         found = {}
         for tool in wanted:
             candidates = [
@@ -88,18 +86,16 @@ class Index:
         # Where nothing tells which of two servers a definition belongs to, neither has it.
         return {tool: item for tool, item in found.items() if item.server or len(claims[item.place] - {None}) < 2}
 
-    def _definitions(self, names: set[str]) -> defaultdict[str, list[Definition]]:
-        mentions, words = self._mentions, {name: {name} for name in names}
+    def _definitions(self, names: set[str], servers: Servers) -> defaultdict[str, list[Definition]]:
+        mentions, sought = self._mentions, defaultdict(set)
         mentions.watch(names)
         # A file may have the name only as a constant from another.
-        for path in {path for name in names for path in mentions.of(name, about_tools=False)[:MAX_PARSED]}:
-            for constant, name in _CONSTANT.findall(self._files.text(path)):
-                if name in words and (constant.isupper() or constant.lower().endswith(("_name", "toolname"))):
-                    words[name].add(constant)
+        words = {name: {name, *mentions.constants_for(name)} for name in names}
         mentions.watch(word for group in words.values() for word in group)
-        sought = defaultdict(set)
         for name in names:
             paths = {path for word in words[name] for path in mentions.of(word)}
+            if len(paths) > MAX_PARSED:
+                paths &= servers.files
             for path in paths if len(paths) <= MAX_PARSED else ():
                 sought[path].add(name)
         named = defaultdict(list)

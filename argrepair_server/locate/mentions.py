@@ -14,7 +14,8 @@ MAX_TEXT = 256 << 20
 _MAX_WORDS = 20_000
 _WORD_BYTES = (string.ascii_letters + string.digits + "_").encode()
 _TO_SPACES = bytes(byte if byte in _WORD_BYTES or byte > 127 else 32 for byte in range(256))
-_OF_SERVERS = frozenset(word.encode() for word in (*SERVER_MAKERS, *MOUNTS))
+_OF_SERVERS = re.compile(rf"\b(?:{'|'.join((*SERVER_MAKERS, *MOUNTS))})[(<\[]")
+_CONSTANT = re.compile(r"""\b([A-Z][A-Z0-9_]*|\w+(?:_name|Name))["']?(?:: ?[\w.]+)? ?[=:]\s*["'`]([\w./-]+)["'`]""")
 _OF_TOOLS = re.compile(r"tool(?!tip|bar|chain)|input_?schema|parameters[\"']?\s*[:=]|_function\b")
 _BUILT = "\n//# sourceMappingURL="
 
@@ -25,6 +26,8 @@ class _Note(NamedTuple):
     words: frozenset[bytes] = frozenset()
     is_about_tools: bool = False
     has_servers: bool = False
+    constants: tuple[tuple[str, str], ...] = ()
+    """Each with its string."""
 
 
 def _words(text: str) -> list[bytes]:
@@ -63,9 +66,13 @@ class Mentions:
             for path in list(self._notes):
                 self._read(path)
 
-    def of(self, name: str, *, about_tools: bool = True) -> list[Path]:
-        holders = self._holders.get(_key(name), ())
-        return sorted(path for path in holders if self._notes[path].is_about_tools or not about_tools)
+    def constants_for(self, name: str) -> set[str]:
+        notes = (self._notes[path] for path in self._holders.get(_key(name), ()))
+        return {constant for note in notes for constant, value in note.constants if value == name}
+
+    def of(self, word: str) -> set[Path]:
+        """Of the files that speak of tools."""
+        return {path for path in self._holders.get(_key(word), ()) if self._notes[path].is_about_tools}
 
     def of_servers(self) -> list[Path]:
         return [path for path, note in self._notes.items() if note.has_servers]
@@ -83,9 +90,12 @@ class Mentions:
         self._forget(path)
         version = self._files.version(path)
         text = self._files.text(path) if self._size < MAX_TEXT else ""
-        words, lower = set(() if _BUILT in text else _words(text)), text.lower()
-        has_servers = "mcp" in lower and not words.isdisjoint(_OF_SERVERS)
-        note = _Note(version, len(text), self._watched & words, _OF_TOOLS.search(lower) is not None, has_servers)
+        lower, words = text.lower(), self._watched.intersection(_words(text) if self._watched else ())
+        note = _Note(version, len(text))
+        if _BUILT not in text:
+            constants = tuple(pair for pair in _CONSTANT.findall(text) if _key(pair[1]) in words) if words else ()
+            has_servers = "mcp" in lower and _OF_SERVERS.search(text) is not None
+            note = _Note(version, len(text), words, bool(words and _OF_TOOLS.search(lower)), has_servers, constants)
         self._notes[path] = note
         self._size += note.size
         for word in note.words:

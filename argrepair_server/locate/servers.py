@@ -13,6 +13,8 @@ class Servers:
     def __init__(self, outlines: Mapping[Path, Outline]) -> None:
         self._outlines = {path: item for path, item in outlines.items() if item.servers}
         self._mounts = list(dict.fromkeys(mount for item in outlines.values() for mount in item.mounts))
+        self.files = {path for own, item in self._outlines.items() for path in (own, *item.imports)}
+        """Those that make a server, and what they import."""
         self._near: dict[Path, list[Server]] = {}
 
     def inner_names(self, name: str) -> set[str]:

@@ -82,9 +82,15 @@ def test_an_only_parameter_may_stand_for_its_fields(project):
     assert project.find("search", "a").place_of_path("/a/query").text == "query"
 
 
-def test_a_name_in_too_many_files_is_not_searched_for(project, monkeypatch):
+def test_counts_alone_do_not_tie_a_tool_to_an_unnamed_server(project):
+    project.write({"notes/main.py": server("")})
+    assert project.file_of("search", server="notes") == "notes/main.py"
+    assert project.file_of("search", server="github") is None
+
+
+def test_a_name_in_too_many_files_is_looked_for_only_by_servers(project, monkeypatch):
     monkeypatch.setattr(index, "MAX_PARSED", 2)
-    project.write({"a.py": server("docs"), "b.py": "tool = search", "c.py": "tool = search", "d.py": "search"})
+    project.write({"a.py": "@tool\ndef search(query): ...", "b.py": "tool = search", "c.py": "tool = search"})
     assert project.find("search", "query") is None
-    project.write({"c.py": ""})
-    assert project.file_of("search", "query") == "a.py"
+    project.write({"b.py": server("docs")})
+    assert project.file_of("search", "query", server="docs") == "b.py"
