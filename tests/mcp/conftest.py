@@ -3,6 +3,7 @@ import os
 import pytest
 
 from tests.mcp.peers import ENVIRONMENT
+from tests.mcp.peers.scripted_http import scripted_http
 from tests.support.client import COMMAND, Client
 
 
@@ -27,3 +28,9 @@ def host(proxy):
     yield start
     for client in clients:
         client.kill()
+
+
+@pytest.fixture
+def far():
+    with scripted_http() as server:
+        yield server

@@ -1,6 +1,7 @@
 """An MCP server that does what real ones only may: pages, changes, questions, odd bytes. It echoes each call's line."""
 
 import json
+import os
 import sys
 
 options = json.loads(sys.argv[1])
@@ -9,7 +10,8 @@ tools = [
     {"name": name, "inputSchema": {**schema, "additionalProperties": False}} for name in ("first", "second", "third")
 ]
 tools.append({"name": "odd", "inputSchema": {"properties": {"a": {"$ref": "other.json"}}}})
-listings = []
+tools = options.get("tools", tools)
+listings, methods, held = [], [], {}
 
 
 def send(**message):
@@ -28,12 +30,22 @@ def list_tools(id, params):
 for line in iter(sys.stdin.readline, ""):
     message = json.loads(line)
     id, method, params = message.get("id"), message.get("method"), message.get("params", {})
-    if method in options.get("refuses", ()):
+    methods.append(method)
+    version = params.get("_meta", {}).get("io.modelcontextprotocol/protocolVersion")
+    if version and version not in options.get("versions", [version]):
+        send(id=id, error={"code": -32022, "message": "not that version", "data": {"supported": options["versions"]}})
+    elif method in options.get("answers", ()):
+        send(id=id, **options["answers"][method])
+    elif method in options.get("refuses", ()):
         send(id=id, error={"code": -32601, "message": "not here"})
+    elif method == "tools/list" and len(listings) >= options.get("answered_pages", 1000):
+        held[id] = "list"
     elif method == "tools/list":
         list_tools(id, params)
     elif method == "tools/call" and params["name"] == "third":
         send(id=id, result={"resultType": "input_required", "requestState": "s"})
+    elif method == "tools/call" and params.get("arguments") == {"path": "exit"}:
+        sys.exit(1)
     elif method == "tools/call":
         send(id=id, result={"content": [{"type": "text", "text": line}], "structuredContent": {"id": 2**70}})
     elif method == "test/change":
@@ -41,6 +53,16 @@ for line in iter(sys.stdin.readline, ""):
         if params["announce"]:
             send(method="notifications/tools/list_changed")
         send(id=id, result={})
+    elif method == "test/pid":
+        send(id=id, result={"pid": os.getpid(), "methods": methods, "held": sorted(held.values())})
+    elif method == "test/hold":
+        held[id], token = params["name"], params["_meta"]["progressToken"]
+        send(method="notifications/progress", params={"progressToken": token, "message": params["name"]})
+    elif method == "notifications/cancelled":
+        held.pop(params["requestId"], None)
+    elif method == "test/release":
+        for held_id, name in [*held.items(), (id, None)]:
+            send(id=held_id, result={"name": name})
     elif method == "test/listings":
         send(id=id, result=listings)
     elif method == "test/echo":

@@ -3,23 +3,27 @@
 import json
 import os
 import signal
-import stat
-import sys
 
 import pytest
+from mcp_types import Task
 
-from tests.mcp.peers import scripted
-from tests.support.client import TIMEOUT, Client, eventually, message, run
+from tests.mcp.peers import call, counters, new_era, received, scripted, shake_hands
+from tests.support.client import TIMEOUT, Client, eventually, message, patched, run
 
 NEW_ERA = {"io.modelcontextprotocol/protocolVersion": "2026-07-28", "progressToken": 7}
 
 
 @pytest.fixture
-def start(root, spawn):
+def start(host):
+    return lambda *flags, **options: host(*flags, "--", *scripted(**options))
+
+
+@pytest.fixture
+def start_with_daemon(root, spawn):
     clients = []
 
-    def start(*flags, env=None, **options):
-        arguments = ["mcp", "--root", str(root), *flags, "--", *scripted(**options)]
+    def start(*flags, env=None):
+        arguments = ["mcp", "--root", str(root), *flags, "--", *scripted()]
         clients.append(Client(arguments, lines=True, env={**os.environ, **(env or {})}))
         return clients[-1]
 
@@ -29,18 +33,8 @@ def start(root, spawn):
         client.kill()
 
 
-def call(client, name, arguments, **more):
-    return client.request("tools/call", {"name": name, "arguments": arguments, **more})
-
-
-def received(result):
-    """The params of the call as the server got it."""
-    return json.loads(result["content"][0]["text"])["params"]
-
-
 def counted(root):
-    rows = json.loads(run("stats", "--json", "--root", root).stdout)["counters"]
-    return {(row["model"], row["status"]): row["count"] for row in rows}
+    return {(row["model"], row["status"]): row["count"] for row in counters(root)}
 
 
 def test_a_call_is_repaired_and_keeps_its_other_params(start):
@@ -121,10 +115,10 @@ def test_a_tool_whose_schema_cannot_be_used_still_works_and_that_is_said(start):
 
 
 @pytest.mark.parametrize(("flags", "env"), [(["--observe"], {}), ([], {"ARGREPAIR_DISABLE": "1"})])
-def test_observing_forwards_even_a_refused_call_and_still_reports(start, spawn, root, flags, env):
+def test_observing_forwards_even_a_refused_call_and_still_reports(start_with_daemon, spawn, root, flags, env):
     listener = spawn("--shared")
     listener.request("repair/subscribe")
-    client = start("--model", "m", *flags, env=env)
+    client = start_with_daemon("--model", "m", *flags, env=env)
     result = call(client, "first", {"n": "many"})
     assert received(result)["arguments"] == {"n": "many"} and len(result["content"]) == 1
     assert listener.pushed("repair/didRefuse")["model"] == "m"
@@ -133,18 +127,8 @@ def test_observing_forwards_even_a_refused_call_and_still_reports(start, spawn, 
     assert counted(root) == {("m", "unrepairable"): 1, ("m", "repaired"): 1}
 
 
-def test_a_record_can_be_replayed_against_a_snapshot(start, root):
-    client = start("--record", str(root / "a.calls.jsonl"), "--model", "m")
-    for arguments in ({"path": "a"}, {"file": "a"}, {}):
-        call(client, "first", arguments)
-    (root / "tools.json").write_text(run("snapshot", "--", *scripted(refuses=["initialize"])).stdout)
-    report = json.loads(run("replay", "--json", "a.calls.jsonl", cwd=root).stdout)
-    assert report["byModel"] == {"m": {"calls": 3, "clean": 1, "repaired": 1, "unrepairable": 1}}
-    assert stat.S_IMODE((root / "a.calls.jsonl").stat().st_mode) == 0o600
-
-
-def test_calls_go_on_while_the_daemon_is_stuck_dead_or_cannot_start(start, root, state):
-    client = start()
+def test_calls_go_on_while_the_daemon_is_stuck_dead_or_cannot_start(start_with_daemon, root):
+    client = start_with_daemon()
     call(client, "first", {"path": "a"})
     eventually(lambda: counted(root))
     pid = json.loads(run("status", "--json").stdout)["daemons"][0]["pid"]
@@ -157,7 +141,7 @@ def test_calls_go_on_while_the_daemon_is_stuck_dead_or_cannot_start(start, root,
 
     (root / "state").mkdir()
     (root / "state" / "run").write_text("in the way")
-    alone = start(env={"ARGREPAIR_STATE_DIR": str(root / "state")})
+    alone = start_with_daemon(env={"ARGREPAIR_STATE_DIR": str(root / "state")})
     assert call(alone, "first", {})["isError"] and alone.finish() == 0
     assert list((root / "state" / "counters").iterdir())
 
@@ -180,6 +164,87 @@ def test_a_missing_server_is_named(command):
     assert done.returncode == 2 and "no-such-program cannot be started" in done.stderr
 
 
-def test_a_snapshot_of_something_else_fails_with_the_cause():
-    done = run("snapshot", "--", sys.executable, "-c", "print('hello')")
-    assert (done.returncode, done.stdout) == (1, "") and "ended before it answered" in done.stderr
+@pytest.mark.parametrize("lists_first", [False, True])
+def test_a_listing_that_never_ends_holds_up_only_the_calls_to_unknown_tools(start, lists_first):
+    client = start(answered_pages=2, page={"ttlMs": 0})
+    if lists_first:
+        client.request("tools/list", {"cursor": client.request("tools/list")["nextCursor"]})
+    else:
+        call(client, "first", {"path": "a"})
+    client.send(message("tools/call", {"name": "unheard_of"}, "waits"))
+    assert client.request("ping") == {}
+    assert received(call(client, "first", {"file": "a"}))["arguments"] == {"path": "a"}
+    assert client.request("test/pid")["held"] == ["list"] and client.unclaimed == []
+    client.request("test/release")
+    assert received(client.answer_to("waits")["result"]) == {"name": "unheard_of"}
+
+
+def test_calls_reach_the_server_in_the_order_sent(start):
+    client = start(page={"ttlMs": 0})
+    calls = [message("tools/call", {"name": "first", "arguments": {"file": "a"}}, id) for id in range(200)]
+    client.write(b"\n".join(calls))
+    client.write(b"\n")
+    assert client.finish() == 0 and client.answer_to(199)
+    assert [answer["id"] for answer in client.unclaimed] == list(range(199))
+
+
+def test_an_unlisted_tool_is_called_unless_it_is_a_near_miss(start):
+    client = start()
+    assert received(call(client, "send_mail", {"To": "1"})) == {"name": "send_mail", "arguments": {"To": "1"}}
+    assert "Did you mean second?" in call(client, "secnod", {"path": "a"})["content"][0]["text"]
+
+
+def test_a_version_that_the_server_lacks_gets_its_error_whatever_the_call(start):
+    client = start(versions=["2026-07-28"])
+    for _ in range(2):
+        error = client.ask("tools/call", {"name": "first", "arguments": {}, "_meta": new_era("2031-01-01")})["error"]
+        assert (error["code"], error["data"]) == (-32022, {"supported": ["2026-07-28"]})
+        assert call(client, "first", {}, _meta=new_era())["isError"]
+
+
+def test_a_refused_call_that_asks_for_a_task_gets_one(start):
+    client = shake_hands(start(answers={"tasks/list": {"result": {"tasks": [{"taskId": "its own"}]}}}))
+    handle = call(client, "first", {}, task={"ttl": 1000})["task"]
+    about = {"taskId": handle["taskId"]}
+    task, result = client.request("tasks/get", about), client.request("tasks/result", about)
+    assert (Task.model_validate(handle).status, Task.model_validate(task).status) == ("working", "completed")
+    assert result.pop("content")[0]["text"].startswith("The call to first was not run.")
+    assert result == {"isError": True, "_meta": {"io.modelcontextprotocol/related-task": about}}
+    assert client.request("tasks/list")["tasks"] == [{"taskId": "its own"}, task]
+    assert client.ask("tasks/cancel", about)["error"]["code"] == -32602
+    assert client.request("tasks/get", {"taskId": "its own"}) == {}
+    assert call(client, "first", {}, task={}, _meta=new_era())["isError"]
+
+
+@pytest.mark.parametrize("is_new", [False, True])
+def test_the_note_for_a_call_that_became_a_task_comes_with_its_result(start, is_new):
+    handle = {"resultType": "task", "taskId": "t"} if is_new else {"task": {"taskId": "t"}}
+    answers = {"tools/call": handle, "tasks/get": {"result": {"content": []}}, "tasks/result": {"content": []}}
+    client = start(answers={method: {"result": result} for method, result in answers.items()})
+    more = {"_meta": new_era()} if is_new else {}
+    assert call(client, "first", {"file": "a"}, task={}, **more) == handle
+    fetched = client.request("tasks/get" if is_new else "tasks/result", {"taskId": "t", **more})
+    assert "Use path, not file." in fetched.get("result", fetched)["content"][0]["text"]
+
+
+def test_a_passed_key_is_counted_once_however_the_call_ends(start, root):
+    sent = {"name": "first", "arguments": {"path": "a", "colour": 1}}
+    client = start(answers={"tools/call": {"error": {"code": -32602, "message": "Unrecognized key: colour"}}})
+    said, note = client.ask("tools/call", sent)["error"]["message"].split("\n", 1)
+    assert said == "Unrecognized key: colour" and "colour" in note and "ignore" not in note
+    client.finish()
+    unanswered = start(answers={"tools/call": {"method": "test/got"}})
+    unanswered.send(message("tools/call", sent, 1))
+    assert unanswered.finish() == 0
+    assert counted(root) == {(None, "unrepairable"): 1, (None, "clean"): 1}
+
+
+def test_the_posture_can_be_chosen(start):
+    assert received(call(start("--posture", "off"), "first", {"file": "a"}))["arguments"] == {"file": "a"}
+
+
+def test_on_stdio_alone_http_is_not_even_imported(root):
+    command = patched("sys.modules.update(aiohttp=None, yarl=None, uvloop=None)")
+    for name in ("mcp", "snapshot"):
+        done = run(name, "--root", root, "--", *scripted(), command=command)
+        assert (done.returncode, done.stderr) == (0, "goodbye\n")

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from mcp import Client, StdioServerParameters
 
-from tests.mcp.peers import ENVIRONMENT, HERE
+from tests.mcp.peers import ENVIRONMENT, HERE, LIVE, counters
 from tests.support.client import run
 from tests.support.tools import PROJECT
 
@@ -90,6 +90,30 @@ def test_no_call_that_the_server_takes_is_refused_for_a_pattern_or_a_length(prox
         (result.is_error, texts(result)[0]) for result in direct
     ]
     assert "the tool may refuse it" in texts(proxied[2])[1]
+
+
+@pytest.mark.parametrize(
+    ("server", "label", "name", "arguments"),
+    [
+        pytest.param(FASTMCP_SERVER, "people", "echo", {}, marks=pytest.mark.extended),
+        pytest.param(ZOD_SERVER, "paint", "paint", {"wall": "a"}, marks=needs_node),
+    ],
+    ids=["fastmcp", "zod"],
+)
+def test_an_unknown_key_that_the_server_rejects_is_explained_and_counted(proxy, root, server, label, name, arguments):
+    (result,) = call([*proxy, "--", *server], (name, {**arguments, "ladder": True}))
+    said, note = texts(result)
+    assert result.is_error and "ladder" in said and "ladder" in note and "ignore" not in note
+    (row,) = counters(root)
+    assert (row["server"], row["tool"], row["status"], row["count"]) == (label, name, "unrepairable", 1)
+
+
+@pytest.mark.extended
+def test_the_tools_behind_a_search_can_be_called(proxy):
+    calls = [("route", {"region": "north"}), ("delete_fiel", {"path": "a"}), ("fly", {})]
+    hidden, near_miss, unknown = call([*proxy, "--", *LIVE, "search"], *calls)
+    assert texts(hidden) == ["north"] and "Did you mean delete_file?" in texts(near_miss)[0]
+    assert unknown.is_error and "fly" in texts(unknown)[0]
 
 
 def test_one_tool_can_be_switched_off(proxy, root):

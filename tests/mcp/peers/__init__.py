@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.client import TIMEOUT
+from tests.support.client import TIMEOUT, run
 from tests.support.tools import PROJECT
 
 HERE = Path(__file__).parent
@@ -51,3 +51,33 @@ def take_steps(client, target, steps):
         return python_client.take_steps(target, steps, client)
     command = ["node", HERE / "client.cjs", json.dumps({"target": target, "steps": steps})]
     return json.loads(subprocess.run(command, stdout=subprocess.PIPE, timeout=2 * TIMEOUT, check=True).stdout)
+
+
+def new_era(version="2026-07-28", **more):
+    """A request's `_meta`."""
+    return {
+        "io.modelcontextprotocol/protocolVersion": version,
+        "io.modelcontextprotocol/clientCapabilities": {},
+        **more,
+    }
+
+
+def call(client, name, arguments, **more):
+    return client.request("tools/call", {"name": name, "arguments": arguments, **more})
+
+
+def received(result):
+    """The params of the call, as a scripted server got it."""
+    echoed = json.loads(result["content"][0]["text"])
+    return echoed.get("params", echoed)
+
+
+def shake_hands(client):
+    opening = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    client.request("initialize", opening)
+    client.notify("notifications/initialized")
+    return client
+
+
+def counters(root):
+    return json.loads(run("stats", "--json", "--root", root).stdout)["counters"]

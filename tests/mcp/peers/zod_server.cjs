@@ -12,4 +12,5 @@ const inputSchema = {
   colours: z.array(z.string().regex(/^#[0-9a-f]{6}$/i)).optional(),
 };
 server.registerTool("echo", { inputSchema }, (sent) => ({ content: [{ type: "text", text: JSON.stringify(sent) }] }));
+server.registerTool("paint", { inputSchema: z.strictObject({ wall: z.string() }) }, () => ({ content: [] }));
 server.connect(new StdioServerTransport());
