@@ -1,4 +1,7 @@
-"""One request with tools, from its first try upstream to the end of the agent's response."""
+"""One request with tools, from its first try upstream to the end of the agent's response.
+
+A reply is always judged in a thread: however short it is, its tools' schemas can make that slow.
+"""
 
 import asyncio
 import contextlib
@@ -80,7 +83,7 @@ class Repairing:
             raise Failure(status if status >= 400 else 502, f"the upstream answered with HTML and status {status}")
         if status == 200:
             with _harmless() if self._observes else contextlib.nullcontext():
-                step, repaired = await off_the_loop(len(data), self._repair_whole, data)
+                step, repaired = await asyncio.to_thread(self._repair_whole, data)
                 self._note_soon(step, data)
                 if step.again:
                     return step.again
@@ -104,7 +107,7 @@ class Repairing:
                 raise too_large(502, "the upstream's stream", MAX_STREAM)
             await self._outbound.write(await off_the_loop(len(data), stream.feed, data))
         if not stream.has_failed:
-            step, as_sent, rest = await off_the_loop(size, self._conclude, machine)
+            step, as_sent, rest = await asyncio.to_thread(self._conclude, machine)
             self._note_soon(step, as_sent)
             if step.again:
                 await self._outbound.write(rest)
@@ -122,7 +125,7 @@ class Repairing:
                 await self._outbound.write(data)
                 await off_the_loop(len(data), stream.feed, data)
             if not stream.has_failed:
-                step, as_sent, _ = await off_the_loop(size, self._conclude, machine)
+                step, as_sent, _ = await asyncio.to_thread(self._conclude, machine)
                 self._note_soon(step, as_sent)
         return await self._outbound.relay(answer.content)
 

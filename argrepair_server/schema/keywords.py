@@ -15,6 +15,8 @@ TESTS = ("not", "if", "contains")
 LISTS_OF_SCHEMAS = ("allOf", "anyOf", "oneOf", "prefixItems")
 MAPS_OF_SCHEMAS = ("properties", "patternProperties", "dependentSchemas")
 TEXT_LIMITS = ("pattern", "minLength", "maxLength")
+SET_ASIDE = "text limits are left to the tool"
+"""The `$comment` of a schema whose text limits serve only to tell the branches of a `oneOf` apart."""
 
 
 def subschemas(schema: Json) -> Iterator[Json]:

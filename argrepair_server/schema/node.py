@@ -6,8 +6,8 @@ import functools
 from collections.abc import Iterable, Iterator
 
 from ..syntax.names import enum_key, fold, halves, one_edit_apart
-from ..syntax.patterns import regex
 from ..syntax.values import Json, type_name
+from .bounded.pattern_shape import shape_of
 from .cached import cached
 from .keywords import DEFS
 from .normalise import Normal
@@ -16,7 +16,6 @@ from .verdict import NO_LEEWAY, Leeway, Verdict, compile_verdict
 ALL_TYPES = frozenset(("object", "array", "string", "integer", "number", "boolean", "null"))
 NO_DEFAULT = object()
 
-_BACKTRACKING = regex(r"\(\?<?[=!]|\\[1-9k]")
 _MAX_NODES = 50_000
 _MAX_ALTERNATIVES = 256
 _NOTHING: dict[str, Json] = {"not": {}}
@@ -247,9 +246,9 @@ class Node:
 
     @cached
     def may_backtrack(self) -> bool:
-        """Whether a pattern here can spend the engine's whole budget on one short string."""
+        """Whether a pattern here can spend much of a call's budget on one short string."""
         return any(
-            _BACKTRACKING.search(part.get("pattern", "")) for option in self.alternatives for part in option.parts
+            shape_of(part.get("pattern", "")).backtracks for option in self.alternatives for part in option.parts
         )
 
     @cached

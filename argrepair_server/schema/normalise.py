@@ -8,7 +8,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ..syntax.values import Json, type_name
-from . import verdict
+from .bounded.patterns import MAX_REPEATED, is_pattern, repeats_too_much
+from .bounded.size import size_of
 from .dialects import (
     BESIDE_OLD_REF,
     BOUNDS,
@@ -57,6 +58,8 @@ class Normal(NamedTuple):
     defs: dict[str, Json]
     size: int
     """The number of subschemas."""
+    largest_constant: int
+    """The size of the largest default or member, which a repair may put into a call."""
 
 
 def normalise(schema: Json, *, gemini: bool = False) -> Normal:
@@ -73,6 +76,7 @@ class _Normaliser:
         self._numbers: dict[tuple[str, Scope], str] = {}
         self._waiting: list[tuple[str, Target, Scope]] = []
         self._size = 0
+        self._constants: list[Json] = [None]
 
     def run(self) -> Normal:
         root = self._schema(self._root, ROOT_URI, (), "#")
@@ -80,7 +84,7 @@ class _Normaliser:
         while self._waiting:
             number, target, scope = self._waiting.pop()
             defs[number] = self._schema(target.schema, target.base, scope, "#" + target.pointer)
-        return Normal(root, defs, self._size)
+        return Normal(root, defs, self._size, max(map(size_of, self._constants)))
 
     def _schema(self, written: Json, base: str, scope: Scope, where: str) -> Json:
         self._size += 1
@@ -107,6 +111,8 @@ class _Normaliser:
             if not is_right(value):
                 raise ToolError(f"{where}: must be {wanted}")
             normal[keyword] = list(dict.fromkeys(value)) if keyword == "required" else value
+            if keyword in ("enum", "const", "default"):
+                self._constants += value if keyword == "enum" else [value]
         elif keyword in ONE_SCHEMA:
             normal[keyword] = self._schema(value, base, scope, where)
         elif keyword in LISTS_OF_SCHEMAS:
@@ -170,10 +176,12 @@ class _Normaliser:
 def _pattern(pattern: Json, where: str) -> str:
     if not isinstance(pattern, str):
         raise ToolError(f"{where}: must be a string")
+    if repeats_too_much(pattern):
+        raise ToolError(f'{where}: "{pattern[:200]}" repeats more than the limit of {MAX_REPEATED:,} characters')
     # The engine would read \< and \> as word boundaries.
-    if "\\<" not in pattern and "\\>" not in pattern and verdict.is_pattern(pattern):
+    if "\\<" not in pattern and "\\>" not in pattern and is_pattern(pattern):
         return pattern
-    if verdict.is_pattern(portable := portable_pattern(pattern)):
+    if is_pattern(portable := portable_pattern(pattern)):
         return portable
     raise ToolError(f'{where}: "{pattern[:200]}" is not a valid regular expression')
 

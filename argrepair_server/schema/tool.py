@@ -33,8 +33,8 @@ class Tool:
             raise ToolError("the schema's references are nested too deeply") from None
         if not takes_object:
             raise ToolError("the schema's root must accept an object, since arguments are one")
-        self.size = self._normal.size
-        self.as_written.accepts({})  # a schema that cannot be compiled fails here, not in a call
+        self.size, self.largest_constant = self._normal.size, self._normal.largest_constant
+        _ = self.as_written.accepts  # a schema that cannot be compiled fails here, not in a call
         self._roots = {NO_LEEWAY: self.as_written}
 
     def root(self, leeway: Leeway) -> Node:

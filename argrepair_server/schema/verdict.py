@@ -1,19 +1,16 @@
-"""Every yes or no about a value comes from here, and so from jsonschema-rs."""
+"""Every yes or no about a value comes from here."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
-import jsonschema_rs
-
-from ..syntax.patterns import regex
 from ..syntax.values import Json
-from .errors import ToolError
-from .keywords import DEFS, LISTS_OF_SCHEMAS, MAPS_OF_SCHEMAS, ONE_SCHEMA, TESTS, TEXT_LIMITS, subschemas
+from .bounded.budget import CURRENT, NO_BUDGET, Budget
+from .bounded.native import Verdict as Verdict
+from .bounded.stepwise import Stepwise
+from .keywords import DEFS, LISTS_OF_SCHEMAS, MAPS_OF_SCHEMAS, ONE_SCHEMA, SET_ASIDE, TESTS, TEXT_LIMITS, subschemas
 
-Verdict = Callable[[Json], bool]
-
-_SURROGATE = regex("[\ud800-\udfff]")
 _RELAXED = "relaxed"
+_UNTIMED_SHARE = 10
+"""A verdict that takes a tenth of a slice at the very worst is not worth timing."""
 
 
 class Leeway(NamedTuple):
@@ -28,47 +25,21 @@ class Leeway(NamedTuple):
 NO_LEEWAY = Leeway()
 
 
-def _stand_ins(value: Json) -> Json:
-    """jsonschema-rs raises on a lone surrogate, so each becomes one private-use character."""
-    if isinstance(value, str):
-        return _SURROGATE.sub(lambda match: chr(ord(match[0]) + 0x100000 - 0xD800), value)
-    if isinstance(value, dict):
-        return {_stand_ins(key): _stand_ins(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_stand_ins(item) for item in value]
-    return value
-
-
-def _validator(schema: Json) -> Verdict:
-    return jsonschema_rs.Draft202012Validator(schema, offline=True, validate_formats=False).is_valid
-
-
-def is_pattern(pattern: str) -> bool:
-    try:
-        _validator({"pattern": _stand_ins(pattern)})
-    except jsonschema_rs.ValidationError:
-        return False
-    return True
-
-
-def compile_verdict(schema: Json, defs: dict[str, Json], leeway: Leeway = NO_LEEWAY) -> Verdict:
-    """`schema` and `defs` are in normal form."""
+def compile_verdict(schema: dict[str, Json], defs: dict[str, Json], leeway: Leeway = NO_LEEWAY) -> Verdict:
+    """`schema` and `defs` are in normal form. Raises ToolError, and the verdict may raise TooSlow."""
     document = _with_defs(_relax(schema, leeway) if any(leeway) else schema, defs, leeway)
-    try:
-        is_valid = _validator(document)
-    except jsonschema_rs.ValidationError as error:
-        raise ToolError(f"the schema is not valid: {error.message[:300]}") from None
-    except ValueError:
-        if (copy := _stand_ins(document)) == document:
-            raise
-        on_copy = compile_verdict(copy, {})
-        return lambda value: on_copy(_stand_ins(value))
+    stepwise, current = Stepwise(document), CURRENT.get
+    whole = stepwise.piece(document)
+    most, untimed = whole.most, whole.most // _UNTIMED_SHARE
+    accepts = whole.accepts if most else None
 
     def verdict(value: Json) -> bool:
-        try:
-            return is_valid(value)
-        except UnicodeEncodeError:
-            return is_valid(_stand_ins(value))
+        budget = current()
+        if budget is NO_BUDGET:
+            budget = Budget(value)
+        if accepts and (budget.size <= most or budget.size_of(value) <= untimed):
+            return accepts(value)
+        return budget.spend_on(stepwise.accepts, value)
 
     return verdict
 
@@ -107,6 +78,9 @@ def _relax(schema: Json, leeway: Leeway) -> Json:
     if "oneOf" in relaxed:
         # What is set aside may be all that tells the branches apart.
         written, branches = schema["oneOf"], relaxed.pop("oneOf")
-        rest = {"anyOf": branches, "not": {"anyOf": written}} if leeway.leaves_text_limits else {"oneOf": branches}
-        relaxed["allOf"] = [*relaxed.get("allOf", []), {"anyOf": [{"oneOf": written}, rest]}]
+        ways: list[Json] = [{"oneOf": written}, {"oneOf": branches}]
+        if leeway.leaves_text_limits:
+            mark = {"$comment": SET_ASIDE}
+            ways = [{"oneOf": written, **mark}, {"anyOf": branches, "not": {"anyOf": written, **mark}}]
+        relaxed["allOf"] = [*relaxed.get("allOf", []), {"anyOf": ways}]
     return relaxed

@@ -1,5 +1,7 @@
 """One call through the whole cascade."""
 
+from ...schema.bounded.budget import CURRENT, NO_BUDGET, Spare
+from ...schema.errors import TooSlow
 from ...syntax.values import Json, is_deeper
 from ..core.effects import Problem, Trace
 from ..core.place import ROOT
@@ -13,7 +15,7 @@ from ..steps.s4_entry import FieldRule
 from ..steps.s5_values.readings import AmbiguousValue
 from ..steps.s8_outcome.invalid import InternalError, Invalid
 from . import report, shortcut, text_limits, triggers
-from .limits import GiveUp, too_deep
+from .limits import GiveUp, budget_for, too_deep, too_slow
 from .walk import Walk
 
 MAX_PASSES = 4
@@ -27,22 +29,27 @@ def repair(call: Call, toolbox: Toolbox) -> Outcome:
     try:
         problem = _open(run, trace)
         if problem is None:
+            CURRENT.set(budget_for(run))
             value = _settle(run, trace)
             if trace.warnings:
                 _weigh_warnings(trace)
             if trace.problems:
                 return report.refused(run, trace)
             if run.policy.root.graph.leaves_text_limits:
-                trace.warnings += text_limits.warnings(run, value)
+                trace.warnings += _text_limit_warnings(run, value)
             return report.accepted(run, trace, value)
     except GiveUp as error:
         problem = error.problem
+    except TooSlow as error:
+        problem = too_slow(run, error).problem
     except RecursionError:
         problem = too_deep().problem
     except MemoryError:
         problem = Problem(TooLarge, ROOT, "The arguments need more memory than there is.", "Send a smaller call.")
     except Exception as error:
         bug, problem = error, Problem(InternalError, ROOT, "The call could not be checked, through no fault of yours.")
+    finally:
+        CURRENT.set(NO_BUDGET)
     return report.refused(run, Trace(problems=[problem]), bug)
 
 
@@ -55,6 +62,15 @@ def _open(run: Run, trace: Trace) -> Problem | None:
             run.value = effect.value
             trace.changes += effect.changes  # type: ignore[union-attr]
     return None
+
+
+def _text_limit_warnings(run: Run, value: Json) -> list[Problem]:
+    """Only hints come of them, so the call goes on without any that are slow to find."""
+    CURRENT.set(Spare(size=CURRENT.get().size))
+    try:
+        return text_limits.warnings(run, value)
+    except TooSlow:
+        return []
 
 
 def _weigh_warnings(trace: Trace) -> None:

@@ -1,0 +1,53 @@
+"""jsonschema-rs, with no guard on its time."""
+
+from collections.abc import Callable
+
+import jsonschema_rs
+
+from ...syntax.patterns import regex
+from ...syntax.values import Json
+from ..errors import ToolError
+
+Verdict = Callable[[Json], bool]
+
+_SURROGATE = regex("[\ud800-\udfff]")
+_PIECE = 1 << 16
+
+
+def stand_ins(value: Json) -> Json:
+    """jsonschema-rs raises on a lone surrogate, so each becomes one private-use character."""
+    if isinstance(value, str):
+        if value.isascii():
+            return value
+        # In pieces, since a search holds the GIL.
+        pieces = (value[start : start + _PIECE] for start in range(0, len(value), _PIECE))
+        return "".join([_SURROGATE.sub(lambda match: chr(ord(match[0]) + 0x100000 - 0xD800), text) for text in pieces])
+    if isinstance(value, dict):
+        return {stand_ins(key): stand_ins(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [stand_ins(item) for item in value]
+    return value
+
+
+def compile_native(document: Json, automaton_bytes: int | None = None) -> Verdict:
+    """Raises ToolError. `automaton_bytes` is how much of each pattern's automaton may be kept."""
+    options = jsonschema_rs.FancyRegexOptions(dfa_size_limit=automaton_bytes) if automaton_bytes else None
+    try:
+        is_valid = jsonschema_rs.Draft202012Validator(
+            document, offline=True, validate_formats=False, pattern_options=options
+        ).is_valid
+    except jsonschema_rs.ValidationError as error:
+        raise ToolError(f"the schema is not valid: {error.message[:300]}") from None
+    except ValueError:
+        if (copy := stand_ins(document)) == document:
+            raise
+        on_copy = compile_native(copy, automaton_bytes)
+        return lambda value: on_copy(stand_ins(value))
+
+    def verdict(value: Json) -> bool:
+        try:
+            return is_valid(value)
+        except UnicodeEncodeError:
+            return is_valid(stand_ins(value))
+
+    return verdict
