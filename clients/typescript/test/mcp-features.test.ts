@@ -44,6 +44,15 @@ test("tools may be changed, disabled and removed", async () => {
   assert.equal(texts(await call(SLOPPY))[0], REPAIRED);
 });
 
+test("a list handler that replaces McpServer's own is asked for each call", async () => {
+  const server = repairToolCalls(new McpServer(INFO), options);
+  server.registerTool("delete_file", { inputSchema }, echo);
+  const call = caller(await connect2(server));
+  assert.equal((await call(TYPO)).isError, true);
+  server.server.setRequestHandler("tools/list", () => ({ tools: [] }));
+  assert.deepEqual(texts(await call(TYPO)), ['{"path":"a"}']);
+});
+
 test("a union, which version 1 lists as taking nothing, gets its keys with no note", async () => {
   const server = repairToolCalls(new McpServer1(INFO), options);
   server.registerTool("delete_file", { inputSchema: z.union([inputSchema, z.object({ id: z.int() })]) }, echo);

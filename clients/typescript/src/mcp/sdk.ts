@@ -1,12 +1,11 @@
 // All that depends on the SDK's insides. Version 1 has no hook before validation, and in version 2 the public one
 // runs inside other middleware, which would then approve one call while another ran.
 
-import { isObject } from "../json.js";
 import { callerOf, type Location } from "../location.js";
+import { LIST, type ListedTool, listAll } from "./listing.js";
 import type { Context, Handler, Request } from "./messages.js";
 
 const SDK_FRAME = /[\\/]@modelcontextprotocol[\\/]/;
-const MAX_PAGES = 1000;
 
 type LowLevel = { setRequestHandler: unknown };
 /** An `McpServer` or a `Server`, of `@modelcontextprotocol/sdk` 1 or `@modelcontextprotocol/server` 2. */
@@ -22,15 +21,12 @@ interface Protocol {
 
 interface HighLevel {
   server?: Protocol;
-  _registeredTools?: Record<string, { inputSchema?: unknown }>;
+  _registeredTools?: Record<string, { enabled?: boolean; description?: string; inputSchema?: unknown }>;
   _createRegisteredTool?(...args: unknown[]): object;
   resolveScopeChallenge?(context: { request: Request; authInfo: unknown }): unknown;
 }
 
-export interface Definition {
-  name: string;
-  description: unknown;
-  inputSchema: unknown;
+export interface Definition extends ListedTool {
   "x-repair": { location: Location | undefined };
 }
 
@@ -41,6 +37,9 @@ export class Sdk {
   readonly #handlers: Map<string, Handler>;
   readonly #locations = new WeakMap<object, Location | undefined>();
   readonly #location: Location | undefined;
+  /** An `McpServer`'s own handler for `tools/list`, if it was seen to set it. */
+  #stockList: Handler | undefined;
+  #last: { state: unknown[]; tools: Definition[] } | undefined;
 
   /** `location` stands for the tools whose own is not known. */
   constructor(server: AnyServer, location: Location | undefined) {
@@ -71,31 +70,30 @@ export class Sdk {
     const create = this.#high._createRegisteredTool?.bind(this.#high);
     if (!create) return;
     const located = (...args: unknown[]) => {
+      const hadList = this.#handlers.has(LIST);
       const tool = create(...args);
+      if (!hadList) this.#stockList = this.#handlers.get(LIST);
       this.#locations.set(tool, callerOf(located, SDK_FRAME));
       return tool;
     };
     this.#high._createRegisteredTool = located;
   }
 
-  /** Every page of what the caller of `call` would be told. Without `asCaller`, no middleware runs. */
+  /** What the caller of `call` would be told. Without `asCaller`, no middleware runs. */
   async list(call: Request, context: Context, asCaller: boolean): Promise<Definition[]> {
-    const method = "tools/list";
-    const handler = (asCaller && this.protocol._resolveRequestHandler?.(method)) || this.#handlers.get(method);
+    const handler = (asCaller && this.protocol._resolveRequestHandler?.(LIST)) || this.#handlers.get(LIST);
     if (!handler) return [];
-    const listing = context.mcpReq ? { ...context, mcpReq: { ...context.mcpReq, method } } : context;
-    const { progressToken: _, ..._meta } = isObject(call.params?._meta) ? call.params._meta : {};
-    const tools: Definition[] = [];
-    const cursors = new Set<string>();
-    for (let params: Request["params"] = { _meta }; cursors.size < MAX_PAGES; ) {
-      const page = await handler({ ...call, method, params }, listing);
-      for (const tool of page.tools as Definition[]) tools.push(this.#define(tool));
-      // An empty cursor is a valid one, but one seen before leads only to the same page.
-      if (typeof page.nextCursor !== "string" || cursors.has(page.nextCursor)) return tools;
-      cursors.add(page.nextCursor);
-      params = { _meta, cursor: page.nextCursor };
-    }
-    throw new RangeError(`The tools are listed on more than ${MAX_PAGES} pages.`);
+    const listNow = async () => (await listAll(handler, call, context)).map((tool) => this.#define(tool));
+    if (handler !== this.#stockList) return listNow();
+    // Turning every schema into JSON is slow, and the SDK's own list depends on nothing but these.
+    const state = Object.entries(this.#high._registeredTools ?? {}).flatMap(([name, tool]) => {
+      return [name, tool, tool.enabled, tool.description, tool.inputSchema];
+    });
+    const last = this.#last;
+    if (last?.state.length === state.length && last.state.every((item, at) => item === state[at])) return last.tools;
+    const tools = await listNow();
+    this.#last = { state, tools };
+    return tools;
   }
 
   /** Whether an `McpServer` has this tool, though it may be disabled or hidden. */
@@ -108,7 +106,7 @@ export class Sdk {
     return Boolean(http && (await this.#high.resolveScopeChallenge?.({ request, authInfo: http.authInfo })));
   }
 
-  #define({ name, description, inputSchema }: Definition): Definition {
+  #define({ name, description, inputSchema }: ListedTool): Definition {
     const registered = this.#high._registeredTools?.[name];
     const location = (registered && this.#locations.get(registered)) ?? this.#location;
     // Version 1 lists a union or a refined object as taking nothing, which would make each of its keys unknown.

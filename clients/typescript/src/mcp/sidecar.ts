@@ -20,6 +20,8 @@ export interface Decision {
 }
 
 const sidecars = new Map<string, Sidecar>();
+/** Each list's definitions as text, by name. */
+const spelt = new WeakMap<readonly Definition[], Map<string, string>>();
 
 /** A stateless server is made anew for each request, which must not cost a process each time. */
 export function sidecarFor(options: ClientOptions): Sidecar {
@@ -94,7 +96,9 @@ export class Sidecar {
   /** Only what differs from the tools of this server's last call. */
   #register(process: Server, server: string, definitions: readonly Definition[]): Promise<unknown>[] {
     const before = this.#known.get(server);
-    const tools = new Map(definitions.map((tool) => [tool.name, JSON.stringify(tool)]));
+    const tools = spelt.get(definitions) ?? new Map(definitions.map((tool) => [tool.name, JSON.stringify(tool)]));
+    spelt.set(definitions, tools);
+    if (tools === before) return [];
     const names = [...(before?.keys() ?? [])].filter((name) => !tools.has(name));
     const changed = [...tools].filter(([name, text]) => before?.get(name) !== text);
     this.#known.set(server, tools);
