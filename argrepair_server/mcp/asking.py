@@ -2,53 +2,16 @@
 
 import asyncio
 import itertools
-import math
 import os
-import time
 
 from ..rpc.messages import INVALID_PARAMS, INVALID_REQUEST, encode
 from ..syntax.values import Json
 from .message import Message
-from .server import Deliver, Ended, Server, ServerError
+from .server import Deliver, Ended, NoResult, Server, ServerError
 
 ANSWER_SECONDS = 60.0
-_MAX_PAGES = 1000
 # A header, a capability or a version that the server will not take. These would fail the client's request too.
 _ABOUT_THE_CLIENT = (INVALID_REQUEST, INVALID_PARAMS, -32020, -32021, -32022)
-
-
-class NoResult(ServerError):
-    """Our request failed, where the client's own might not."""
-
-
-class Listing:
-    """The server's tools, gathered page by page."""
-
-    def __init__(self, version: str | None, changes: int = 0) -> None:
-        self.version, self.changes = version, changes
-        self.began = self.ended = time.monotonic()
-        self.good_until = math.inf
-        self.by_name: dict[str | None, Json] = {}
-        self.cursor: str | None = None
-        """Of the next page, while there is one."""
-        self._cursors: set[str] = set()
-
-    def add(self, answer: Message) -> None:
-        """Raises NoResult."""
-        page = answer.value("result")
-        if not (isinstance(page, dict) and isinstance(page.get("tools"), list)):
-            raise NoResult("the server's answer to tools/list has no tools")
-        self.by_name |= {str(tool.get("name")) if isinstance(tool, dict) else None: tool for tool in page["tools"]}
-        self.ended = time.monotonic()
-        if isinstance(life := page.get("ttlMs"), int | float):
-            self.good_until = min(self.good_until, self.ended + max(0, min(life, 1e15)) / 1000)
-        # An empty cursor is a valid one, but one seen before leads only to the same page.
-        cursor = page.get("nextCursor")
-        self.cursor = cursor if isinstance(cursor, str) and cursor not in self._cursors else None
-        if self.cursor is not None:
-            self._cursors.add(self.cursor)
-        if len(self._cursors) >= _MAX_PAGES:
-            raise NoResult(f"the server lists its tools on more than {_MAX_PAGES:,} pages")
 
 
 class Asker:

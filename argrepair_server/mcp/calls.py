@@ -2,7 +2,6 @@
 
 import asyncio
 import functools
-import json
 from collections.abc import Awaitable, Callable
 from typing import Any, NamedTuple
 
@@ -11,14 +10,13 @@ from msgspec import Raw
 from ..rpc.messages import encode
 from ..rpc.params import arguments_of
 from ..syntax.values import Json
-from ..workspace.mcp_calls import Decision
-from .asking import Listing, NoResult
 from .catalogue import Catalogue
-from .judge import Judge, Listed
+from .judge import Judge
+from .listing import Listing
 from .message import Message
 from .names import Naming
 from .notes import Note, Notes
-from .server import Deliver, Server, ServerError
+from .server import Deliver, NoResult, Server, ServerError
 from .tasks import RefusedTasks
 
 
@@ -31,27 +29,21 @@ class Terms(NamedTuple):
     naming: Naming
     is_remote: bool
     work: Callable[[Callable[[], Any]], Awaitable[Any]] = _at_once
-    """Runs a judgement. Where there are several clients, it must not be on the event loop."""
+    """Runs a judgement that may be slow. Where there are several clients, it must not be on the event loop."""
 
 
 class _Verdict(NamedTuple):
-    answer: Message | None
     call: Message
     note: Note | None = None
-
-
-@functools.lru_cache(32)
-def _compiled(server: str, definitions: str) -> Listed:
-    """Clients that are offered the same tools share them, and an unchanged list is not compiled again."""
-    return Listed(server, json.loads(definitions))
+    refusal: str | None = None
 
 
 class Calls:
     def __init__(self, server: Server, catalogue: Catalogue, terms: Terms) -> None:
         self._server, self._catalogue, self._terms = server, catalogue, terms
         self.notes, self.refused_tasks = Notes(server), RefusedTasks()
-        self._last: tuple[Listing, Listed] | None = None
         self.held: set[Message] = set()
+        """The calls that have been neither sent on nor refused yet."""
         self.none_held = asyncio.Event()
         self.none_held.set()
 
@@ -59,52 +51,58 @@ class Calls:
         self.held.add(call)
         self.none_held.clear()
         try:
-            answer, sent, note = await self._verdict(call)
+            sent, note, refusal = await self._verdict(call)
         finally:
             self.held.remove(call)
             if not self.held:
                 self.none_held.set()
-        if answer is None:
+        if refusal is None:
             await (self.notes.send(sent, deliver, note) if note else self._server.send(sent, deliver))
         elif call.id is not None:
-            await deliver(answer)
+            await deliver(self._refusal(call, refusal))
 
     async def _verdict(self, call: Message) -> _Verdict:
-        name, catalogue, work = call.string("params", "name"), self._catalogue, self._terms.work
+        name, catalogue = call.string("params", "name"), self._catalogue
         if name is None:
-            return _Verdict(None, call)  # no tool can run, and the server has its own words for that
+            return _Verdict(call)  # no tool can run, and the server has its own words for that
         # The SDKs' lists are stale at once. A call that would go on untouched is not worth a round trip.
-        if self._terms.is_remote and (aged := catalogue.only_aged(call, name)):
-            decided = await work(functools.partial(self._decide, aged, call, name, only_if_clean=True))
-            if decided:
-                catalogue.renew_in_background(call)
-                return self._carried_out(call, *decided)
+        aged = catalogue.only_aged(call, name) if self._terms.is_remote else None
+        if aged and (verdict := await self._judged(aged, call, name, only_if_clean=True)):
+            catalogue.renew_in_background(call)
+            return verdict
         try:
             listing = await catalogue.listing_for(call, name)
         except ServerError as error:
-            await work(functools.partial(self._decide, Listing(None), call, name))  # for `--record`
+            await self._judged(Listing(None), call, name)  # for `--record`
             if self._terms.judge.only_looks:
-                return _Verdict(None, call)
+                return _Verdict(call)
             if not isinstance(error, NoResult):
                 raise
-            return self._refusal(
-                call, f"The call to {name[:128]} was not run, since it could not be checked: {str(error)[:350]}."
+            why = str(error)[:350]
+            return _Verdict(
+                call, refusal=f"The call to {name[:128]} was not run, since it could not be checked: {why}."
             )
-        return self._carried_out(call, *await work(functools.partial(self._decide, listing, call, name)))
+        verdict = await self._judged(listing, call, name)
+        assert verdict
+        return verdict
 
-    def _decide(
+    def _judged(
         self, listing: Listing, call: Message, name: str, *, only_if_clean: bool = False
-    ) -> tuple[Decision, Message, Note | None] | None:
-        """All that may take long. It may run in any thread."""
-        judge, arguments, last = self._terms.judge, _arguments(call), self._last
-        if last is None or last[0] is not listing:
-            last = self._last = listing, _compiled(self._catalogue.server, json.dumps([*listing.by_name.values()]))
-        listed = last[1]
+    ) -> Awaitable[_Verdict | None]:
+        # MCP lets a client leave out the arguments, which is no fault of the model's.
+        raw = call.raw("params", "arguments") or Raw(b"{}")
+        work = _at_once if listing.is_quick(name, len(raw)) else self._terms.work
+        return work(functools.partial(self._decide, listing, call, name, raw, only_if_clean))
+
+    def _decide(self, listing: Listing, call: Message, name: str, raw: Raw, only_if_clean: bool) -> _Verdict | None:
+        """It may run in any thread."""
+        judge, listed, arguments = self._terms.judge, listing.compiled(self._catalogue.server), arguments_of(raw)
         if only_if_clean and not judge.is_clean(listed, name, arguments):
             return None
         decision = judge.decide(listed, name, arguments)
         if decision.arguments is not None:
-            call = call.changed(["params", "name"], encode(decision.name))
+            if decision.name != name:
+                call = call.changed(["params", "name"], encode(decision.name))
             call = call.changed(["params", "arguments"], encode(decision.arguments))
             call.is_repaired = True
         tool = listing.by_name.get(decision.name or name)
@@ -113,20 +111,12 @@ class Calls:
         def conclude(error: str | None) -> Awaitable[str | None]:
             return self._terms.work(functools.partial(judge.conclude, listed, name, arguments, error))
 
-        return decision, call, conclude if decision.awaits_answer else decision.note
+        return _Verdict(call, conclude if decision.awaits_answer else decision.note, decision.refusal)
 
-    def _carried_out(self, sent: Message, decision: Decision, call: Message, note: Note | None) -> _Verdict:
-        return _Verdict(None, call, note) if decision.refusal is None else self._refusal(sent, decision.refusal)
-
-    def _refusal(self, call: Message, text: str) -> _Verdict:
+    def _refusal(self, call: Message, text: str) -> Message:
         result: dict[str, Json] = {"content": [{"type": "text", "text": text}], "isError": True}
         if call.version:
             result["resultType"] = "complete"
         elif isinstance(call.value("params", "task"), dict):
             result = self.refused_tasks.add(result)
-        return _Verdict(call.answer(result), call)
-
-
-def _arguments(call: Message) -> object:
-    """MCP lets a client leave them out, which is no fault of the model's."""
-    return arguments_of(call.raw("params", "arguments") or Raw(b"{}"))
+        return call.answer(result)

@@ -5,10 +5,11 @@ import contextlib
 import time
 
 from ..syntax.values import Json
-from .asking import Asker, Listing, NoResult
+from .asking import Asker
+from .listing import Listing
 from .message import Message
 from .names import Naming, name_in
-from .server import ServerError
+from .server import NoResult, ServerError
 
 _PATIENCE_SECONDS = 0.5
 """How long a listing may hold up the calls to tools that we already know."""

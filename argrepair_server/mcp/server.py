@@ -50,6 +50,10 @@ class ServerError(Exception):
         return answer
 
 
+class NoResult(ServerError):
+    """A request of ours failed, where the client's own might not."""
+
+
 class Ended(ServerError):
     """The server's process ended before it answered."""
 

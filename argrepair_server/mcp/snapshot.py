@@ -7,8 +7,9 @@ from ..rpc.messages import METHOD_NOT_FOUND, notification
 from ..schema.formats import snapshot_of
 from ..syntax.values import Json
 from ..version import __version__
-from .asking import ANSWER_SECONDS, Asker, Listing
+from .asking import ANSWER_SECONDS, Asker
 from .catalogue import Catalogue
+from .listing import Listing
 from .message import CLIENT_KEY, VERSION_KEY, Message
 from .names import Naming
 from .server import Open, ServerError, Watcher

@@ -80,4 +80,5 @@ def shake_hands(client):
 
 
 def counters(root):
-    return json.loads(run("stats", "--json", "--root", root).stdout)["counters"]
+    """By server too."""
+    return json.loads(run("stats", "--json", "--root", root).stdout).get("calls", [])

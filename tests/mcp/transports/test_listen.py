@@ -191,7 +191,8 @@ def test_a_slow_judgement_stalls_nobody_and_sessions_are_bounded(proxy, root):
     command = [*patched(SLOW_JUDGE), *proxy[len(COMMAND) :], "--listen", "0", "--", *scripted()]
     with serving(command, GO=str(root / "go")) as listener:
         slow = Web(listener.url).opened()
-        waiting = slow.begin(*slow.framed("tools/call", {**FIRST, "name": "second"}, "slow"))
+        slow.request("tools/call", FIRST)
+        waiting = slow.begin(*slow.framed("tools/call", {"name": "second", "arguments": {"path": "a" * 5000}}, "slow"))
         assert listener.stdout.readline() == "judging\n"
         quick, third = Web(listener.url).opened(), Web(listener.url)
         assert received(quick.request("tools/call", FIRST)) == FIRST and slow.request("ping") == {}

@@ -1,0 +1,76 @@
+"""One list of a server's tools."""
+
+import functools
+import json
+import math
+import re
+import time
+from typing import NamedTuple
+
+from ..syntax.values import Json
+from .judge import Listed
+from .message import Message
+from .server import NoResult
+
+_MAX_PAGES = 1000
+_MAX_QUICK = 100_000
+"""The bytes of the arguments times those of the schema, which bound the work unless the schema has one of these."""
+_MAY_BE_SLOW = re.compile(r'"(?:pattern|patternProperties|unevaluated\w+|\$\w*[rR]ef)"')
+
+
+class _Compiled(NamedTuple):
+    listed: Listed
+    sizes: dict[str, int]
+    """Of the schemas that cannot be slow on a small call."""
+
+
+@functools.lru_cache(32)
+def _compile(server: str, definitions: str) -> _Compiled:
+    """Clients that are offered the same tools share them, and an unchanged list is not compiled again."""
+    tools = json.loads(definitions)
+    texts = {
+        str(tool.get("name")): json.dumps(tool.get("inputSchema", tool)) for tool in tools if isinstance(tool, dict)
+    }
+    return _Compiled(
+        Listed(server, tools), {name: len(text) for name, text in texts.items() if not _MAY_BE_SLOW.search(text)}
+    )
+
+
+class Listing:
+    """The server's tools, gathered page by page."""
+
+    def __init__(self, version: str | None, changes: int = 0) -> None:
+        self.version, self.changes = version, changes
+        self.began = self.ended = time.monotonic()
+        self.good_until = math.inf
+        self.by_name: dict[str | None, Json] = {}
+        self.cursor: str | None = None
+        """Of the next page, while there is one."""
+        self._cursors: set[str] = set()
+        self._compiled: _Compiled | None = None
+
+    def add(self, answer: Message) -> None:
+        """Raises NoResult."""
+        page = answer.value("result")
+        if not (isinstance(page, dict) and isinstance(page.get("tools"), list)):
+            raise NoResult("the server's answer to tools/list has no tools")
+        self.by_name |= {str(tool.get("name")) if isinstance(tool, dict) else None: tool for tool in page["tools"]}
+        self.ended = time.monotonic()
+        if isinstance(life := page.get("ttlMs"), int | float):
+            self.good_until = min(self.good_until, self.ended + max(0, min(life, 1e15)) / 1000)
+        # An empty cursor is a valid one, but one seen before leads only to the same page.
+        cursor = page.get("nextCursor")
+        self.cursor = cursor if isinstance(cursor, str) and cursor not in self._cursors else None
+        if self.cursor is not None:
+            self._cursors.add(self.cursor)
+        if len(self._cursors) >= _MAX_PAGES:
+            raise NoResult(f"the server lists its tools on more than {_MAX_PAGES:,} pages")
+
+    def compiled(self, server: str) -> Listed:
+        """On first use, since it may take long."""
+        self._compiled = self._compiled or _compile(server, json.dumps([*self.by_name.values()]))
+        return self._compiled.listed
+
+    def is_quick(self, name: str, size: int) -> bool:
+        """Whether arguments of this many bytes are sure to be judged too soon to be worth handing to a thread."""
+        return self._compiled is not None and self._compiled.sizes.get(name, math.inf) * size <= _MAX_QUICK
