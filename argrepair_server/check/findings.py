@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 from cachetools import LRUCache, cached
 
 from ..lint.advice.open_object import OpenObject
-from ..lint.advice.unknown_name import of_origin
+from ..lint.advice.unknown_name import UnknownName, of_origin
 from ..lint.errors.duplicate_tool import duplicate_tool
 from ..lint.finding import Finding
 from ..lint.run import lint_entry, lint_tool
@@ -134,5 +134,7 @@ def of_settings(picture: Picture, workspace: Workspace | None = None) -> Iterato
         # A bare name is every server's, and what one of their tools lacks may be meant for another.
         wrong = [{finding.where for finding in findings} for findings in found]
         common = [finding for finding in next(iter(found), ()) if all(finding.where in places for places in wrong)]
-        yield from (_placed(source, ("tools", key), finding) for finding in (*common, *of_origin(entry, ())))
+        if UnknownName.name not in picture.settings.ignored_lints(key):
+            common += of_origin(entry, ())
+        yield from (_placed(source, ("tools", key), finding) for finding in common)
     yield from (_placed(source, (), finding) for finding in unknown_names(source.value, picture, workspace))

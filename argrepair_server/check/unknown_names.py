@@ -74,7 +74,7 @@ def _tool(where: Where, key: str, beside: Collection[str], known: KnownNames) ->
     elif server in known.snapshots:
         names = [label.removeprefix(f"{server}/") for label in siblings]
         near = near or next((f"{server}/{other}" for other in difflib.get_close_matches(name[:128], names, 1)), None)
-        fact = f"The snapshot of {show(server)} has no tool {show(name)}."
+        fact = f"The server {show(server)} lists no tool {show(name)}."
         yield _finding(where, fact, None if near in beside else near, "Remove this, or take the snapshot again.")
     elif near and near not in beside:
         yield _finding(where, f"No tool is known as {show(key)}.", near)

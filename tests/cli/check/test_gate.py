@@ -43,8 +43,8 @@ def test_fail_on(check, schema, statuses):
     ("arguments", "said"),
     [
         ("--target openai-strct", "did you mean openai-strict?"),
-        ("--fix --url http://127.0.0.1:1", "mended in its source"),
-        ("--url http://127.0.0.1:1 tools.json", "not both"),
+        ("--fix -- true", "mended in its source"),
+        ("tools.json -- true", "not both"),
         ("--name a", "are for a server"),
         ("--diff --json", "cannot print json"),
         ("--no-hints --fail-on hint", "contradicts"),

@@ -34,7 +34,7 @@ QUIET = {
     "both-are-named": {"tools": {"read_file": {}, "read_files": {}}},
     "authored": {"tools": {"a": {"origin": "authored"}, "b": {"origin": "typebox"}}},
     "the-default-globs": {"toolFiles": TOOL_FILES},
-    "ignored": {"tools": {"read_files": {}}, "ignoreLints": {"read_files": ["unknown-name"]}},
+    "ignored": {"tools": {"read_files": {"origin": "zod4"}}, "ignoreLints": {"read_files": ["unknown-name"]}},
 }
 
 
