@@ -3,7 +3,7 @@
 import re
 import string
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +15,8 @@ _MAX_WORDS = 20_000
 _WORD_BYTES = (string.ascii_letters + string.digits + "_").encode()
 _TO_SPACES = bytes(byte if byte in _WORD_BYTES or byte > 127 else 32 for byte in range(256))
 _OF_SERVERS = re.compile(rf"\b(?:{'|'.join((*SERVER_MAKERS, *MOUNTS))})[(<\[]")
-_CONSTANT = re.compile(r"""\b([A-Z][A-Z0-9_]*|\w+(?:_name|Name))["']?(?:: ?[\w.]+)? ?[=:]\s*["'`]([\w./-]+)["'`]""")
+_ASSIGNED = re.compile(r"""[=:]\s*["'`]([\w./-]+)["'`]""")
+_CONSTANT = re.compile(r"""\b([A-Z][A-Z0-9_]*|\w+(?:_name|Name))["']?(?:: ?[\w.]+)? *\Z""")
 _OF_TOOLS = re.compile(r"tool(?!tip|bar|chain)|input_?schema|parameters[\"']?\s*[:=]|_function\b")
 _BUILT = "\n//# sourceMappingURL="
 
@@ -37,6 +38,13 @@ def _words(text: str) -> list[bytes]:
 def _key(name: str) -> bytes:
     """A name such as `get-weather` is several words, and the longest is the rarest."""
     return max(_words(name), key=len, default=b"")
+
+
+def _constants(text: str, words: frozenset[bytes]) -> Iterator[tuple[str, str]]:
+    for assigned in _ASSIGNED.finditer(text):
+        at = assigned.start()
+        if _key(assigned[1]) in words and (constant := _CONSTANT.search(text, max(at - 100, 0), at)):
+            yield constant[1], assigned[1]
 
 
 class Mentions:
@@ -93,7 +101,7 @@ class Mentions:
         lower, words = text.lower(), self._watched.intersection(_words(text) if self._watched else ())
         note = _Note(version, len(text))
         if _BUILT not in text:
-            constants = tuple(pair for pair in _CONSTANT.findall(text) if _key(pair[1]) in words) if words else ()
+            constants = tuple(_constants(text, words)) if words else ()
             has_servers = "mcp" in lower and _OF_SERVERS.search(text) is not None
             note = _Note(version, len(text), words, bool(words and _OF_TOOLS.search(lower)), has_servers, constants)
         self._notes[path] = note

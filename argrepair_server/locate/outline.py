@@ -41,7 +41,7 @@ def outline(follow: Follower, path: Path, names: frozenset[str], *, is_located: 
     servers: list[Server] = []
     mounts: list[Mount] = []
     for node, owners in _walk(module.body):
-        for site in sites.at(node):
+        for site in sites.at(node) if names else ():
             if site.name in names:
                 server = next(filter(None, (_server(follow, owner) for owner in owners)), None)
                 key = (site.name, site.place, server)

@@ -124,6 +124,7 @@ def test_hover_outlives_the_server(spawn, path, root):
     assert "3 refused, from small" in editor.ask("hover", snapshot, '"query": {')["contents"]["value"]
 
 
+@pytest.mark.extended
 def test_a_real_servers_refusal_is_fixed_from_its_source(spawn, root, monkeypatch):
     fixtures, path = PROJECT / "tests/editors", root / "server.py"
     path.write_bytes((fixtures / "fastmcp_server.py").read_bytes())

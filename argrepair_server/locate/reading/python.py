@@ -55,9 +55,10 @@ class PythonReader(Reader):
 
     def _string(self, node: SgNode) -> Node:
         place = self.place(node)
-        if node.find(kind="interpolation"):
+        pieces = [piece for one in (parts(node) if node.kind() != "string" else [node]) for piece in parts(one)]
+        if any(piece.kind() == "interpolation" for piece in pieces):
             return Node(place)
-        value = unescaped("".join(part.text() for part in node.find_all(kind="string_content")))
+        value = unescaped("".join(piece.text() for piece in pieces if piece.kind() == "string_content"))
         if self._is_in_type:  # such as "list[Step]", for a class that is not defined yet
             return Group(place, [Name(place, name, self.scope) for name in re.findall(r"\w+", value)])
         return Text(place, value)
