@@ -1,5 +1,6 @@
 """What becomes of a request: one with tools is repaired, and all others are relayed as bytes."""
 
+import asyncio
 import functools
 from typing import NamedTuple
 
@@ -109,7 +110,7 @@ class Gateway:
         if not raw.startswith(b"[") or b"{" not in raw:
             return None
         try:
-            tools = self._shelf.get(raw) or await off_the_loop(len(raw), self._shelf.compile, raw)
+            tools = self._shelf.get(raw) or await asyncio.to_thread(self._shelf.compile, raw)
             exchange = self._exchange(api, asked, tools, model)
             note = functools.partial(self.journal.note, exchange, tools, model)
             return Repairing(outbound, exchange, self._upstream, note)

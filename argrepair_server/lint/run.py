@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from ..policy.entry import Entry
+from ..schema.bounded.budget import Budget, within
+from ..schema.errors import TooSlow
 from ..syntax.values import Json
 from .advice import (
     bad_default,
@@ -61,10 +63,11 @@ def lint_tool(definition: Json, providers: tuple[str, ...] = (), setting: Entry 
     if subject.rejection:
         found = [finding for check in _REJECTIONS.values() for finding in check(subject)]
         found = found or [invalid_schema.rejection(subject, subject.rejection)]
-    for check in _OTHERS.values():
-        # Registration does not follow every chain of references, so one may be too long to follow here.
-        with suppress(RecursionError):
-            found += check(subject)
+    with within(Budget()):
+        for check in _OTHERS.values():
+            # Registration does not follow every chain of references, so one may be too long to follow here.
+            with suppress(RecursionError, TooSlow):
+                found += check(subject)
     return _distinct(found)
 
 
@@ -72,7 +75,7 @@ def lint_entry(definition: Json, entry: Json) -> list[Finding]:
     """What a settings entry names that the tool does not have. Each `where` is from the top of the entry."""
     found: list[Finding] = []
     if not invalid_schema.unreadable(definition):
-        with suppress(RecursionError):
+        with suppress(RecursionError, TooSlow):
             found += bad_entry.naming_nothing(Subject(definition, (), None), entry, ())
     return found
 

@@ -12,6 +12,7 @@ from ..cascade.steps.s1_parse.stop_reasons import NO_REASON, classify
 from ..cascade.steps.s2_markup.parameters import LeakedMarkup
 from ..cascade.steps.s2_markup.special_tokens import SpecialToken
 from ..policy.policy import Profile
+from ..schema.errors import TooSlow
 from ..syntax.errors import ReadError
 from ..syntax.values import Json
 from .bodies.typed import typed_object
@@ -174,6 +175,8 @@ class Machine:
                 arguments = typed_object(arguments, policy.root.alternatives, policy) if policy else None
             except ReadError as unreadable:
                 arguments, error = None, error or unreadable
+            except TooSlow:
+                arguments, error = None, error or ReadError("too-large", "checking them took too long")
         is_whole = call.is_closed or (index + 1 < len(found.calls) and not call.has_open_value)
         told = None if stop == "complete" or (is_whole and stop == "unfinished") else reason
         outcome = terms.judge(Call(call.name, arguments, told, profile, call.dialect, error))

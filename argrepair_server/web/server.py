@@ -5,6 +5,7 @@ import logging
 import signal
 import socket
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Protocol
 
 from aiohttp import web
@@ -13,6 +14,7 @@ from ..host.log import log_bug
 from .failure import Failure
 from .upstream import MAX_HEADER
 
+_MAX_THREADS = 1024
 _LAST_WRITES_SECONDS = 5.0
 
 
@@ -32,6 +34,8 @@ async def serve(
 ) -> None:
     """After a signal it waits `seconds` for the open requests. A second signal ends it at once."""
     loop, service = asyncio.get_running_loop(), make()
+    # Threads start only when needed. With the usual few, a few slow calls would hold up all the others.
+    loop.set_default_executor(ThreadPoolExecutor(_MAX_THREADS))
     open_requests: set[asyncio.Task[Any]] = set()
     is_stopping = False
 
