@@ -56,10 +56,14 @@ class _Url:
     """It imports aiohttp, which a proxy on stdio alone never needs."""
 
     def __init__(self, options: argparse.Namespace) -> None:
+        from yarl import URL
+
         from ..mcp.transports.endpoint import Endpoint
         from .addresses import read_proxy, read_url
 
         url, headers = read_url("--url", options.url), dict(map(_read_header, options.header))
+        if re.fullmatch("[!-~]+", options.url):  # a signed URL must go out as it was written
+            url = URL(options.url, encoded=True)
         if url.user or url.password:
             if "authorization" in headers:
                 raise UsageError("give credentials in --url or in an Authorization header, not both")

@@ -103,7 +103,7 @@ class Calls:
         if decision.arguments is not None:
             if decision.name != name:
                 call = call.changed(["params", "name"], encode(decision.name))
-            call = call.changed(["params", "arguments"], encode(decision.arguments))
+            call = call.changed(["params", "arguments"], encode(decision.arguments)).read_ahead()
             call.is_repaired = True
         tool = listing.by_name.get(decision.name or name)
         call.schema = tool.get("inputSchema") if tool else None

@@ -28,18 +28,21 @@ class Message:
     """Of the tool that a call is for, since some arguments go into headers too."""
     is_repaired = False
 
-    def __init__(self, line: bytes) -> None:
+    def __init__(self, line: bytes, objects: dict[tuple[str, ...], dict[str, Raw]] | None = None) -> None:
         """`line` has its line end. It need not be JSON: then it has no members."""
         self.line = line
-        self.members = _members(line)
-        self._objects: dict[tuple[str, ...], dict[str, Raw]] = {(): self.members}
+        self._objects = objects or {(): _members(line)}
+        """The members of those that have been looked into, by place."""
+        self.members = self._objects[()]
         self.method = self.string("method")
         self.id = bytes(self.members["id"]) if "id" in self.members else None
 
     @classmethod
     def of(cls, text: bytes) -> "Message":
-        """In JSON, a line break can only be layout."""
-        return cls(text.strip().replace(b"\n", b" ").replace(b"\r", b" ") + b"\n")
+        """On one line. In JSON a line break can only be layout, but text that has one in a string stays invalid."""
+        text = text.strip()
+        line = text.replace(b"\n", b" ").replace(b"\r", b" ")
+        return cls(line + b"\n", None if line == text or _members(text) else {(): {}})
 
     @property
     def is_request(self) -> bool:
@@ -78,11 +81,19 @@ class Message:
         """The same for an id or a token however each side spells it."""
         return repr(self.value(*where))
 
+    def read_ahead(self) -> "Message":
+        """For a thread to call, since finding the members of a large message may take long."""
+        for key in ("_meta", "arguments"):
+            self._object(("params", key))
+        return self
+
     def changed(self, where: Sequence[str], text: bytes) -> "Message":
+        where = tuple(where)
+        objects = {place: found for place, found in self._objects.items() if place[: len(where)] != where}
         for depth in reversed(range(len(where))):
-            members = {**self._object(tuple(where[:depth])), where[depth]: text}
-            text = b"{%b}" % b",".join(b"%b:%b" % (encode(key), bytes(raw)) for key, raw in members.items())
-        changed = Message(text + b"\n")
+            members = objects[where[:depth]] = {**self._object(where[:depth]), where[depth]: Raw(text)}
+            text = b"{%b}" % b",".join(b"%b:%b" % (encode(key), raw) for key, raw in members.items())
+        changed = Message(text + b"\n", objects)
         changed.headers, changed.status = self.headers, self.status
         return changed
 

@@ -92,7 +92,7 @@ class Listener:
         if request.content_type != "application/json":
             raise Failure(415, "the Content-Type must be application/json")
         body = await inbound.decoded(request, await inbound.read_body(request))
-        message: Message = await off_the_loop(len(body), Message.of, body)
+        message = await off_the_loop(len(body), lambda: Message.of(body).read_ahead())
         if not (message.is_utf8 and (message.method or message.is_answer)):
             return _error(400, PARSE_ERROR, "the body must be one JSON-RPC message, in UTF-8")
         message.headers = end_to_end(request.headers, *_ONLY_FOR_US) if self._is_remote else {}

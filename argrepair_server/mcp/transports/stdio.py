@@ -11,6 +11,7 @@ from typing import cast
 
 import msgspec
 
+from ...host.log import log_bug
 from ...rpc.messages import PARSE_ERROR, early_id, error_response
 from ...rpc.outbox import MAX_BACKLOG, Outbox, read
 from ...rpc.stdio import INPUT
@@ -29,7 +30,7 @@ async def serve_child(command: Sequence[str], terms: Terms, outbox: Outbox) -> i
     host = _Host(outbox, lambda: child.signal(signal.SIGTERM))
     proxy = Proxy(functools.partial(Child, command), terms, host.deliver)
     child: Child = cast(Child, proxy.server)
-    _on_signals(child.signal)
+    _prepare_loop(child.signal)
     await child.start()
     reading = asyncio.create_task(host.read(proxy, child.room))
     reading.add_done_callback(lambda _: child.close_input())
@@ -58,21 +59,23 @@ async def serve_remote(open: Open, terms: Terms, outbox: Outbox, at_end: Callabl
     host = _Host(outbox, lambda: stop(signal.SIGPIPE))
     proxy = Proxy(functools.partial(Reopening, open), terms, host.deliver)
     serving = asyncio.create_task(serve())
-    _on_signals(stop)
+    _prepare_loop(stop)
     await asyncio.wait([serving])
     await proxy.close()
     await at_end()
     return status
 
 
-def _on_signals(act: Callable[[int], None]) -> None:
+def _prepare_loop(on_signal: Callable[[int], None]) -> None:
     loop = asyncio.get_running_loop()
 
     def handle(number: int, _frame: object) -> None:
         if loop.is_closed():
             sys.exit(128 + number)
-        loop.call_soon_threadsafe(act, number)
+        loop.call_soon_threadsafe(on_signal, number)
 
+    # asyncio's own report would go to standard error, and may quote a call.
+    loop.set_exception_handler(lambda _, context: log_bug(context.get("exception") or RuntimeError()))
     # The loop's own `add_signal_handler` does not exist on Windows.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, handle)

@@ -138,6 +138,7 @@ def test_without_sessions_errors_have_their_statuses(url):
         (("POST", None, {"Content-Length": str(65 << 20)}), 413, "limit of 64 MiB"),
         (("POST", b"[%s]" % message("tools/call", FIRST, 1)), 400, "one JSON-RPC message"),
         (("POST", b'{"id": 1, "method": "\xff"}'), 400, "in UTF-8"),
+        (("POST", b'{"id": 1, "method": "initialize", "params": {"a": "two\nlines"}}'), 400, "one JSON-RPC message"),
         (("POST", message("tools/call", FIRST, 1)), 400, "send initialize first"),
         (("GET", None, {"Mcp-Session-Id": "a"}), 404, "send initialize again"),
         (("GET", None, {}, "/sse"), 404, "is /mcp"),

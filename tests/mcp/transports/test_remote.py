@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import signal
 import threading
 from urllib.parse import urlsplit
@@ -11,6 +12,7 @@ import pytest
 from tests.mcp.peers import EVERYTHING_ON_HTTP, LIVE, call, needs_node, new_era, received, serving, shake_hands
 from tests.mcp.peers.scripted_http import Handler
 from tests.support.client import TIMEOUT, eventually, message, run
+from tests.support.tools import PROJECT
 
 ECHO = {"name": "echo", "arguments": {"path": "a"}}
 
@@ -34,7 +36,7 @@ def test_a_session_from_a_pipe_keeps_its_order_and_its_headers(proxy, far):
     for seen in (second, *later):
         assert ({seen.headers["Mcp-Session-Id"]}, seen.headers["MCP-Protocol-Version"]) == (far.sessions, "2025-06-18")
     assert {(s.path, s.headers["X-Key"], s.headers["User-Agent"]) for s in far.seen} == {
-        ("/mcp?key=a/b", "k$1", "mine")
+        ("/mcp?key=a%2Fb", "k$1", "mine")
     }
     assert len(far.got("DELETE")) == 1
 
@@ -113,6 +115,15 @@ def test_a_lost_session_or_stream_costs_one_error_at_most_and_no_call_is_sent_tw
     far.faults["tools/list"] = [Handler.hang_up]
     assert client.request("tools/list")["tools"]
     assert client.unclaimed == [{"method": "notifications/progress"}]
+
+
+def test_the_recipe_in_the_docs(host, far, root):
+    recipe = re.findall(r"```json\n(.*?)```", (PROJECT / "docs" / "mcp.md").read_text(), re.DOTALL)[1]
+    (entry,) = json.loads(recipe)["mcpServers"].values()
+    real = {"/srv/project": str(root), "https://tracker.example/mcp": far.url}
+    client = shake_hands(host(*(real.get(word, word) for word in entry["args"][1:]), env=entry["env"]))
+    assert received(call(client, "echo", {"file": "a"})) == ECHO
+    assert far.got("tools/call")[0].headers["Authorization"] == "Bearer the token"
 
 
 def test_streams_are_resumed(host, far):
