@@ -7,8 +7,10 @@ from collections.abc import Iterable, Iterator
 
 from ..syntax.names import enum_key, fold, halves, one_edit_apart
 from ..syntax.values import Json, type_name
+from .bounded.budget import Spare, within
 from .bounded.pattern_shape import shape_of
 from .cached import cached
+from .errors import TooSlow
 from .keywords import DEFS
 from .normalise import Normal
 from .verdict import NO_LEEWAY, Leeway, Verdict, compile_verdict
@@ -305,6 +307,14 @@ class Node:
             if key in self.properties:
                 self._children[key] = node
         return node
+
+    def child_if_quick(self, key: str) -> Node:
+        """For use outside a call. If `patternProperties` is slow to match the key, a node that accepts nothing."""
+        try:
+            with within(Spare()):
+                return self.child(key)
+        except TooSlow:
+            return self.graph.node([False])
 
     def _child_schemas(self, key: str) -> list[Json]:
         found = []

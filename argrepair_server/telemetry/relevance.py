@@ -19,7 +19,7 @@ def nodes_at(tool: Configured, steps: list[str]) -> list[Node]:
     """The schemas that a value there may have."""
     nodes = list(tool.policy(Profile()).root.alternatives)
     for step in steps:
-        inner = [node.items if step == "*" and node.keyword("items") else node.child(step) for node in nodes]
+        inner = [node.items if step == "*" and node.keyword("items") else node.child_if_quick(step) for node in nodes]
         nodes = list(dict.fromkeys(option for node in inner for option in node.alternatives))
     return nodes
 

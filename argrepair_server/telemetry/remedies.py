@@ -42,7 +42,7 @@ def aliases(item: ProblemTally) -> Iterator[Alias]:
             name: likeness(key, name, item.tool)
             for node in _objects(item)
             for name in node.properties
-            if types and types <= node.child(name).types and all(name != other for other, _ in item.sent)
+            if types and types <= node.child_if_quick(name).types and all(name != other for other, _ in item.sent)
         }
         best = max(scores.values(), default=0)
         names = [name for name, score in scores.items() if score == best]

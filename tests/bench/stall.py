@@ -1,12 +1,14 @@
-"""How long one client's huge call holds up another's small ones: python -m tests.bench.stall
+"""How long one client's huge call or slow schema holds up another's small calls: python -m tests.bench.stall
 
-Two real relays share a fresh daemon for each row. One makes small calls all the while, and the stall is the longest
-that any of them took. The huge answer is read but not parsed, so that this process is not what stalls.
+Two real clients share a fresh daemon or gateway for each row. One makes small calls all the while, and the stall is
+the longest that any of them took. The other's answer is read but not parsed, so that this process is not what stalls.
 
 On Linux the daemon runs under a 2 GiB cap on its address space, and must answer or refuse each call.
-Arguments choose the rows whose names hold them.
+Arguments choose the rows whose names hold them. It fails on a stall of over a second.
 """
 
+import contextlib
+import functools
 import json
 import os
 import queue
@@ -17,7 +19,10 @@ import threading
 import time
 from pathlib import Path
 
+from tests.support import raw_http
 from tests.support.client import MEMORY_CAP, TIMEOUT, Client, frame, message, patched, run
+from tests.support.gateway import Gateway
+from tests.support.slow_schemas import CASES, PASSWORD, text
 from tests.support.tools import INTEGER, STRING, array, obj, tool
 
 MIB = 1 << 20
@@ -51,52 +56,128 @@ def peak_memory(pid):
     return f"{int(found[1]) >> 10} MiB" if found else "unknown"
 
 
-def measure(folder, request):
-    run("daemon", "--root", folder, command=patched(CAP))
-    command = ["serve", "--shared", "--root", folder]
-    small, huge = Client(command), Client(command, reading=False)
-    small.call("t", {})
-    (daemon,) = json.loads(run("status", "--json").stdout)["daemons"]
+def beside(small_call, slow_call, pid):
+    """The stall, and the row. `slow_call` returns a word for its answer."""
+    small_call()
     answer, waits = [], []
-
-    def ask():
-        huge.write(request)
-        output = huge.process.stdout
-        if header := output.readline():
-            answer.append(output.read(int(header.split(b":")[1]) + 2)[:200])
-
-    asking = threading.Thread(target=ask, daemon=True)
+    asking = threading.Thread(target=lambda: answer.append(slow_call()), daemon=True)
     start = time.perf_counter()
     asking.start()
     try:
         while asking.is_alive():
             before = time.perf_counter()
-            small.call("t", {"content": "a"})
+            small_call()
             waits.append(time.perf_counter() - before)
             asking.join(0.005)
-        took = time.perf_counter() - start
-        status = (
-            re.search(rb'"(?:code|status(?=":"[cr]))":"?([\w-]+)', answer[0])[1].decode() if answer else "no answer"
-        )
-        return f"stall {max(waits):5.2f} s, call {took:5.1f} s, peak {peak_memory(daemon['pid'])}, {status}"
-    except (AssertionError, BrokenPipeError):
-        return "the daemon died"
-    except queue.Empty:
-        return f"stall over {TIMEOUT} s"
+    except (AssertionError, ConnectionError):
+        return TIMEOUT, "the server died"
+    except (queue.Empty, TimeoutError):
+        return TIMEOUT, f"stall over {TIMEOUT} s"
+    took, word = time.perf_counter() - start, answer[0] if answer else "no answer"
+    return max(waits), f"stall {max(waits):5.2f} s, call {took:5.1f} s, peak {peak_memory(pid)}, {word}"
+
+
+def in_daemon(folder, request):
+    run("daemon", "--root", folder, command=patched(CAP))
+    command = ["serve", "--shared", "--root", folder]
+    small, slow = Client(command), Client(command, reading=False)
+    (daemon,) = json.loads(run("status", "--json").stdout)["daemons"]
+
+    def ask():
+        slow.write(request)
+        output = slow.process.stdout
+        while header := output.readline():
+            if b'"id":1,' in (start := output.read(int(header.split(b":")[1]) + 2)[:200].replace(b" ", b"")):
+                found = re.search(rb'"(?:code|status(?=":"[cr]))":"?([\w-]+)', start)
+                return found[1].decode() if found else "answered"
+        return "no answer"
+
+    try:
+        return beside(lambda: small.call("t", {"content": "a"}), ask, daemon["pid"])
     finally:
         small.kill()
-        huge.kill()
+        slow.kill()
         run("stop", "--all")
 
 
+def in_gateway(folder, case, agents=1):
+    """The tool's text limits are enforced, as they are not by default."""
+    definition = case.tool(textLimits="refuse")
+    definition["parameters"] = definition.pop("inputSchema")
+    slow = json.dumps({"model": "slow", "messages": [], "tools": [{"type": "function", "function": definition}]})
+    replies = {
+        True: raw_http.completion(raw_http.call("slow", {"v": case.value()})),
+        False: raw_http.completion(raw_http.call("read", {"path": "a"})),
+    }
+
+    def answer(received):
+        with contextlib.suppress(OSError):
+            received.answer(replies[received.body.startswith(b'{"model": "slow"')])
+
+    def serve():
+        while received := upstream.waiting.get():
+            threading.Thread(target=answer, args=(received,), daemon=True).start()
+
+    def small_call():
+        assert raw_http.answer_of(raw_http.send(gateway, raw_http.CHAT, raw_http.asking()))[0] == 200
+
+    def ask():
+        connections = [raw_http.send(gateway, raw_http.CHAT, slow) for _ in range(agents)]
+        status, body = [raw_http.answer_of(connection) for connection in connections][-1]
+        return f"status {status}" if status != 200 else "refused" if b"was not run" in body[:1000] else "passed"
+
+    with raw_http.RawUpstream() as upstream, Gateway(upstream.url, Path(folder), "--retries", "0") as gateway:
+        threading.Thread(target=serve, daemon=True).start()
+        try:
+            return beside(small_call, ask, gateway.process.pid)
+        finally:
+            upstream.waiting.put(None)
+
+
+def slow_call(case):
+    return frame(message("repair/toolCall", {"name": "slow", "arguments": {"v": case.value()}, "tool": case.tool()}, 1))
+
+
+def slow_lints(folder):
+    """An editor opens a tool file, and asks for its fixes, which need its findings."""
+    value = "a" * 100_000
+    schema = obj(**{name: {**text(PASSWORD), "default": value, "examples": [value]} for name in "abcde"})
+    uri, start = Path(folder, "tools.json").as_uri(), {"line": 0, "character": 0}
+    document = {"uri": uri, "languageId": "json", "version": 1, "text": json.dumps([TOOL, tool(schema, "slow")])}
+    fixes = {"textDocument": {"uri": uri}, "range": {"start": start, "end": start}, "context": {"diagnostics": []}}
+    messages = [
+        message("initialize", {"processId": None, "capabilities": {}}, 0),
+        message("initialized", {}),
+        message("textDocument/didOpen", {"textDocument": document}),
+        message("textDocument/codeAction", fixes, 1),
+    ]
+    return b"".join(map(frame, messages))
+
+
+def all_rows(folder):
+    daemon = functools.partial(in_daemon, folder)
+    for name, arguments in HUGE.items():
+        yield f"daemon: {name}", lambda arguments=arguments: daemon(call_with(arguments()))
+    for name, case in CASES.items():
+        yield f"daemon: {name}", lambda case=case: daemon(slow_call(case))
+    yield "daemon: defaults and examples", lambda: daemon(slow_lints(folder))
+    for name, case in CASES.items():
+        yield f"gateway: {name}", lambda case=case: in_gateway(folder, case)
+    yield "gateway: exponential pattern, 12 agents", lambda: in_gateway(folder, CASES["exponential pattern"], 12)
+
+
 def main():
+    longest = 0
     with tempfile.TemporaryDirectory() as folder:
         os.environ["ARGREPAIR_STATE_DIR"] = folder
         Path(folder, "tools.json").write_text(json.dumps(TOOL))
-        for name, arguments in HUGE.items():
+        for name, measure in all_rows(folder):
             if all(word in name for word in sys.argv[1:]):
-                print(f"{name:24} {measure(folder, call_with(arguments()))}", flush=True)
+                stall, row = measure()
+                longest = max(longest, stall)
+                print(f"{name:40} {row}", flush=True)
+    return longest > 1
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

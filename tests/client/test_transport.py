@@ -1,5 +1,6 @@
 """The client when its server dies, hangs or cannot start."""
 
+import os
 import sys
 import threading
 
@@ -7,7 +8,8 @@ import pytest
 
 from argrepair_client import ArgrepairError, ServerUnavailable
 from tests.client.crashes import dying, kill_daemon
-from tests.support.client import eventually
+from tests.support.client import eventually, run
+from tests.support.tools import PROJECT
 
 
 def test_a_kill_between_calls_loses_nothing(connect):
@@ -55,3 +57,9 @@ def test_a_call_that_cannot_be_checked_raises(connect, open_folder):
     client.close()
     with pytest.raises(ArgrepairError, match="closed"):
         client.repair("write", {})
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="no fork")
+def test_a_fork_at_any_moment_leaves_the_child_and_the_parent_working(root, spawn):
+    done = run(root, command=[sys.executable, "-m", "tests.client.forking"], cwd=PROJECT)
+    assert done.stdout == "all worked\n", done.stderr

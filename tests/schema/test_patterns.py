@@ -1,5 +1,7 @@
 """Two engines match patterns, and which of them does must not change the answer."""
 
+# ruff: noqa: SIM905
+
 import pytest
 import regex
 from hypothesis import assume, given

@@ -126,7 +126,8 @@ def _is_closed_for_sure(arguments: dict[str, Json], cursor: Cursor) -> bool:
     if tool is None or not ends_once(inner):
         return False
     root = tool.tool.as_written
-    declared = {name for option in root.child(next(reversed(arguments))).alternatives for name in option.properties}
+    options = root.child_if_quick(next(reversed(arguments))).alternatives
+    declared = {name for option in options for name in option.properties}
     return all(key in declared and key not in root.properties for key in inner)
 
 

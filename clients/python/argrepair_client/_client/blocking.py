@@ -13,7 +13,7 @@ from .._errors import ArgrepairError, ToolRejected
 from .._json import as_wire, dumps, dumps_history, reason_text
 from .._providers import ToolCall
 from .._results import Posture, Refusal, ReplyResult, Result, read_refusal, read_reply, read_result
-from .._transport import Session
+from .._transport import INHERITED, Session
 
 _MAX_UNREAD_REFUSALS = 10_000
 
@@ -153,11 +153,17 @@ class Refusals:
         self._news = threading.Event()
         self._wake: Callable[[], object] = self._news.set
         session.listeners.add(self._hear)
+        INHERITED.add(self)
         try:
             reconnect()
         except BaseException:
             self.close()
             raise
+
+    def start_afresh(self) -> None:
+        """In a forked child, which needs a subscription of its own."""
+        self._is_lost, self._news = True, threading.Event()
+        self._wake = self._news.set
 
     def _hear(self, method: str | None, params: Any) -> None:
         if method == "repair/didRefuse":

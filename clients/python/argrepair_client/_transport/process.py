@@ -12,6 +12,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import IO, Any
 
 from .._errors import ArgrepairError, ServerUnavailable
+from .forks import INHERITED, NO_FORK
 
 _EXIT_SECONDS = 5.0
 
@@ -25,15 +26,17 @@ class Process:
         self, command: Sequence[str], env: Mapping[str, str] | None, on_message: Callable[[str | None, Any], None]
     ) -> None:
         """`on_message` gets each notification's method and params, and None when the process has ended."""
-        pipe = subprocess.PIPE
+        pipe, env = subprocess.PIPE, {**os.environ, **(env or {})}
         try:
-            # In a session of its own, so that Ctrl-C in the agent's terminal is the agent's to handle.
-            self._popen = subprocess.Popen(
-                command, stdin=pipe, stdout=pipe, stderr=pipe, env={**os.environ, **(env or {})}, start_new_session=True
-            )
+            # Popen waits for a pipe to close, which a child forked meanwhile would keep open.
+            with NO_FORK:
+                # In a session of its own, so that Ctrl-C in the agent's terminal is the agent's to handle.
+                self._popen = subprocess.Popen(
+                    command, stdin=pipe, stdout=pipe, stderr=pipe, env=env, start_new_session=True
+                )
+                INHERITED.add(self)
         except OSError as error:
             raise ServerUnavailable(f"argrepair cannot be started as {command[0]}: {error.strerror}") from None
-        self._parent = os.getpid()
         self._on_message = on_message
         self._outgoing: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._answers: queue.SimpleQueue[dict[str, Any] | None] = queue.SimpleQueue()
@@ -47,8 +50,18 @@ class Process:
 
     @property
     def is_usable(self) -> bool:
-        """False in a forked child too, which inherits the pipes but not the threads that serve them."""
-        return not self._has_ended and os.getpid() == self._parent
+        return not self._has_ended
+
+    def start_afresh(self) -> None:
+        """Let go of the parent's server, which ends only when every copy of its input is closed."""
+        INHERITED.discard(self)
+        self._popen.returncode = 0  # so that it is neither waited for nor killed
+        nowhere = os.open(os.devnull, os.O_RDWR)
+        for pipe in (self._popen.stdin, self._popen.stdout, self._popen.stderr):
+            if pipe and not pipe.closed:
+                # To close it would need its lock, and could send half a request a second time.
+                os.dup2(nowhere, pipe.fileno(), inheritable=False)
+        os.close(nowhere)
 
     def request(self, method: str, params: str, deadline: float) -> Any:
         """`params` is JSON text. One request at a time. Raises Ended, TimeoutError or ArgrepairError."""
@@ -71,8 +84,6 @@ class Process:
         return answer["result"]
 
     def close(self, *, at_once: bool = False) -> None:
-        if os.getpid() != self._parent:
-            return
         self._has_ended = True
         self._outgoing.put(None)
         with contextlib.suppress(subprocess.TimeoutExpired):

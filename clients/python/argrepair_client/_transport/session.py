@@ -8,6 +8,7 @@ from typing import Any
 
 from .._errors import ArgrepairError, ServerUnavailable
 from .._json import dumps
+from .forks import INHERITED
 from .process import Ended, Process
 
 _ATTEMPTS = 4
@@ -20,14 +21,21 @@ class Session:
 
     def __init__(self, command: Sequence[str], env: Mapping[str, str] | None, timeout: float) -> None:
         self._command, self._env, self._timeout = command, env, timeout
+        self.is_closed = False
+        self.listeners: set[Listener] = set()
+        self.start_afresh()
+        INHERITED.add(self)
+
+    def start_afresh(self) -> None:
         self._turn = threading.Lock()
+        self._forget()
+
+    def _forget(self) -> None:
         self._process: Process | None = None
         self._loaded: str | None = None
         self._names: list[str] = []
         self._rejected: dict[str, str] = {}
         self._is_subscribed = False
-        self.is_closed = False
-        self.listeners: set[Listener] = set()
 
     def request(self, method: str, params: str, tools: str | EllipsisType | None) -> tuple[Any, dict[str, str]]:
         """Send a request with exactly `tools` registered. Returns its result, and why any tools were rejected.
@@ -81,7 +89,7 @@ class Session:
     def _drop(self) -> None:
         if self._process:
             self._process.close(at_once=True)
-        self._process, self._loaded, self._names, self._rejected, self._is_subscribed = None, None, [], {}, False
+        self._forget()
 
     def _tell(self, method: str | None, params: Any) -> None:
         for listener in tuple(self.listeners):
