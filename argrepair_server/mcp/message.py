@@ -79,7 +79,8 @@ class Message:
 
     def key(self, *where: str) -> str:
         """The same for an id or a token however each side spells it."""
-        return repr(self.value(*where))
+        text = bytes(self.raw(*where) or b"")
+        return text.decode() if text.isdigit() else repr(self.value(*where))
 
     def read_ahead(self) -> "Message":
         """For a thread to call, since finding the members of a large message may take long."""

@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import subprocess
 
 import pytest
 from mcp_types import Task
@@ -237,6 +238,13 @@ def test_a_passed_key_is_counted_once_however_the_call_ends(start, root):
     unanswered.send(message("tools/call", sent, 1))
     assert unanswered.finish() == 0
     assert counted(root) == {(None, "unrepairable"): 1, (None, "clean"): 1}
+
+
+def test_a_client_that_stops_reading_ends_the_server(proxy):
+    with subprocess.Popen([*proxy, "--", "yes"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        assert process.stdout.readline() == b"y\n"
+        process.stdout.close()
+        assert process.wait(TIMEOUT) == 128 + signal.SIGTERM
 
 
 def test_the_posture_can_be_chosen(start):

@@ -95,7 +95,7 @@ def test_no_call_that_the_server_takes_is_refused_for_a_pattern_or_a_length(prox
 @pytest.mark.parametrize(
     ("server", "label", "name", "arguments"),
     [
-        pytest.param(FASTMCP_SERVER, "people", "echo", {}, marks=pytest.mark.extended),
+        pytest.param(FASTMCP_SERVER, "people", "echo", {"word": "a"}, marks=pytest.mark.extended),
         pytest.param(ZOD_SERVER, "paint", "paint", {"wall": "a"}, marks=needs_node),
     ],
     ids=["fastmcp", "zod"],

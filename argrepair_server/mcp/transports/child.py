@@ -2,9 +2,11 @@
 
 import asyncio
 import contextlib
+import os
 import shutil
 import subprocess
 from collections.abc import Sequence
+from signal import SIGTERM
 from typing import NamedTuple
 
 from ..message import CANCELLED, LISTEN, SUBSCRIPTION_KEY, Lines, Message
@@ -96,12 +98,13 @@ class Child:
     def signal(self, number: int) -> None:
         if self._process and not self._pipes.has_exited.is_set():
             with contextlib.suppress(ProcessLookupError):
-                self._process.send_signal(number)
+                # `send_signal` may reap a server that has just ended, and asyncio then never learns its status.
+                os.kill(self._process.get_pid(), number)
 
     async def close(self) -> None:
         if self._process and self._life:
             self.close_input()
-            for end in (self._process.terminate, self._process.kill):
+            for end in (lambda: self.signal(SIGTERM), self._process.kill):
                 if (await asyncio.wait([self._life], timeout=_LAST_WORDS_SECONDS))[1]:
                     with contextlib.suppress(ProcessLookupError):
                         end()

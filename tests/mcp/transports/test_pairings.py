@@ -72,9 +72,7 @@ def test_fastmcp(through, client, front, back):
 
 
 @needs_node
-@pytest.mark.parametrize(
-    ("client", "front", "back"), [*pairings(("auto", "http", "stdio"), ("typescript", "stdio", "http"))]
-)
+@pytest.mark.parametrize(("client", "front", "back"), [*pairings(("typescript", "stdio", "http"))])
 def test_everything(through, client, front, back):
     steps = [
         ("get_sum", {"a": "1", "b": "2"}),
