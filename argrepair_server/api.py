@@ -7,6 +7,7 @@ from msgspec.structs import asdict, replace
 
 from .cascade.core.result import Problem, Repair, Result
 from .host.environment import is_disabled
+from .host.forks import load_before_forks
 from .policy.posture import read_posture
 from .reply.events import describe_call
 from .schema.errors import ToolError
@@ -18,6 +19,8 @@ from .workspace.service import ReplyRequest, Request, Service
 __all__ = ["Problem", "Repair", "Repairer", "ReplyCall", "ReplyResult", "Result", "ToolError"]
 
 _NO_SETTINGS = Settings()
+
+load_before_forks()
 
 
 _PostureName = Literal["off", "minimal", "standard", "lenient"]

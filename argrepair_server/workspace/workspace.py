@@ -130,3 +130,7 @@ class Workspace:
             self.counters.count(outcome, model)
         if outcome.redacted:
             self.feed.report(outcome, model, owner)
+            # The settings may have been reloaded since the call was judged.
+            entries = self.settings.tools
+            if outcome.tool and outcome.tool.under(entries).fingerprint != outcome.tool.fingerprint:
+                self.feed.settings_changed(entries)
