@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import functools
 import os
 import shutil
 import subprocess
@@ -104,7 +105,7 @@ class Child:
     async def close(self) -> None:
         if self._process and self._life:
             self.close_input()
-            for end in (lambda: self.signal(SIGTERM), self._process.kill):
+            for end in (functools.partial(self.signal, SIGTERM), self._process.kill):
                 if (await asyncio.wait([self._life], timeout=_LAST_WORDS_SECONDS))[1]:
                     with contextlib.suppress(ProcessLookupError):
                         end()
