@@ -1,17 +1,20 @@
-"""`argrepair daemon`, which is private: a relay runs it. It closes its output once it is listening."""
+"""`argrepair daemon`, which is private: a relay runs it. Once listening, it prints its version and closes stdout."""
 
 import argparse
 import os
 
 from ..host.environment import find_root
 from ..host.log import log_bug
-from ..rpc.daemon import Daemon
+from ..rpc import build
 from ..rpc.listener import Listener
 from . import UsageError
-from .server import open_lsp, running
 
 
 def run(options: argparse.Namespace) -> int:
+    version = build.running()  # first, so that it is never that of newer files than the ones imported
+    from ..rpc.daemon import Daemon
+    from .server import open_lsp, running
+
     # Only the top is searched for tool files until a client says that this is a workspace.
     root = find_root(options.root)._replace(deep=False)
     # Nobody's child, in a session of its own: ending the relay's process tree must not end the others' daemon.
@@ -22,6 +25,7 @@ def run(options: argparse.Namespace) -> int:
         listener = Listener(root)
     except OSError as error:
         raise UsageError(str(error)) from None
+    print(version, flush=True)
     # The relay reads standard error to its end, so closing it here says that the socket is ready.
     nowhere = os.open(os.devnull, os.O_RDWR)
     for fd in range(3):

@@ -1,6 +1,6 @@
 """Where the daemons' sockets are, and the one-line requests that reach a daemon itself.
 
-A socket's name and these requests stay the same in every version, so that `status` and `stop` reach them all.
+The form of a socket's name and these requests are the same in every version, so `status` and `stop` reach them all.
 """
 
 import contextlib
@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from ..host.environment import Root, state_folder
-from ..version import __version__
+from . import build
 
 PRIVATE = b'{"jsonrpc": "2.0", "id": 0, "method": "$/argrepair/'
 END = b"\0"
@@ -30,8 +30,9 @@ def run_folder() -> Path:
     return state_folder() / "run"
 
 
-def socket_path(root: Root) -> Path:
-    return run_folder() / f"{root.key}-{__version__}.sock"
+def socket_path(root: Root, version: str | None = None) -> Path:
+    """By default, of the daemon that has the code which is installed now."""
+    return run_folder() / f"{root.key}-{version or build.installed()}.sock"
 
 
 def sockets(root: Root | None = None) -> list[Path]:
@@ -43,6 +44,7 @@ def sockets(root: Root | None = None) -> list[Path]:
 
 
 def version_of(path: Path) -> str:
+    """With the checksum of its code, if it is later than 0.1.0."""
     return path.stem.partition("-")[2]
 
 
@@ -64,9 +66,15 @@ def make_run_folder() -> None:
 
 @contextlib.contextmanager
 def short_name(path: Path) -> Iterator[str]:
-    """A name for `path` that fits in a socket address. The process is in its folder meanwhile, if need be."""
+    """A name for `path` that fits in a socket address. Where there is no /proc, the process moves to its folder."""
     if len(os.fsencode(path)) <= _MAX_PATH:
         yield str(path)
+    elif os.path.isdir("/proc/self/fd"):
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            yield f"/proc/self/fd/{folder}/{path.name}"
+        finally:
+            os.close(folder)
     else:
         with contextlib.chdir(path.parent):
             yield path.name

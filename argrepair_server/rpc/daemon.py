@@ -13,11 +13,15 @@ from ..host.log import log_bug
 from ..syntax.values import Json
 from ..version import __version__
 from ..workspace.workspace import Workspace
-from . import address
+from . import address, build
 from .connection import Connection, Lsp
 from .listener import TICK_SECONDS, Listener
 from .messages import response
 from .outbox import Outbox, read
+
+OUTDATED_SECONDS = 5.0
+"""How often a daemon without clients looks whether its files have been replaced."""
+_ANSWER_SECONDS = 2.0
 
 
 class Daemon:
@@ -28,11 +32,12 @@ class Daemon:
         self._connections: set[Connection] = set()
         self._clients: set[socket.socket] = set()
         self._started = time.time()
-        self._last_used = time.monotonic()
+        self._last_used = self._last_compared = time.monotonic()
         self._stopping = threading.Event()
 
     def serve(self, idle_seconds: float) -> None:
         """Until told to stop, or until there has been no client for `idle_seconds`."""
+        threading.Thread(target=self._watch_other_versions, daemon=True).start()
         next_tick = 0.0
         while not self._stopping.is_set():
             try:
@@ -48,13 +53,30 @@ class Daemon:
                 # Clients of a daemon that nobody else can reach are better sent to the one that they can.
                 if not self._listener.keep_reachable(rebuild=bool(self._connections)):
                     return
-                if not self._clients and now - self._last_used >= idle_seconds:
+                if not self._clients and (now - self._last_used >= idle_seconds or self._is_outdated(now)):
                     return
+
+    def _is_outdated(self, now: float) -> bool:
+        if now - max(self._last_used, self._last_compared) < OUTDATED_SECONDS:
+            return False
+        self._last_compared = now
+        return build.installed() != build.running()
+
+    def _watch_other_versions(self) -> None:
+        """In a thread of its own, since another daemon may be slow to answer."""
+        while not self._stopping.wait(TICK_SECONDS):
+            try:
                 self._look_for_other_versions()
+            except Exception as error:
+                log_bug(error)
+                return
 
     def _look_for_other_versions(self) -> None:
-        paths = (path for path in address.sockets(self._workspace.root) if path != self._listener.path)
-        versions = frozenset(address.version_of(path) for path in paths if _is_listening(path))
+        """One that is only left over from before an upgrade hides nothing from an editor."""
+        has_editors = any(connection.is_editor for connection in tuple(self._connections))
+        paths = address.sockets(self._workspace.root) if has_editors else []
+        others = (path for path in paths if path != self._listener.path and _has_agents(path))
+        versions = frozenset(map(address.version_of, others))
         if versions != self._workspace.other_versions:
             self._workspace.other_versions = versions
             self._workspace.feed.changed()
@@ -93,7 +115,7 @@ class Daemon:
             outbox.send(address.END + b"%d" % status)
         elif method == "stop":
             self._stopping.set()
-            _is_listening(self._listener.path)  # the connection wakes the loop in `serve`
+            _wake(self._listener.path)  # from `accept`, in `serve`
             threading.Event().wait()  # the asker learns that the process has gone when this socket closes
 
     def _converse(self, client: socket.socket, outbox: Outbox, data: bytes, options: dict[str, Json]) -> int:
@@ -125,8 +147,16 @@ class Daemon:
         }
 
 
-def _is_listening(path: Path) -> bool:
+def _has_agents(path: Path) -> bool:
+    try:
+        peer, status = address.ask(path, "status", {}, _ANSWER_SECONDS)
+    except OSError:
+        return False
+    peer.close()
+    return bool(status["connections"] > status["editors"])
+
+
+def _wake(path: Path) -> None:
     with socket.socket(socket.AF_UNIX) as probe, contextlib.suppress(OSError), address.short_name(path) as name:
         probe.setblocking(False)
-        return probe.connect_ex(name) == 0
-    return False
+        probe.connect(name)

@@ -6,7 +6,7 @@ import socket
 
 from ..host import lock
 from ..host.environment import Root
-from . import address
+from . import address, build
 
 TICK_SECONDS = 0.5
 _LOCK_SECONDS = 10.0
@@ -15,7 +15,7 @@ _LOCK_SECONDS = 10.0
 class Listener:
     def __init__(self, root: Root) -> None:
         """Raises OSError."""
-        self.path = address.socket_path(root)
+        self.path = address.socket_path(root, build.running())
         self._lock_path = self.path.with_suffix(".lock")
         self._take_lock(_LOCK_SECONDS)
         self.socket = self._bind()
@@ -63,4 +63,5 @@ class Listener:
         if self._holds_lock():
             with contextlib.suppress(OSError):
                 self.path.unlink()
+                self._lock_path.unlink()  # or there would be one left for every commit
         self.socket.close()

@@ -5,11 +5,12 @@ import os
 import socket
 import sys
 import threading
+from pathlib import Path
 
 from ..host import lock
 from ..host.environment import Root, is_disabled, state_folder
 from ..host.log import warn_of_first
-from . import address
+from . import address, build
 from .outbox import read, wait_until_ready
 from .stdio import INPUT
 
@@ -26,22 +27,23 @@ def connect(root: Root) -> socket.socket:
     if not address.is_supported():
         raise OSError("this system has no Unix sockets")
     address.make_run_folder()
-    if daemon := _attach(root):
+    path = address.socket_path(root)
+    if daemon := _attach(root, path):
         return daemon
     # Of the relays that start together, one starts the daemon and the others find it there.
-    with lock.held(address.socket_path(root).with_suffix(".start"), _START_SECONDS):
-        if daemon := _attach(root):
+    with lock.held(path.with_name(f"{root.key}.start"), _START_SECONDS):
+        if daemon := _attach(root, path):
             return daemon
-        complaint = _start(root)
-        if daemon := _attach(root):
+        version, complaint = _start(root)
+        if daemon := _attach(root, address.socket_path(root, version)):
             return daemon
     raise OSError(f"the daemon did not start: {complaint}")
 
 
-def _attach(root: Root) -> socket.socket | None:
+def _attach(root: Root, path: Path) -> socket.socket | None:
     params = {"disabled": is_disabled(), "deep": root.deep}
     try:
-        daemon, status = address.ask(address.socket_path(root), "attach", params, _ANSWER_SECONDS)
+        daemon, status = address.ask(path, "attach", params, _ANSWER_SECONDS)
     except TimeoutError:
         raise TimeoutError("the workspace's daemon does not answer") from None
     except PermissionError:
@@ -52,27 +54,31 @@ def _attach(root: Root) -> socket.socket | None:
     return daemon
 
 
-def _start(root: Root) -> str:
-    """Returns once the daemon listens, with its last words if it failed."""
+def _start(root: Root) -> tuple[str, str]:
+    """Returns once the daemon listens, with its version, since the files may just have changed, and its last words."""
     import subprocess
 
     # -P and the folder keep a workspace's own files from being imported.
     command = [sys.executable, "-P", "-m", "argrepair_server", "daemon", "--root", str(root.path)]
     environment = {**os.environ, "ARGREPAIR_STATE_DIR": str(state_folder()), "ARGREPAIR_DISABLE": ""}
-    nowhere = subprocess.DEVNULL
+    if build.PACKAGE.parent.name not in ("site-packages", "dist-packages"):
+        # This code may have been found through the current folder, which the daemon does not have.
+        paths = (str(build.PACKAGE.parent), os.environ.get("PYTHONPATH"))
+        environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
     try:
         done = subprocess.run(
             command,
-            stdin=nowhere,
-            stdout=nowhere,
-            stderr=subprocess.PIPE,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            errors="replace",
             cwd="/",
             env=environment,
             timeout=_START_SECONDS,
         )
     except subprocess.TimeoutExpired:
-        return "it took too long"
-    return done.stderr.decode(errors="replace").strip().rpartition("\n")[2].removeprefix("argrepair: ")
+        return "", "it took too long"
+    version, complaint = (text.strip().rpartition("\n")[2] for text in (done.stdout, done.stderr))
+    return version, complaint.removeprefix("argrepair: ")
 
 
 def relay(daemon: socket.socket, output: int, already_read: bytes) -> int:

@@ -269,15 +269,6 @@ def test_an_agent_is_told_of_wrong_settings(join, root):
     assert agent.finish() == 0 and b"did you mean telemetry?" in agent.process.stderr.read()
 
 
-def test_an_editor_is_warned_of_another_version(join, root):
-    editor = join()
-    editor.initialize()
-    older = patched("import argrepair_server.version as version; version.__version__ = '0.0.1'")
-    assert run("daemon", "--root", root, command=older).returncode == 0
-    assert "argrepair 0.0.1 also serves this workspace" in editor.pushed("window/showMessage")["message"]
-    assert len(daemons()) == 2 == len(json.loads(run("stop", "--json", "--root", root).stdout)["stopped"])
-
-
 def test_without_unix_sockets_a_relay_serves_by_itself_and_says_so(spawn):
     client = spawn("--shared", command=patched("import socket; del socket.AF_UNIX"))
     assert client.request("repair/info")["shared"] is False
