@@ -42,6 +42,10 @@ HUGE = {
     "8 MiB of relaxed text": lambda: json.dumps("{rows:[" + rows("{a:1000000000000000}", 8 * MIB - 16) + "]}"),
     "64 MiB of tiny objects": lambda: '{"rows":[' + rows('{"a":1}', NEARLY_ALL) + "]}",
     "64 MiB of empty objects": lambda: '{"any":[' + rows("{}", NEARLY_ALL) + "]}",
+    "60 MiB of long numbers": lambda: '{"any":[' + rows("7" * 4000, 60 * MIB) + "]}",
+    "60 MiB, lone surrogate": lambda: json.dumps({"content": "a" * 60 * MIB + "\ud83d"}),
+    "a million arrays": lambda: '{"any":[' + ",".join(["[[]]"] * 330_000) + "]}",
+    "a million keys": lambda: json.dumps({"any": {f"key{number}": 0.5 for number in range(999_000)}}),
     "64 MiB string, one emoji": lambda: json.dumps(f'{{"content":"{"a" * NEARLY_ALL}😀"}}', ensure_ascii=False),
 }
 
@@ -100,13 +104,12 @@ def in_daemon(folder, request):
         run("stop", "--all")
 
 
-def in_gateway(folder, case, agents=1):
-    """The tool's text limits are enforced, as they are not by default."""
-    definition = case.tool(textLimits="refuse")
+def in_gateway(folder, definition, arguments, agents=1):
+    definition = {**definition, "name": "slow"}
     definition["parameters"] = definition.pop("inputSchema")
     slow = json.dumps({"model": "slow", "messages": [], "tools": [{"type": "function", "function": definition}]})
     replies = {
-        True: raw_http.completion(raw_http.call("slow", {"v": case.value()})),
+        True: raw_http.completion(raw_http.call("slow", arguments)),
         False: raw_http.completion(raw_http.call("read", {"path": "a"})),
     }
 
@@ -155,15 +158,21 @@ def slow_lints(folder):
 
 
 def all_rows(folder):
+    def gateway(case, agents=1):
+        """By default, it would leave the patterns to the tool."""
+        return in_gateway(folder, case.tool(textLimits="refuse"), {"v": case.value()}, agents)
+
     daemon = functools.partial(in_daemon, folder)
     for name, arguments in HUGE.items():
         yield f"daemon: {name}", lambda arguments=arguments: daemon(call_with(arguments()))
     for name, case in CASES.items():
         yield f"daemon: {name}", lambda case=case: daemon(slow_call(case))
     yield "daemon: defaults and examples", lambda: daemon(slow_lints(folder))
+    for name in ("60 MiB string", "60 MiB of long numbers", "a million arrays", "a million keys"):
+        yield f"gateway: {name}", lambda name=name: in_gateway(folder, TOOL, HUGE[name]())
     for name, case in CASES.items():
-        yield f"gateway: {name}", lambda case=case: in_gateway(folder, case)
-    yield "gateway: exponential pattern, 12 agents", lambda: in_gateway(folder, CASES["exponential pattern"], 12)
+        yield f"gateway: {name}", functools.partial(gateway, case)
+    yield "gateway: exponential pattern, 12 agents", lambda: gateway(CASES["exponential pattern"], 12)
 
 
 def main():

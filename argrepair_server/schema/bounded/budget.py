@@ -24,6 +24,8 @@ class Budget(Struct, dict=True):
     """All that is to be checked."""
     size: float = math.inf
     """No value that a verdict is given will be larger, so those of a small call need not be measured."""
+    scanned: int = 0
+    """The characters of very long strings that jsonschema-rs has been given to match."""
     _spent: float = 0.0
     _deadline: float = 0.0
     _measured: Json = None

@@ -20,6 +20,8 @@ MAX_REPEATED = 100_000
 
 _FEW_STATES, _AUTOMATON_BYTES = 12, 16 << 20
 """Every combination of so few states fits in so many bytes. The engine then takes a few nanoseconds a character."""
+_VERY_LONG, _MAX_SCANNED = 1 << 21, 64 << 20
+"""Past the first, even that is more than a slice. The second bounds how much of it one call may do."""
 _SHORT = 1000
 _MOMENT_SECONDS = 0.002
 _MAX_SPARE_LENGTH = 1 << 20
@@ -57,7 +59,7 @@ def is_pattern(pattern: str) -> bool:
     if not _is_native(shape_of(pattern)):
         return not repeats_too_much(pattern) and _interruptible(pattern) is not None
     try:
-        _native(pattern)
+        compile_native({"pattern": pattern})
     except ToolError:
         return False
     return True
@@ -76,7 +78,11 @@ def matches(pattern: str, text: str, budget: Budget) -> bool:
 
 def _match(pattern: str, text: str, budget: Budget) -> bool:
     shape = shape_of(pattern)
-    if _is_native(shape) and (_is_simple(shape) or shape.states * len(text) * NS_A_STATE <= SLICE_NS):
+    is_quick = shape.states * len(text) * NS_A_STATE <= SLICE_NS
+    if _is_simple(shape):
+        budget.scanned += len(text) if len(text) > _VERY_LONG else 0
+        is_quick = len(text) <= _VERY_LONG or budget.scanned <= _MAX_SCANNED
+    if is_quick and _is_native(shape):
         return _native(pattern)(text)
     # The package looks at its timeout only every few hundred steps, and one step may read the whole text.
     if (compiled := _interruptible(pattern)) and not (type(budget) is Spare and len(text) > _MAX_SPARE_LENGTH):

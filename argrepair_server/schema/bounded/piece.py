@@ -60,7 +60,7 @@ class Piece:
     def accepts_itself(self, value: Json) -> bool:
         """The verdict of the keywords that hold no schema, but for `pattern`. Any size will do."""
         schema, kind = self._schema, type(value)
-        if not self._accepts_type_and_bounds(value):
+        if not self._accepts_type_and_bounds(kind() if kind in _COUNTS else value):
             return False
         if kind in _COUNTS:
             least, most = _COUNTS[kind]
