@@ -78,7 +78,7 @@ def usage_breaks(released, usage):
 
 def _read_usage(usage):
     """Each optional flag with the label of its value, and the operands."""
-    flag = re.compile(r"\[(-[\w-]+) ?([^]]*)\]")
+    flag = re.compile(r"\[(-[\w-]+) ?((?:[^][]|\[[^]]*\])*)\]")
     return dict(flag.findall(usage)), re.findall(r"\[[^]]*\]|\S+", flag.sub("", usage))
 
 

@@ -21,9 +21,9 @@ export async function refuse(text: string, request: Request, context: Context): 
   if (!taskStore) throw Object.assign(new Error(text), { code: INVALID_PARAMS });
   // A copy, since a task must begin as "working" and a store may change its own.
   const task = { ...(await taskStore.createTask({ ttl: asked.ttl })) };
-  // The SDK's client reads no result of a failed task, so the status has the text too.
   await taskStore.updateTaskStatus(task.taskId, "working", text);
-  await taskStore.storeTaskResult(task.taskId, "failed", errorResult(text));
+  // The SDK's client never fetches the result of a "failed" task, so the model would not learn what to mend.
+  await taskStore.storeTaskResult(task.taskId, "completed", errorResult(text));
   return { task };
 }
 
