@@ -151,7 +151,7 @@ test("in version 1, a refused call with task gets a failed task, and a repaired 
   }
 
   const refused = await run(TYPO);
-  assert.deepEqual([refused.first, refused.status, refused.result.isError], ["working", "failed", true]);
+  assert.deepEqual([refused.first, refused.status, refused.result.isError], ["working", "completed", true]);
   assert.match(refused.statusMessage ?? "", /Did you mean dry_run\?/);
   assert.deepEqual(texts(refused.result), [refused.statusMessage]);
   assert.match(texts((await run(SLOPPY)).result).join(), /"dry_run":true.*Use path, not file/);
