@@ -7,8 +7,8 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from ..host.log import log_bug
+from ..rpc import build
 from ..rpc.connection import Connection
-from ..version import __version__
 from .diagnostics import collect
 from .documents import Editor
 from .source.arrivals import all_wanted
@@ -88,8 +88,9 @@ class Publisher:
         versions = self._connection.workspace.other_versions
         for version in sorted(versions - self._warned_of):
             message = (
-                f"argrepair {version} also serves this workspace, and this editor uses {__version__}. Refusals "
-                "from the agents that use it are not shown here. Install the same version for both."
+                f"argrepair {version} also serves this workspace, and this editor uses {build.running()}. Refusals "
+                "from the agents that use it are not shown here. Install the same code for both, and restart "
+                "whichever was started before that."
             )
             self._server.window_show_message(types.ShowMessageParams(types.MessageType.Warning, message))
         self._warned_of |= versions

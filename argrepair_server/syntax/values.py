@@ -1,7 +1,8 @@
 """JSON values as the cascade holds them.
 
 They are Python's usual ones, plus Decimal for a number whose spelling matters: one that a float
-would round, or an integer that was not written in plain decimal (0x1F, +5, -0).
+would round, or an integer that was not written in plain decimal (0x1F, +5, -0). So is a very long integer that was
+read from text: to write thousands of those as `int`s would hold the GIL for seconds.
 """
 
 import json
@@ -17,6 +18,7 @@ Where = tuple[str | int, ...]
 
 _ENCODERS = (json.JSONEncoder(ensure_ascii=False).encode, json.JSONEncoder().encode)
 _INTEGER_LIMIT = 10**MAX_DIGITS
+_LONG_INTEGER = 400
 _SCALARS = frozenset((str, bool, int, float, type(None)))
 _TYPE_NAMES: dict[type, str] = {
     dict: "object",
@@ -48,7 +50,11 @@ def _fraction(text: str) -> float | Decimal:
         return math.inf
 
 
-_EXACT = json.JSONDecoder(object_pairs_hook=_members, parse_float=_fraction)
+def _integer(text: str) -> int | Decimal:
+    return Decimal(text) if len(text) > _LONG_INTEGER else int(text)
+
+
+_EXACT = json.JSONDecoder(object_pairs_hook=_members, parse_float=_fraction, parse_int=_integer)
 
 
 def loads_exactly(data: bytes | str) -> Json:
@@ -63,7 +69,7 @@ def type_name(value: Json) -> str:
 def read_integer(text: str) -> int | Decimal:
     if len(text) > MAX_DIGITS and len(text.lstrip("-")) > MAX_DIGITS:
         raise too_many_digits()
-    return Decimal(text) if text == "-0" else int(text)
+    return Decimal(text) if text == "-0" or len(text) > _LONG_INTEGER else int(text)
 
 
 def read_float(text: str) -> float | Decimal:
@@ -124,6 +130,8 @@ def from_python(value: object, depth: int = 0) -> Json:
         if abs(value) >= _INTEGER_LIMIT:
             raise too_many_digits()
         return int(value)
+    if isinstance(value, Decimal) and value.as_tuple().exponent == 0 and value.adjusted() >= _LONG_INTEGER - 1:
+        return read_integer(str(value))
     if isinstance(value, (float, Decimal)):
         if (isinstance(value, Decimal) and not value.is_finite()) or not math.isfinite(value):
             raise ReadError("unparseable", "it holds NaN or an infinity, which JSON cannot express")

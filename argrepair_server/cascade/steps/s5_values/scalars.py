@@ -123,7 +123,7 @@ def _number(text: str, node: Node) -> Json:
     if match is None:
         return None
     if not (match[1] or match[2]):
-        return int(read_integer(text))
+        return read_integer(text) or 0  # not -0
     try:
         number = read_float(text)
     except ReadError:
