@@ -70,6 +70,12 @@ def test_nesting_and_digits_are_refused_by_name_in_every_form(capped):
             assert first_problem(result) == "too-large" and limit in result["error"], arguments[:20]
 
 
+def test_the_longest_integers_come_back_exactly(capped):
+    numbers = [10**3999 + 1, -(10**399) - 1, 10**399 + 1]
+    result = capped.call("t", {"any": numbers, "id": str(numbers[0])})
+    assert result["arguments"] == {"any": numbers, "id": numbers[0]}
+
+
 def test_a_message_full_of_tiny_objects_is_refused_by_name(capped):
     result = answer(capped, '{"any":[' + "{}," * (21 * MIB) + "{}]}")["result"]
     assert first_problem(result) == "too-large" and "1,000,000 values" in result["error"]

@@ -48,6 +48,12 @@ HUGE = {
     "a million keys": lambda: json.dumps({"any": {f"key{number}": 0.5 for number in range(999_000)}}),
     "64 MiB string, one emoji": lambda: json.dumps(f'{{"content":"{"a" * NEARLY_ALL}😀"}}', ensure_ascii=False),
 }
+# Half the size, and each needs a repair, so that the reply is written anew.
+HUGE_IN_A_REPLY = {
+    "30 MiB string, one emoji": lambda: f'{{"Content":"{"a" * 30 * MIB}😀"}}',
+    "30 MiB of long numbers": lambda: '{"Any":[' + rows("7" * 4000, 30 * MIB) + "]}",
+    "a million keys": lambda: HUGE["a million keys"]().replace("any", "Any", 1),
+}
 
 
 def call_with(arguments):
@@ -168,8 +174,8 @@ def all_rows(folder):
     for name, case in CASES.items():
         yield f"daemon: {name}", lambda case=case: daemon(slow_call(case))
     yield "daemon: defaults and examples", lambda: daemon(slow_lints(folder))
-    for name in ("60 MiB string", "60 MiB of long numbers", "a million arrays", "a million keys"):
-        yield f"gateway: {name}", lambda name=name: in_gateway(folder, TOOL, HUGE[name]())
+    for name, arguments in HUGE_IN_A_REPLY.items():
+        yield f"gateway: {name}", lambda arguments=arguments: in_gateway(folder, TOOL, arguments())
     for name, case in CASES.items():
         yield f"gateway: {name}", functools.partial(gateway, case)
     yield "gateway: exponential pattern, 12 agents", lambda: gateway(CASES["exponential pattern"], 12)
