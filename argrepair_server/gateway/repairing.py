@@ -1,7 +1,4 @@
-"""One request with tools, from its first try upstream to the end of the agent's response.
-
-A reply is always judged in a thread: however short it is, its tools' schemas can make that slow.
-"""
+"""One request with tools, from its first try upstream to the end of the agent's response."""
 
 import asyncio
 import contextlib
@@ -29,7 +26,9 @@ _LAST_BYTES_SECONDS = 0.05
 
 
 class Repairing:
-    def __init__(self, outbound: Outbound, exchange: Exchange, upstream: Upstream, note: Note) -> None:
+    def __init__(self, outbound: Outbound, exchange: Exchange, upstream: Upstream, note: Note, quick: int) -> None:
+        """A reply of more than `quick` bytes is judged in a thread, since its tools' schemas may make that slow."""
+        self._quick = quick
         self._outbound, self._exchange, self._upstream, self._note = outbound, exchange, upstream, note
         self._observes = exchange.terms.observe
         self._stream = exchange.api.stream(exchange.asked)
@@ -83,7 +82,10 @@ class Repairing:
             raise Failure(status if status >= 400 else 502, f"the upstream answered with HTML and status {status}")
         if status == 200:
             with _harmless() if self._observes else contextlib.nullcontext():
-                step, repaired = await asyncio.to_thread(self._repair_whole, data)
+                is_quick = len(data) <= self._quick
+                step, repaired = (
+                    self._repair_whole(data) if is_quick else await asyncio.to_thread(self._repair_whole, data)
+                )
                 self._note_soon(step, data)
                 if step.again:
                     return step.again

@@ -113,7 +113,7 @@ class Gateway:
             tools = self._shelf.get(raw) or await asyncio.to_thread(self._shelf.compile, raw)
             exchange = self._exchange(api, asked, tools, model)
             note = functools.partial(self.journal.note, exchange, tools, model)
-            return Repairing(outbound, exchange, self._upstream, note)
+            return Repairing(outbound, exchange, self._upstream, note, tools.quick_bytes)
         except (ValueError, RecursionError) as error:
             why = str(error) if isinstance(error, ReplyError) else "the request's tools cannot be read"
             if not self._only_looks(model):

@@ -26,6 +26,8 @@ class Tools(NamedTuple):
     usable: bytes
     """The JSON of the definitions that were taken, with commas between."""
     size: int
+    quick_bytes: int
+    """A reply this small is judged quickly, whichever tool it calls."""
 
 
 class Shelf:
@@ -43,6 +45,7 @@ class Shelf:
         functions, registry = [with_defaults(tool, textLimits="pass") for tool in functions], Registry()
         rejected = dict(registry.register(functions).rejected)
         usable = encode([tool for tool in functions if name_of(tool) in registry.toolbox.by_name])[1:-1]
+        quick = min((tool.tool.quick_bytes for tool in registry.toolbox.by_name.values()), default=0)
         with self._lock:
-            tools = self._known[raw] = Tools(registry, others, rejected, usable, len(raw) + _OVERHEAD)
+            tools = self._known[raw] = Tools(registry, others, rejected, usable, len(raw) + _OVERHEAD, quick)
         return tools

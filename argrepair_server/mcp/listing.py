@@ -3,9 +3,7 @@
 import functools
 import json
 import math
-import re
 import time
-from typing import NamedTuple
 
 from ..syntax.values import Json
 from .judge import Listed
@@ -13,27 +11,12 @@ from .message import Message
 from .server import NoResult
 
 _MAX_PAGES = 1000
-_MAX_QUICK = 100_000
-"""The bytes of the arguments times those of the schema, which bound the work unless the schema has one of these."""
-_MAY_BE_SLOW = re.compile(r'"(?:pattern|patternProperties|unevaluated\w+|\$\w*[rR]ef)"')
-
-
-class _Compiled(NamedTuple):
-    listed: Listed
-    sizes: dict[str, int]
-    """Of the schemas that cannot be slow on a small call."""
 
 
 @functools.lru_cache(32)
-def _compile(server: str, definitions: str) -> _Compiled:
+def _compile(server: str, definitions: str) -> Listed:
     """Clients that are offered the same tools share them, and an unchanged list is not compiled again."""
-    tools = json.loads(definitions)
-    texts = {
-        str(tool.get("name")): json.dumps(tool.get("inputSchema", tool)) for tool in tools if isinstance(tool, dict)
-    }
-    return _Compiled(
-        Listed(server, tools), {name: len(text) for name, text in texts.items() if not _MAY_BE_SLOW.search(text)}
-    )
+    return Listed(server, json.loads(definitions))
 
 
 class Listing:
@@ -47,7 +30,7 @@ class Listing:
         self.cursor: str | None = None
         """Of the next page, while there is one."""
         self._cursors: set[str] = set()
-        self._compiled: _Compiled | None = None
+        self._compiled: Listed | None = None
 
     def add(self, answer: Message) -> None:
         """Raises NoResult."""
@@ -69,8 +52,9 @@ class Listing:
     def compiled(self, server: str) -> Listed:
         """On first use, since it may take long."""
         self._compiled = self._compiled or _compile(server, json.dumps([*self.by_name.values()]))
-        return self._compiled.listed
+        return self._compiled
 
     def is_quick(self, name: str, size: int) -> bool:
         """Whether arguments of this many bytes are sure to be judged too soon to be worth handing to a thread."""
-        return self._compiled is not None and self._compiled.sizes.get(name, math.inf) * size <= _MAX_QUICK
+        tool = self._compiled.registry.toolbox.by_name.get(name) if self._compiled else None
+        return tool is not None and size <= tool.tool.quick_bytes

@@ -19,6 +19,7 @@ from .messages import encode
 
 _MAX_WAITING = 256
 _MAX_WAITING_BYTES = 32 << 20
+_HEAD_START_SECONDS = 0.02
 _ANSWER_SECONDS = 10.0
 _RETRY_SECONDS = 10.0
 _PATIENCE_AT_EXIT = 5.0
@@ -69,11 +70,18 @@ class Reporter:
             self._workspace.record(outcome, report.model, self)
 
     def _run(self) -> None:
-        while report := self._waiting.get():
+        while report := self._next():
             # The first try may only find that the daemon has gone since the last call.
             was_connected = self._daemon is not None
             if not (self._send(report) or (was_connected and self._send(report))):
                 self.count_here(report)
+
+    def _next(self) -> Report | None:
+        was_idle, report = self._waiting.empty(), self._waiting.get()
+        if was_idle and report:
+            # Its call is still on its way, and should not have to share the GIL and a core with the telling.
+            time.sleep(_HEAD_START_SECONDS)
+        return report
 
     def _send(self, report: Report) -> bool:
         try:

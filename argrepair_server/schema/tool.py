@@ -14,6 +14,9 @@ from .parts import Parts
 from .verdict import NO_LEEWAY, Leeway
 
 MAX_SCHEMA_BYTES = 4 << 20
+_MAX_QUICK = 250_000
+"""The bytes of a call times those of the schema, which bound the work unless the schema has one of these."""
+_MAY_BE_SLOW = (b'"pattern', b'"unevaluated', b'ref"', b'Ref"')
 
 
 class Tool:
@@ -23,6 +26,8 @@ class Tool:
         self.name, schema, self.entry, gemini = read_definition(definition)
         text = dumps(schema).encode(errors="replace")
         self.fingerprint = hash(text)
+        self.quick_bytes = 0 if any(word in text for word in _MAY_BE_SLOW) else _MAX_QUICK // len(text)
+        """A call this small is sure to be judged too soon to be worth handing to a thread."""
         if len(text) > MAX_SCHEMA_BYTES:
             raise ToolError(f"the schema is over the limit of {MAX_SCHEMA_BYTES >> 20} MiB")
         try:

@@ -2,11 +2,14 @@
 
 import asyncio
 import contextlib
+import functools
 import os
 import ssl
 import urllib.request
 from collections.abc import AsyncIterator
-from types import SimpleNamespace
+from contextvars import ContextVar
+from typing import Any
+from weakref import WeakSet
 
 import aiohttp
 from multidict import CIMultiDict, MultiMapping
@@ -21,6 +24,7 @@ _HOP_BY_HOP = frozenset(
     ("connection", "keep-alive", "proxy-authenticate", "proxy-authorization", "proxy-connection", "te", "trailer")
 ) | {"transfer-encoding", "upgrade", "host", "expect"}
 _NOT_CONNECTED = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.ClientHttpProxyError)
+_FITS_THE_SOCKET = 16 << 10
 _CONNECT_SECONDS = 30.0
 # llama.cpp and vLLM close an idle connection after 5 seconds, and a request that is sent just then is lost.
 _IDLE_SECONDS = 4.0
@@ -47,18 +51,32 @@ def proxy_for(url: URL) -> URL | None:
     return proxy
 
 
-async def _note_kept_connection(_session: object, context: SimpleNamespace, _params: object) -> None:
-    context.trace_request_ctx.is_on_kept_connection = True
+_IS_ON_KEPT_CONNECTION = ContextVar("is_on_kept_connection", default=False)
+
+
+class _Connector(aiohttp.TCPConnector):
+    """Notes when it gives out a connection again. aiohttp's tracing would too, at 0.1 ms a request."""
+
+    def __init__(self) -> None:
+        super().__init__(limit=0, keepalive_timeout=_IDLE_SECONDS)
+        self._used: WeakSet[Any] = WeakSet()
+
+    async def connect(self, *arguments: Any, **options: Any) -> aiohttp.connector.Connection:
+        _IS_ON_KEPT_CONNECTION.set(False)
+        connection = await super().connect(*arguments, **options)
+        _IS_ON_KEPT_CONNECTION.set(connection.protocol in self._used)
+        self._used.add(connection.protocol)
+        return connection
 
 
 class Upstream:
     def __init__(self, url: URL, proxy: URL | None, seconds: float | None, *, resends: bool) -> None:
         """`seconds` is the longest silence. Unless it `resends`, no request can reach the server twice."""
         self._origin, self._proxy, self._seconds = str(url.origin()), proxy, seconds
-        tracing = aiohttp.TraceConfig()
-        tracing.on_connection_reuseconn.append(_note_kept_connection)
+        self._resends = resends
+        self._url = functools.lru_cache(16)(lambda target: URL(self._origin + target, encoded=True))
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=_IDLE_SECONDS),
+            connector=_Connector(),
             cookie_jar=aiohttp.DummyCookieJar(),
             skip_auto_headers=("User-Agent", "Accept", "Accept-Encoding", "Content-Type"),
             timeout=aiohttp.ClientTimeout(
@@ -66,7 +84,6 @@ class Upstream:
             ),
             max_field_size=MAX_HEADER,
             read_bufsize=64 << 10,
-            trace_configs=[tracing] if resends else [],
         )
 
     async def close(self) -> None:
@@ -80,10 +97,11 @@ class Upstream:
 
         Raises Failure, also for what goes wrong in reading the answer.
         """
-        url, answer = URL(self._origin + target, encoded=True), None
+        url, answer = self._url(target), None
         try:
             # aiohttp times the silence only once the body is sent, which a stuck upstream never lets a large one be.
-            async with asyncio.timeout(self._seconds if isinstance(body, bytes) else None):
+            is_large = isinstance(body, bytes) and len(body) > _FITS_THE_SOCKET
+            async with asyncio.timeout(self._seconds) if is_large else contextlib.nullcontext():
                 answer = await self._request(method, url, headers, body, decodes)
             async with answer:
                 yield answer
@@ -96,7 +114,6 @@ class Upstream:
         self, method: str, url: URL, headers: CIMultiDict[str], body: object, decodes: bool
     ) -> aiohttp.ClientResponse:
         while True:
-            attempt = SimpleNamespace(is_on_kept_connection=False)
             try:
                 return await self._session.request(
                     method,
@@ -106,11 +123,10 @@ class Upstream:
                     allow_redirects=False,
                     auto_decompress=decodes,
                     proxy=self._proxy,
-                    trace_request_ctx=attempt,
                 )
             except (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError):
                 # llama.cpp closes a connection just after a stream, though it said that it would keep it.
-                if not (attempt.is_on_kept_connection and isinstance(body, bytes)):
+                if not (self._resends and _IS_ON_KEPT_CONNECTION.get() and isinstance(body, bytes)):
                     raise
 
     def _failure(self, error: Exception, *, has_answered: bool) -> Failure:
