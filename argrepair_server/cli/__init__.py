@@ -21,7 +21,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     # `check -- FILE` names files, so what follows is a command only if it starts with something that can be run.
     at = argv.index("--") + 1 if argv[:1] == ["check"] and "--" in argv[:-1] else None
     has_server = at is not None and _is_program(argv[at])
-    options = make_parser().parse_args(argv[:at] if has_server else argv)
+    options = make_parser(argv[0] if argv else None).parse_args(argv[:at] if has_server else argv)
     if options.command == "check":
         options.server = argv[at:] if has_server else []
     elif "server" in options:
@@ -40,7 +40,7 @@ def _is_program(name: str) -> bool:
 def main(argv: Sequence[str] | None = None) -> int:
     # Compiled tools and imports are many lasting objects. At Python's default, the collector goes over them so often
     # that ten times the tools take up to twenty times as long.
-    gc.set_threshold(20_000)
+    gc.set_threshold(50_000)
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="backslashreplace")

@@ -24,13 +24,15 @@ class _Commands:
         return sub
 
 
-def make_parser() -> Parser:
+def make_parser(command: str | None = None) -> Parser:
+    """An agent waits for `serve` to start, so that one is spared the other commands' flags."""
     parser = Parser(
         prog="argrepair", description="Repair a model's nearly right tool calls, and refuse those with two readings."
     )
     parser.add_argument("--version", action="version", version=f"argrepair {__version__}")
     commands = _Commands(parser)
-    for add in (_gateway, _mcp, _serve, _repair, _check, _replay, _stats, _explain, _daemons):
+    every = (_gateway, _mcp, _serve, _repair, _check, _replay, _stats, _explain, _daemons)
+    for add in (_serve,) if command == "serve" else every:
         add(commands)
     return parser
 

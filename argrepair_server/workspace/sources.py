@@ -1,9 +1,9 @@
 """The tools that agents and proxies have sent, kept after they have gone so that editors can lint them."""
 
 import threading
-from dataclasses import dataclass
 
 from cachetools import FIFOCache
+from msgspec import Struct
 
 from ..policy.entry import Location, of_server, read_location
 from ..schema.errors import ToolError
@@ -14,8 +14,7 @@ _MAX_CHARACTERS = 32 << 20
 _MAX_TOOLS = 2000
 
 
-@dataclass(frozen=True, eq=False)
-class SourceTool:
+class SourceTool(Struct, frozen=True, eq=False, weakref=True):
     name: str
     server: str | None
     location: Location | None

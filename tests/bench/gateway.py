@@ -25,7 +25,7 @@ from .timing import medians
 ROUNDS, EACH = 20, 10
 STREAMS = 500
 GOAL_SECONDS, GOAL_MEGABYTES = 0.001, 200
-# Agents' requests do not come back to back, and the daemon is told of a call in between.
+# Long enough for a core to go idle, after which every process is slower.
 PAUSE_SECONDS = 0.002
 LAST_CHUNK = b"0\r\n\r\n"
 
@@ -45,10 +45,10 @@ def peer(*arguments):
             process.kill()
 
 
-def request(kind, tools=10, history=4_000):
+def request(kind, tools=10, history=4_000, **of_path):
     """`kind` tells the upstream what to answer. `history` is in bytes."""
     properties = {
-        "path": {"type": "string", "description": "The file, relative to the root of the workspace."},
+        "path": {"type": "string", "description": "The file, relative to the root of the workspace.", **of_path},
         "limit": {"type": "integer", "minimum": 1, "description": "How many lines to take at most."},
         "mode": {"enum": ["read", "write", "append"], "description": "What to do with the file."},
     }
@@ -77,7 +77,7 @@ def receive(connection, wanted, data=b""):
     return data
 
 
-def exchanges(side, sent, timed_until, ending, _round):
+def exchanges(side, sent, timed_until, ending, pause, _round):
     times = []
     with socket.create_connection(("127.0.0.1", side.port), timeout=30) as connection:
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -87,7 +87,7 @@ def exchanges(side, sent, timed_until, ending, _round):
             data = receive(connection, timed_until)
             times.append(time.perf_counter() - start)
             receive(connection, ending, data)
-            time.sleep(PAUSE_SECONDS)
+            time.sleep(pause)
     return times[1:]  # the first has to connect
 
 
@@ -97,9 +97,9 @@ def processor_seconds(side):
     return sum(int((task / "schedstat").read_text().split()[0]) for task in tasks) / 1e9
 
 
-def time_added(sides, work, sent, timed_until, ending=b"", *, has_goal=True):
+def time_added(sides, work, sent, timed_until, ending=b"", *, pause=0, has_goal=True):
     before = {name: processor_seconds(side) for name, side in sides.items()}
-    turns = {name: functools.partial(exchanges, side, sent, timed_until, ending) for name, side in sides.items()}
+    turns = {name: functools.partial(exchanges, side, sent, timed_until, ending, pause) for name, side in sides.items()}
     times, cells = medians(turns, ROUNDS), []
     for name in ("relay", "gateway"):
         used = (processor_seconds(sides[name]) - before[name]) / ((ROUNDS + 1) * (EACH + 1))
@@ -155,14 +155,21 @@ def main():
             sides = {"direct": direct, "relay": relay, "gateway": Side(gateway.port, gateway.process.pid)}
             print("Medians. In brackets is the processor time of the process in the middle, without the daemon's.\n")
             heading("Work", "Direct", "Plain relay", "Gateway", "Goal")
-            time_added(sides, "Prose, with 10 tools and 4 kB of history", request("prose"), WHOLE["prose"])
-            time_added(sides, "A clean call, with the same", request("call"), WHOLE["call"])
-            time_added(sides, "The first token of a stream, with the same", request("short"), WORDS[0], LAST_CHUNK)
+            rows = [
+                ("Prose, with 10 tools and 4 kB of history", request("prose"), WHOLE["prose"]),
+                ("A clean call, with the same", request("call"), WHOLE["call"]),
+                ("A clean call to a tool with a pattern", request("call", pattern="^[^*]+$"), WHOLE["call"]),
+                ("The first token of a stream", request("short"), WORDS[0], LAST_CHUNK),
+            ]
+            for row in rows:
+                time_added(sides, *row)
+            for work, *row in rows:
+                time_added(sides, f"{work}, after a pause", *row, pause=PAUSE_SECONDS)
             memory(sides)
             large = request("call", tools=200, history=1_000_000)
             time_added(sides, "A clean call, with 200 tools and 1 MB of history", large, WHOLE["call"], has_goal=False)
         rows = json.loads(run("stats", "--json", "--root", gateway.root, env=gateway.env).stdout)["counters"]
-        assert [(row["status"], row["count"]) for row in rows] == [("clean", 2 * (ROUNDS + 1) * (EACH + 1))], rows
+        assert [(row["status"], row["count"]) for row in rows] == [("clean", 5 * (ROUNDS + 1) * (EACH + 1))], rows
 
 
 if __name__ == "__main__":
