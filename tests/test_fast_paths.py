@@ -4,6 +4,7 @@ import json
 from unittest import mock
 
 import json5
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -79,6 +80,7 @@ def reading_of(text, options):
     st.sampled_from(["}", ",}", ", }\n", "", "}}", "} it's", '} "', "}```", f"}} {PADDING}'"]),
     st.booleans(),
 )
+@pytest.mark.extended
 def test_text_is_read_the_same_without_them(start, members, comma, end, guesses):
     text = start + comma.join(map("".join, members)) + end
     options = Options(add_final_brace=guesses, keep_mixed_escapes=guesses)
@@ -87,6 +89,7 @@ def test_text_is_read_the_same_without_them(start, members, comma, end, guesses)
         assert fast == reading_of(text, options)
 
 
+@pytest.mark.extended
 def test_a_long_string_is_read_the_same_without_them():
     pieces = st.sampled_from(
         ["", "é", "😀", "\ud800", "\\ud800", "\\ud83d\\ude00", '\\"', "\\\\", "\\d", '"', "\n", "\x7f"]

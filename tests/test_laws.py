@@ -274,6 +274,7 @@ def test_law_holds(law):
     ("law", "damage"),
     [*LAWS.items(), (nothing_meant_is_ignored, pass_any_key), (nothing_meant_is_ignored, unwrap_any_key)],
 )
+@pytest.mark.extended
 def test_law_is_seen_to_break(law, damage, monkeypatch):
     damage(monkeypatch)
     with pytest.raises(AssertionError):

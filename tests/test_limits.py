@@ -42,6 +42,7 @@ def first_problem(result):
     return result["problems"][0]["code"]
 
 
+@pytest.mark.extended
 def test_a_message_is_read_up_to_the_limit_and_not_a_byte_past_it(capped):
     room = 64 * MIB - len(request_with('{"content":""}'))
     assert len(answer(capped, '{"content":"' + "a" * room + '"}')["result"]["arguments"]["content"]) == room
@@ -76,6 +77,7 @@ def test_the_longest_integers_come_back_exactly(capped):
     assert result["arguments"] == {"any": numbers, "id": numbers[0]}
 
 
+@pytest.mark.extended
 def test_a_message_full_of_tiny_objects_is_refused_by_name(capped):
     result = answer(capped, '{"any":[' + "{}," * (21 * MIB) + "{}]}")["result"]
     assert first_problem(result) == "too-large" and "1,000,000 values" in result["error"]
@@ -92,6 +94,7 @@ def test_a_schema_past_a_limit_is_rejected_by_name(capped):
         assert limit in rejected["message"]
 
 
+@pytest.mark.extended
 def test_the_tool_after_ten_thousand_is_rejected_by_name(capped):
     tools = [tool(obj(path=STRING), f"tool{number}") for number in range(10_000)]
     result = capped.request("repair/registerTools", {"tools": tools})
@@ -120,6 +123,7 @@ def test_a_recursive_union(capped, keyword):
     assert first_problem(capped.call("u", value)) in ("invalid", "too-large")
 
 
+@pytest.mark.extended
 def test_fifty_thousand_unknown_keys(capped):
     arguments = {f"unknown{number}": "a" for number in range(50_000)}
     passed = capped.call("t", {**arguments, "id": 1})
@@ -130,6 +134,7 @@ def test_fifty_thousand_unknown_keys(capped):
 
 
 @pytest.mark.parametrize("marks", [['"', "'", '" ', "“"], ["{", "}", "{}", "}{"]], ids=["quotes", "braces"])
+@pytest.mark.extended
 def test_two_hundred_thousand_strays(capped, marks):
     for strays in (mark * 200_000 for mark in marks):
         for text, only_reading in [

@@ -187,7 +187,7 @@ def test_a_function_that_gives_no_schema_is_named():
         Tool(lambda: None)
 
 
-def test_a_refusal_shows_at_the_function(root, spawn):
+def test_a_refusal_shows_at_the_parameter(root, spawn):
     editor = spawn("--shared")
     editor.initialize()
     with Client(root=root) as client:
@@ -195,7 +195,7 @@ def test_a_refusal_shows_at_the_function(root, spawn):
     (diagnostic,) = editor.diagnostics(bool, Path(__file__).resolve().as_uri())["diagnostics"]
     start, end = diagnostic["range"]["start"], diagnostic["range"]["end"]
     line = Path(__file__).read_text().splitlines()[start["line"]]
-    assert (line[: start["character"]], line[start["character"] : end["character"]]) == ("def ", "decorated")
+    assert (line[: start["character"]], line[start["character"] : end["character"]]) == ("def decorated(", "path")
 
 
 def test_the_recipes_in_the_docs(root, spawn, monkeypatch):

@@ -67,6 +67,7 @@ def test_unsaved_text_changes_only_the_editors_own_connection(spawn, path, root)
     ],
     ids=["tools", "settings", "calls"],
 )
+@pytest.mark.extended
 def test_every_prefix_gets_an_answer(editor, root, state, name, text):
     (root / "tools.json").write_text(json.dumps(WRITE))
     path = root / name

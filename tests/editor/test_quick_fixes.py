@@ -90,6 +90,7 @@ for _ in sys.stdin:
 '''
 
 
+@pytest.mark.extended
 def test_a_langchain_agent_in_a_subfolder_and_a_proxy_in_a_bare_environment(editor, root, state):
     source = root / "app" / "agent.py"
     source.parent.mkdir()

@@ -457,6 +457,7 @@ def test_the_proxy_and_certificate_variables_apply(authority, tmp_path):
             assert status == 502 and "self-signed" in message and "SSL_CERT_FILE" in message and proxy.waiting.empty()
 
 
+@pytest.mark.extended
 def test_a_plain_upstream_is_reached_through_its_proxy(upstream, tmp_path):
     with (
         RawUpstream() as proxy,

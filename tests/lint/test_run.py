@@ -1,5 +1,6 @@
 """What holds for any definition, however broken."""
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -114,6 +115,7 @@ def test_unions_that_multiply():
     check_promises({"name": "t", "inputSchema": {"type": "object", "allOf": unions}}, ("openai-strict",))
 
 
+@pytest.mark.extended
 def test_a_long_chain_of_references():
     chain = {str(n): {"anyOf": [{"$ref": f"#/$defs/{n + 1}"}]} for n in range(400)} | {"400": {}}
     schema = {"properties": {"a": {"$ref": "#/$defs/0", "description": "A."}}, "$defs": chain}

@@ -38,6 +38,7 @@ def texts(result):
 
 
 @pytest.mark.parametrize("mode", ["legacy", "auto"])
+@pytest.mark.extended
 def test_a_python_server_in_either_era(proxy, mode):
     repaired, refused, clean = call(
         [*proxy, "--", *PYTHON_SERVER],
@@ -68,6 +69,7 @@ def test_dry_run_leaves_the_file_alone_where_without_the_proxy_it_is_edited(prox
     ("server", "name"),
     [(PYTHON_SERVER, "delete_file"), pytest.param([FILESYSTEM, "."], "get_file_info", marks=needs_node)],
 )
+@pytest.mark.extended
 def test_a_snapshot_is_a_tool_file(root, server, name):
     (root / "tools.json").write_text(run("snapshot", "--", *server, cwd=root).stdout, encoding="utf-8")
     assert json.loads(run("repair", name, "{file: 'a'}", cwd=root).stdout) == {"path": "a"}
@@ -81,6 +83,7 @@ def test_a_snapshot_is_a_tool_file(root, server, name):
     ],
     ids=["fastmcp", "zod"],
 )
+@pytest.mark.extended
 def test_no_call_that_the_server_takes_is_refused_for_a_pattern_or_a_length(proxy, server, own):
     sent = [own, {"word": "José"}, {"short": " ab "}, {"colours": ["#FF0000"]}, {"word": "no good"}]
     calls = [("echo", arguments) for arguments in sent]
@@ -122,6 +125,7 @@ def test_one_tool_can_be_switched_off(proxy, root):
     assert list(map(texts, call([*proxy, "--", *PYTHON_SERVER], *calls))) == [["deleted a 0"], ["deleted a 1"]]
 
 
+@pytest.mark.extended
 def test_the_recipe_in_the_docs(root, spawn):
     recipe = re.search(r"```json\n(.*?)```", (PROJECT / "docs" / "mcp.md").read_text(), re.DOTALL)[1]
     real = {

@@ -73,6 +73,7 @@ def test_a_newcomers_tool_of_the_same_name_counts_once_the_first_agent_has_gone(
     editor.diagnostics(lambda found: [item["code"] for item in found] == ["unknown-tool"])
 
 
+@pytest.mark.extended
 def test_twenty_relays_share_one_daemon_and_a_killed_one_is_replaced(spawn, join, root):
     relays = [spawn("--shared") for _ in range(20)]
     assert all(relay.call("write", {"path": "a"}, tool=WRITE)["status"] == "clean" for relay in relays)
@@ -165,6 +166,7 @@ def test_many_clients_may_use_one_files_tools_at_once(join, root):
     assert results == [[1]] * 240
 
 
+@pytest.mark.extended
 def test_a_flood_is_bounded_and_coalesced(join):
     editor, agent = join(), join()
     editor.initialize()
@@ -236,6 +238,7 @@ except PermissionError:
         run("stop", "--all", env=env)
 
 
+@pytest.mark.extended
 def test_a_daemon_ends_when_idle_but_not_while_it_has_a_client(join, root, state):
     assert run("daemon", "--root", root, "--idle", "3").returncode == 0
     client = join()

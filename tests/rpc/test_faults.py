@@ -101,6 +101,7 @@ def test_a_client_killed_anywhere_in_a_frame_leaves_no_call_behind(join):
     assert counted(other) == 1 and is_served(other) and daemon()["pid"] == pid
 
 
+@pytest.mark.extended
 def test_fifty_clients_at_once_each_get_their_own_answers(join):
     clients = [join() for _ in range(50)]
 
@@ -139,6 +140,7 @@ def saved(folder):
 
 
 @pytest.mark.parametrize("earlier_calls", [0, 1], ids=["from-the-start", "later"])
+@pytest.mark.extended
 def test_a_full_disk_stops_no_repair_and_loses_no_count(join, small_disk, earlier_calls):
     if earlier_calls:
         assert is_served(join())

@@ -32,6 +32,7 @@ def daemons(command=OURS):
     return json.loads(run("status", "--json", command=command).stdout)["daemons"]
 
 
+@pytest.mark.extended
 def test_the_same_code_shares_a_daemon_and_changed_code_gets_a_new_one(spawn, tmp_path):
     here, there = install(tmp_path / "here"), install(tmp_path / "there")
     package = tmp_path / "there" / "argrepair_server"
@@ -57,6 +58,7 @@ def test_the_same_code_shares_a_daemon_and_changed_code_gets_a_new_one(spawn, tm
     assert run("status", command=there).stdout.count(f"which is {new['build']}, do not use it") == 1
 
 
+@pytest.mark.extended
 def test_a_daemon_without_clients_ends_when_its_files_change_and_leaves_nothing(root, state, tmp_path, spawn):
     command = install(tmp_path / "here")
     package = tmp_path / "here" / "argrepair_server"
@@ -67,6 +69,7 @@ def test_a_daemon_without_clients_ends_when_its_files_change_and_leaves_nothing(
     eventually(lambda: not any((state / "run").iterdir()))
 
 
+@pytest.mark.extended
 def test_an_upgrade_from_the_last_release(spawn, root, tmp_path):
     released = released_command(tmp_path / "released")
     old = spawn("--shared", command=released)

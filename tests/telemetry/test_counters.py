@@ -104,6 +104,7 @@ def later_format(path):
     ],
     ids=["junk", "bad-page", "later-format"],
 )
+@pytest.mark.extended
 def test_a_file_that_cannot_be_used_is_left_alone_and_stops_no_repair(spawn, root, state, damage, words):
     earlier = spawn()
     make_calls(earlier)
@@ -122,6 +123,7 @@ def test_a_file_that_cannot_be_used_is_left_alone_and_stops_no_repair(spawn, roo
 
 
 @pytest.mark.parametrize("flags", [(), ("--shared",)])
+@pytest.mark.extended
 def test_a_read_only_state_folder_stops_no_repair(spawn, open_folder, flags):
     (open_folder / "state").mkdir(mode=0o555)
     env = {**os.environ, "ARGREPAIR_STATE_DIR": str(open_folder / "state")}
@@ -134,6 +136,7 @@ def test_a_read_only_state_folder_stops_no_repair(spawn, open_folder, flags):
     assert "Permission denied" in said and ("serving in this process" in said) == bool(flags)
 
 
+@pytest.mark.extended
 def test_ever_new_names_fill_neither_memory_nor_the_file_and_the_total_stays_right(tmp_path, spawn, monkeypatch):
     server, calls = spawn(), 3 * counters.MAX_IN_MEMORY
     params = ({"name": f"tool{index}", "model": f"m{index}\ud83d"} for index in range(calls))

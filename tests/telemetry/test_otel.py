@@ -54,6 +54,7 @@ def rows(request, name="argrepair.calls"):
 
 
 @pytest.mark.parametrize("flags", [(), ("--shared",)])
+@pytest.mark.extended
 def test_the_same_counters_are_exported_while_the_server_runs(spawn, receiver, flags):
     server = spawn(
         *flags, env=environment(receiver.server_port, OTEL_METRIC_EXPORT_INTERVAL="50", OTEL_SERVICE_NAME="a")
@@ -122,6 +123,7 @@ def test_export_can_be_turned_off(spawn, receiver, root, switch):
     assert server.finish() == 0 and receiver.received == []
 
 
+@pytest.mark.extended
 def test_a_collector_that_never_answers_holds_up_nothing(spawn):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         server = spawn(env=environment(silent.getsockname()[1], OTEL_EXPORTER_OTLP_TIMEOUT="600"))

@@ -67,7 +67,7 @@ def test_items_that_fail_alike_leave_room_for_the_other_problems():
     assert "rows[].n has this problem in 89 more places" in result.error and "id is required" in result.error
 
 
-@pytest.mark.parametrize("keys", [50, 50_000])
+@pytest.mark.parametrize("keys", [50, pytest.param(50_000, marks=pytest.mark.extended)])
 def test_the_error_fits_however_much_is_wrong(keys):
     schema = obj(closed=True, **{f"property_{index}": {"enum": ["x" * 300]} for index in range(300)})
     error = result_of(schema, {f"{index}{'k' * 300}": 1 for index in range(keys)}).error

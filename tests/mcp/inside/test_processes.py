@@ -25,6 +25,7 @@ def test_every_recipe_is_run():
 
 
 @pytest.mark.parametrize("name", RECIPES)
+@pytest.mark.extended
 def test_the_recipe_repairs_a_call_and_an_editor_gets_its_refusal_at_the_function(name, root, spawn):
     async def session():
         env = {"ARGREPAIR_STATE_DIR": os.environ["ARGREPAIR_STATE_DIR"], "FASTMCP_CHECK_FOR_UPDATES": "off"}
