@@ -37,9 +37,9 @@ def edit(cases):
             editor = Editor(client)
             editor.type(path, opened)
             for number, tool in zip(range(EDITS), itertools.cycle(tools)):
-                # A lint names the first unused definitions, which shows that the answer is about this edit.
+                # A lint names a required key that is no property, which shows that the answer is about this edit.
                 name, schema = f"added{number:02}", tool["inputSchema"]
-                schema["$defs"] = {name: {"type": "string"}, **schema.get("$defs", {})}
+                schema["required"] = [name, *schema.get("required", [])]
                 seconds, diagnostics = timed(editor.type, path, written(tools))
                 assert any(name in item["message"] for item in diagnostics), name
                 times.append(seconds)
