@@ -47,7 +47,10 @@ _EXAMPLE = regex(
     r"|\b(?:format|syntax|pattern) is\b[^.]*"
     r"|\b(?:looks?|written|goes) (?:something )?(?:like|as follows)(?: this| so| the following)?"
     r"|\b(?:would|could|might) (?:be|look|send|call|use|write|run|emit)\b[^.]*"
-    r"|\b(?:never|do not|don't) (?:run|call|send)(?: this)?)[:,]\Z"
+    r"|\b(?:never|do not|don't) (?:run|call|send))[:,]\Z"
+    # These need an object, since "Let me see why it won't run:" leads to a call that is meant.
+    r"|\b(?:never|not|\w+n['’]t|cannot|not going to|refuse to) (?:run|call|send|execute)"
+    r" (?:this|these|the following|(?:some|any)thing like(?: this)?)(?: calls?| commands?)?[:,]?\Z"
 )
 
 

@@ -97,10 +97,17 @@ def test_a_quoted_or_explained_call_is_prose(form):
         f"You said:\n{quoted}",
         f"The page has this in it:\n{call}\n\nI have not run it.",
         f"For example:\n{call}",
+        f"I won't run this command:\n{call}",
+        f"Never send something like\n{call}",
         f"<think>\n{call}\nNo.</think>It is done.",
         f"Maybe\n{call}\n</think>It is done.",
     ):
         assert run([text])[1:] == (text, [])
+
+
+def test_a_negation_about_something_else_leads_to_a_call():
+    call = FORMS["hermes"](CALLS[:1])
+    assert run([f"Let me see why it won't run:\n{call}"])[2] == run([call])[2] != []
 
 
 @given(st.lists(st.sampled_from([*MARKERS, "save", "<", "[", "{", "Action: ", ". "]), max_size=12), st.data())

@@ -5,7 +5,7 @@ import re
 from ....policy.policy import Policy
 from ....policy.posture import Posture
 from ....schema.node import Node
-from ....syntax.names import case_may_matter, fold
+from ....syntax.names import fold, meant_despite_case
 from ....syntax.patterns import regex
 from ...core.effects import Change, Effects, Rewrite
 from ...core.place import spell
@@ -88,7 +88,10 @@ def _matches(policy: Policy, key: str, node: Node) -> Matches:
     found: Matches = {name: rule for rule in rules for name in rule.targets(key, node)}
     # `minimal` has no near-miss check, so there a key that is not renamed would pass unheeded.
     if policy.posture > Posture.MINIMAL:
-        return {name: rule for name, rule in found.items() if rule is not KeySpelling or not case_may_matter(key, name)}
+        spellings = [name for name, rule in found.items() if rule is KeySpelling]
+        meant = meant_despite_case(key, spellings)
+        if meant != spellings:
+            return dict.fromkeys(meant, KeySpelling)
     return found
 
 

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from ....schema.node import Node
 from ....syntax.errors import MAX_DIGITS, ReadError
-from ....syntax.names import case_may_matter
+from ....syntax.names import meant_despite_case
 from ....syntax.patterns import regex
 from ....syntax.values import Json, read_float, read_integer
 from ...core.site import Site
@@ -107,8 +107,8 @@ class EnumSpelling(Reading, name="enum-spelling"):
             bare = bare[1:-1].strip() if len(bare) > 2 and bare[0] == bare[-1] and bare[0] in "\"'`" else bare
             found = site.node.members_spelt_like(text) or (site.node.members_spelt_like(bare) if bare else [])
             found = found or _in_other_number(bare, site.node)
-            for member in [bare] if bare != text and bare in found else found:
-                if member != site.value and not case_may_matter(bare, member):
+            for member in [bare] if bare != text and bare in found else meant_despite_case(bare, found):
+                if member != site.value:
                     yield member
 
 
