@@ -20,6 +20,7 @@ _DOUBT = regex(
     r"|instead of|except|exclud\w++|only if|if you|if the user|(?:would|could|might) (?:be|look|send|call|use|run)"
     r"|(?:for|an) example|example\s*+:|e\.g|hypothetical\w*+|wrong|incorrect"
     r"|but|(?:keep|leave)(?! (?:it|this|things)\b)|skip|ignore|apart from|other than"
+    r"|previously|last time|(?:once|after|when|until) (?:you|the user|approv\w++|confirm\w++)|awaiting"
     r"|dry[ _\-]?run|simulat\w++|preview\w*+|without"
     r"|placeholder|todo|fixme|tbd|etc|omitted|elided|truncated|and so on|the (?:rest|other|others|remaining)"
     r"|\d++ more|more (?:here|items|below)|fill (?:in|this)|replace (?:this |it )?with|the actual|goes here)\b"
