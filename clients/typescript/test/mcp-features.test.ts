@@ -123,7 +123,7 @@ test("a call that is cancelled while it is judged does not run", async () => {
   assert.deepEqual(ran, ["b"]);
 });
 
-test("in version 1, a refused call with task gets a failed task, and a repaired one has its note", async (t) => {
+test("in version 1, a refused call with task gets a task that holds the refusal, and a repaired one has its note", async (t) => {
   const taskStore = new Store1();
   t.after(() => taskStore.cleanup());
   const capabilities = { tasks: { requests: { tools: { call: {} } } } };
