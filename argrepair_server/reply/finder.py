@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from ..cascade.core.toolbox import Toolbox
 from ..schema.cached import cached
+from ..syntax import languages
 from ..syntax.errors import ReadError
 from ..syntax.markup import END_TOKEN
 from ..syntax.patterns import regex
@@ -51,6 +52,7 @@ _EXAMPLE = regex(
     # These need an object, since "Let me see why it won't run:" leads to a call that is meant.
     r"|\b(?:never|not|\w+n['’]t|cannot|not going to|refuse to) (?:run|call|send|execute)"
     r" (?:this|these|the following|(?:some|any)thing like(?: this)?)(?: calls?| commands?)?[:,]?\Z"
+    f"|{languages.NOT_A_CALL}"
 )
 
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from ....policy.policy import Policy
 from ....schema.node import Node
+from ....syntax import languages
 from ....syntax.blob import Blob
 from ....syntax.errors import ReadError
 from ....syntax.names import fold, split_words, stem, stems
@@ -24,6 +25,7 @@ _DOUBT = regex(
     r"|dry[ _\-]?run|simulat\w++|preview\w*+|without"
     r"|placeholder|todo|fixme|tbd|etc|omitted|elided|truncated|and so on|the (?:rest|other|others|remaining)"
     r"|\d++ more|more (?:here|items|below)|fill (?:in|this)|replace (?:this |it )?with|the actual|goes here)\b"
+    f"|{languages.DOUBT}"
 )
 # Any lead-in may have these, whatever the tool's properties are called.
 _STOCK_WORDS = SMALL_WORDS | stems("here are arguments args parameters params input call tool function json object")
