@@ -103,13 +103,16 @@ def test_the_tool_after_ten_thousand_is_rejected_by_name(capped):
     assert first_problem(capped.call("tool_x", {})) == "unknown-tool"
 
 
-@pytest.mark.parametrize("pattern", ["^(a+)+$", r"^(?=a)(a+)+\1$"], ids=["plain", "needs-backtracking"])
-def test_a_backtracking_pattern(capped, pattern):
+# Some releases of the regex package finish the second in time, and others run out of it.
+@pytest.mark.parametrize(
+    ("pattern", "or_else"), [("^(a+)+$", None), (r"^(?=a)(a+)+\1$", "too-large")], ids=["plain", "needs-backtracking"]
+)
+def test_a_backtracking_pattern(capped, pattern, or_else):
     schema = {**obj(v={"type": "string", "pattern": pattern}, closed=True), "patternProperties": {pattern: {}}}
     capped.register(tool(schema, "p"))
     text = "a" * 5000 + "!"
-    assert first_problem(capped.call("p", {"v": text})) == "invalid"
-    assert first_problem(capped.call("p", {text: 1})) == "unknown-key"
+    assert first_problem(capped.call("p", {"v": text})) in ("invalid", or_else)
+    assert first_problem(capped.call("p", {text: 1})) in ("unknown-key", or_else)
 
 
 @pytest.mark.parametrize("keyword", ["anyOf", "oneOf"])

@@ -13,7 +13,7 @@ from argrepair_server.schema.bounded.respell import respell
 from argrepair_server.schema.errors import ToolError
 
 ATOMS = r"""a b A é - . \. \d \D \w \W \s \S \n \x41 \u00e9 \u{1F600} \cJ \0 \p{L} \P{Lu} \pN [ab] [^a] [a-c\d] [^\s]
-[\W_] [\S\s] [^\D] []a] [a[] [a&&b] [\b] [\]\\] [+--] [\u{41}-\x{5a}] [[:alpha:]] \/""".split()
+[\W_] [\S\s] [^\D] []a] [] [^] [^]] [a[] [a&&b] [\b] [\]\\] [+--] [\u{41}-\x{5a}] [[:alpha:]] \/""".split()
 MARKS = r"^ $ \A \z".split()
 OPENINGS = "( (?: (?m: (?s:".split()
 REPEATS = ["", "", "", *"* + ? *? {2} {1,2} {0,}".split()]

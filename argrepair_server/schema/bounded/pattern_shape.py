@@ -8,7 +8,7 @@ from ...syntax.patterns import regex
 
 # A closing bracket is optional, or each of many unclosed ones would be searched for to the end.
 TOKEN = regex(
-    r"""(?P<set>\[\^?\]?(?:\\.|[^\]\\])*+\]?)
+    r"""(?P<set>\[(?:\\.|[^\]\\])*+\]?)
     |(?P<escape>\\(?:[pPux]\{[^}]*\}?|u\w{4}|x\w\w|[pPc].|k<[^>]*>?|[1-9][0-9]{0,8}|.))
     |(?P<flags>\(\?[imsuxU-]+\))
     |(?P<open>\((?:\?(?:<?[=!]|[imsuxU-]*:|P?<\w+>|.)|\*)?)

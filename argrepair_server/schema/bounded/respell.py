@@ -14,6 +14,8 @@ _RANGES = {
     ],
 }
 _PLAIN = {".": r"[^\n\r\u2028\u2029]", "{": r"\{", "}": r"\}", r"\z": r"\Z", "(?U)": ""}
+# As in JavaScript, the first ] ends a set, so a set may be empty.
+_PLAIN |= {"[]": r"[^\x00-\U0010ffff]", "[^]": r"[\x00-\U0010ffff]"}
 _IN_SET = regex(r"\\[ux]\{[0-9a-fA-F]+\}|\\c[a-zA-Z]|\\.|\[", re.DOTALL)
 _FLAGS = regex(r"\(\?([imsuxU]*)(?:-([imsuxU]*))?[:)]")
 _CAPTURE = regex(r"\((?:\?P?<(\w+)>)?")
