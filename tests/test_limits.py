@@ -56,6 +56,21 @@ def test_relaxed_text_is_read_up_to_the_limit_and_not_a_character_past_it(capped
     assert first_problem(result) == "too-large" and "8 MiB" in result["error"]
 
 
+@pytest.mark.parametrize(
+    "form",
+    ['{"id": 1 /*%s*/}', '%s {"id": 1}', '<think>%s</think>{"id": 1}', '{"id": 1} %s', '{/*%s*/ "id": 1 /*%s*/}'],
+)
+def test_words_beside_the_arguments_have_a_limit(capped, form):
+    def call(length):
+        words = "a " * (length // 2 // form.count("%s"))
+        return capped.call("t", form.replace("%s", words), posture="lenient")
+
+    assert call(262_100)["arguments"] == {"id": 1}
+    for length in (262_200, 7 * MIB):
+        result = call(length)
+        assert first_problem(result) == "too-large" and "262,144 characters" in result["error"]
+
+
 def test_nesting_and_digits_are_refused_by_name_in_every_form(capped):
     for value, limit in [
         ("[" * 128 + "]" * 128, "128 levels"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ..syntax import long_text
 from ..syntax.patterns import regex
 from ..syntax.values import Json
 
@@ -9,11 +10,13 @@ _OWN_ROLES = ("assistant", "model", "system", "developer")
 _OWN_ITEMS = ("function_call", "reasoning", "custom_tool_call")
 # A tool's output is often JSON, in which the same markup is escaped, or a file with its lines numbered.
 _ESCAPE = regex(r"(?<!\\)\\++u([0-9a-fA-F]{4})")
-_LAYOUT = regex(r"(?:\A|\n|\\++n) *+\d++(?:[\t→:|]|\\++t)|\\++[nrt]?|\s")
+_LAYOUT = regex(r"(?:\A|\n|\\++n) *+\d++(?:[\t→:|]|\\++t)|\\++[nrt]?")
 
 
 def _bare(text: str) -> str:
-    return _LAYOUT.sub("", _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text))
+    text = long_text.sub(_ESCAPE, lambda escape: chr(int(escape[1], 16)), text)
+    text = long_text.sub(_LAYOUT, lambda _: "", text)
+    return "".join(["".join(piece.split()) for piece in long_text.pieces(text)])
 
 
 def is_echo(texts: list[str], messages: Json) -> bool:

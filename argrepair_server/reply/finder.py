@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ..cascade.core.toolbox import Toolbox
 from ..schema.cached import cached
-from ..syntax import languages
+from ..syntax import languages, long_text
 from ..syntax.errors import ReadError
 from ..syntax.markup import END_TOKEN
 from ..syntax.patterns import regex
@@ -128,7 +128,7 @@ class _Finder:
 
     def _end_of_thought(self, run: Run) -> int | None:
         """Without its opener, a thought's end could be inside a value, so it counts only if no call follows it."""
-        end = _THOUGHT_END.search(self._text, run.start) if self._last_thought_end >= run.start else None
+        end = long_text.search(_THOUGHT_END, self._text, run.start) if self._last_thought_end >= run.start else None
         is_sure = end and (self._prose.is_reasoning or not Scanner(self._offer).next(self._text, end.start()))
         return end.start() if end and is_sure else None
 
@@ -159,7 +159,7 @@ class _Finder:
         if self._prose.is_reasoning or self._last_thought_end < run.end or self._prose.has_had_a_thought:
             return self._prose.is_reasoning
         # The prompt may hold the first thought's opener.
-        token = _THOUGHT.search(self._text, run.end)
+        token = long_text.search(_THOUGHT, self._text, run.end)
         return token is not None and not token[1]
 
     def _is_cut_after(self, run: Run) -> bool:
@@ -181,8 +181,8 @@ class _Finder:
             return "a result follows the call, though no tool has run: send the call alone, and wait for its result"
         if not run.is_marked:
             return None
-        opener = _ANY_START.search(text, run.end)
-        if self._ends_like_a_call and _LATE_CLOSER.search(text, run.end, opener.start() if opener else len(text)):
+        opener = long_text.search(_ANY_START, text, run.end)
+        if self._ends_like_a_call and long_text.search(_LATE_CLOSER, text[run.end : opener and opener.start()]):
             return "a closing tag follows the end of the call, so it is not clear where the call ends"
         if self._lead_in(run) or self._is_cut_after(run):
             return None

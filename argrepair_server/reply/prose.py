@@ -2,6 +2,7 @@
 
 import re
 
+from ..syntax import long_text
 from ..syntax.patterns import regex
 
 THOUGHT_ENDS = (
@@ -46,7 +47,7 @@ class Prose:
         return self._ends > 1
 
     def read(self, text: str) -> None:
-        for token in _TOKEN.finditer(text):
+        for token in long_text.finditer(_TOKEN, text):
             kind, found = token.lastgroup, token[0]
             if kind == "line":
                 self._code = self._code if len(self._code) >= 3 else ""

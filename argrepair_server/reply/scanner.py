@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from ..syntax import long_text
 from ..syntax.patterns import regex
 from .cursor import GAP, Dialect, after_space
 from .dialects import DIALECTS, OPENERS, WHOLE_ANSWER
@@ -53,7 +54,7 @@ class Scanner:
 
     def next(self, text: str, at: int) -> Start | None:
         """The first start from `at` that is not quoted."""
-        while candidate := _CANDIDATE.search(text, at):
+        while candidate := long_text.search(_CANDIDATE, text, at):
             at = candidate.end()
             if answer := _ANSWER.match(text, candidate.start()):
                 start = Start(answer.end(), WHOLE_ANSWER)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from msgspec import Struct, field
 
 from . import keywords, markup, snapshots, surroundings
-from .errors import MAX_RELAXED_TEXT, ReadError
+from .errors import MAX_RELAXED_TEXT, ReadError, check_length_of_remarks
 from .patterns import regex
 from .reader import Notes, Options, Reader, Reading, Remarks, read_value
 from .strict import LongString, NotStrict, check_size, read_strict
@@ -175,6 +175,7 @@ def _arguments(text: str, options: Options, blob: Blob) -> Json:
     if start < 0:
         raise ReadError("unparseable", "it holds no JSON object, which starts with {")
     if text[:start].strip(" \t\r\n"):
+        check_length_of_remarks(start)
         _check_tools(markup.called_tools(text[:start]), options)
         blob.reasoning, before = surroundings.lead_in(text[:start], options)
         if before and "double-encoded" in blob.notes:
@@ -253,6 +254,7 @@ def _objects(text: str, start: int, before: str, options: Options, blob: Blob) -
         start = text.find("{", reading.end)
         gap = text[reading.end : start if start >= 0 else None]
         if gap.strip(" \t\r\n"):
+            check_length_of_remarks(len(gap))
             _check_closers(gap, reading)
             _check_tools(markup.called_tools(gap), options)
             if words := surroundings.words_after(gap, reading.end, before, reading.last_quote, options):

@@ -6,6 +6,7 @@ MAX_DEPTH = 128
 MAX_DIGITS = 4000
 MAX_VALUES = 1_000_000
 MAX_RELAXED_TEXT = 8 << 20
+MAX_REMARKS = 1 << 18
 
 ErrorCode = Literal["truncated", "ambiguous-parse", "not-an-object", "too-large", "unparseable"]
 
@@ -25,6 +26,12 @@ def too_deep() -> ReadError:
 
 def too_many_digits() -> ReadError:
     return ReadError("too-large", f"a number is longer than the limit of {MAX_DIGITS:,} digits")
+
+
+def check_length_of_remarks(length: int) -> None:
+    if length > MAX_REMARKS:
+        reason = f"its comments and the text round the object are over the limit of {MAX_REMARKS:,} characters"
+        raise ReadError("too-large", reason)
 
 
 def apostrophe_in_command(offset: int) -> ReadError:

@@ -1,8 +1,10 @@
 """The parameter markup that models write calls in, in its several dialects."""
 
 import re
+from itertools import islice
 from typing import NamedTuple
 
+from . import long_text
 from .errors import ReadError
 from .patterns import regex
 from .strict import NotStrict, read_strict
@@ -20,7 +22,6 @@ _CLOSER = regex(rf"</(?:{_PREFIX}parameter|arg_value)>\Z")
 _WRAPPER = rf"{_PREFIX}(?:tool_call|tool_calls|function_calls|function|invoke)"
 _WRAPPER_OPENER = regex(rf"""<(?P<tag>{_WRAPPER})(?:=(?P<bare>{_NAME})|\s++name=["'](?P<quoted>{_NAME})["'])?\s*+>""")
 _WRAPPER_CLOSER = regex(rf"</({_WRAPPER})>\Z")
-_PADDING = regex(r"\A\r?\n|\r?\n\Z")
 _SPACE = regex(r"\s*+")
 _BARE_TOOL_NAME = regex(r"\s*+([\w.\-]++)\s*+(?=<arg_key>)")
 _STUCK = regex(
@@ -58,10 +59,15 @@ def _name(opener: re.Match[str]) -> str:
     return (opener["attribute"] or opener["padded"] or opener["element"]).strip()
 
 
+def _without_padding(text: str) -> str:
+    text = text[2:] if text.startswith("\r\n") else text.removeprefix("\n")
+    return text[:-2] if text.endswith("\r\n") else text.removesuffix("\n")
+
+
 def _value(opener: re.Match[str], text: str) -> Json:
     if opener["padded"]:
         # This dialect puts each tag on a line of its own.
-        return _PADDING.sub("", text)
+        return _without_padding(text)
     if opener["string"] == "false":
         try:
             return read_strict(text)
@@ -91,15 +97,15 @@ def _without_wrapper_closers(text: str) -> tuple[str, list[str]]:
 
 
 def _holds_markup(part: str, names: list[str]) -> bool:
-    closers = _ANY_CLOSER.findall(part)
-    return bool(TAG.search(part) or _CALL_MARKUP.search(part)) or any(
-        name in names and f"<{name}" not in part for name in set(closers[:64])
+    closers = {closer[1] for closer in islice(long_text.finditer(_ANY_CLOSER, part), 64)}
+    return bool(long_text.search(TAG, part) or long_text.search(_CALL_MARKUP, part)) or any(
+        name in names and f"<{name}" not in part for name in closers
     )
 
 
 def split_value(key: str, text: str) -> Split | None:
     """Cut the value of `key` at the markup that leaked into it. None if it holds none, or any that is out of place."""
-    openers = list(_OPENER.finditer(text))
+    openers = list(long_text.finditer(_OPENER, text))
     names = [key, *map(_name, openers)]
     starts = [0, *(opener.end() for opener in openers)]
     parts = [_without_closer(text[starts[i] : opener.start()], names[i]) for i, opener in enumerate(openers)]
@@ -151,7 +157,7 @@ def read_block(text: str) -> Block | None:
         return None
     if any(tag not in closed for tag in opened):
         raise ReadError("truncated", "its markup is not closed", len(text))
-    openers = list(_OPENER.finditer(body))
+    openers = list(long_text.finditer(_OPENER, body))
     if body and (not openers or openers[0].start()):
         if ">" not in body:
             raise ReadError("truncated", "it ends inside a tag", len(text))
@@ -161,7 +167,7 @@ def read_block(text: str) -> Block | None:
         part = _without_closer(body[opener.end() : following.start() if following else None], _name(opener))
         if part is None and following is None:
             raise ReadError("truncated", "its markup does not end with a closing tag", len(text))
-        if part is None or TAG.search(part):
+        if part is None or long_text.search(TAG, part):
             raise ReadError("ambiguous-parse", "a value holds markup, so it is not clear where the value ends")
         pairs.append((_name(opener), _value(opener, part)))
     return Block(tool, pairs, bool(closed))

@@ -5,6 +5,9 @@ import unicodedata
 
 from .patterns import regex
 
+MAX_NAME = 4096
+"""A longer text is no misspelt name, and would be slow to compare as one."""
+
 _NOISE = regex(r"""[\s_\-.‐-―"'`“”‘’]+""")
 _BETWEEN_DIGITS = regex(r"(?<=\d)(?:, ++|[ _\-]++)(?=\d)")
 _BETWEEN_LETTERS = regex(r"(?<=[^\W_])(?:, ++|[ _\-]++)(?=[^\W_])")
@@ -15,11 +18,15 @@ _LAST_LETTER = regex(r"(?<=\w{3})(?:ie|[ey])\Z|(?<=(\w))\1\Z")
 
 def enum_key(member: str) -> str:
     """Stricter than `fold`: "-created" and "1-2" keep their signs."""
+    if len(member) > MAX_NAME:
+        return member
     return _BETWEEN_LETTERS.sub("", _BETWEEN_DIGITS.sub("\0", member.casefold()))
 
 
 def fold(name: str) -> str:
     """What is left of a name without its case, separators and quotes."""
+    if len(name) > MAX_NAME:
+        return name
     # Normalising takes quadratic time over a long run of combining marks.
     return _fold_short(name) if len(name) <= 256 else _NOISE.sub("", name.casefold())
 

@@ -1,6 +1,6 @@
 """A model's special tokens inside a value: the end of its call, or what the value is about."""
 
-from . import markup
+from . import long_text, markup
 from .patterns import regex
 
 _DSML = r"[｜|]\s?DSML\s?[｜|]"
@@ -25,9 +25,8 @@ _ABOUT_DSML = regex(rf"(?:</?)?{_DSML}")
 
 
 def may_hold_one(text: str) -> bool:
-    if "｜" in text or text.endswith(("]", "]\n")):
-        return _ANY.search(text) is not None
-    return "<" in text and ("|" in text or text[-16:].rstrip().endswith(">")) and _ANY.search(text) is not None
+    has_tags = "<" in text and ("|" in text or text[-16:].rstrip().endswith(">"))
+    return (has_tags or "｜" in text or text.endswith(("]", "]\n"))) and long_text.search(_ANY, text) is not None
 
 
 def find_leak(text: str, *, is_command: bool) -> tuple[int, bool] | None:
@@ -35,7 +34,7 @@ def find_leak(text: str, *, is_command: bool) -> tuple[int, bool] | None:
 
     The first token decides. If it opens something or is quoted, the value is about tokens.
     """
-    first = _ANY.search(text)
+    first = long_text.search(_ANY, text)
     if first is None or _is_quoted(text, first.start()):
         return None
     at = first.start()

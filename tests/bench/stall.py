@@ -19,6 +19,7 @@ import threading
 import time
 from pathlib import Path
 
+from argrepair_server.syntax.errors import MAX_REMARKS
 from tests.support import raw_http
 from tests.support.client import MEMORY_CAP, TIMEOUT, Client, frame, message, patched, run
 from tests.support.gateway import Gateway
@@ -47,6 +48,16 @@ HUGE = {
     "a million arrays": lambda: '{"any":[' + ",".join(["[[]]"] * 330_000) + "]}",
     "a million keys": lambda: json.dumps({"any": {f"key{number}": 0.5 for number in range(999_000)}}),
     "64 MiB string, one emoji": lambda: json.dumps(f'{{"content":"{"a" * NEARLY_ALL}😀"}}', ensure_ascii=False),
+    "60 MiB of half tokens": lambda: json.dumps({"content": "<|" * 30 * MIB}),
+    "60 MiB key": lambda: json.dumps({"a b" * 20 * MIB: 1}),
+    "the longest comment": lambda: json.dumps(f"{{content: 'a' /*{'a ' * (MAX_REMARKS // 2 - 2)}*/}}"),
+    "8 MiB comment": lambda: json.dumps(f"{{content: 'a' /*{'a ' * (4 * MIB - 16)}*/}}"),
+}
+_CALL = '\n<tool_call>{"name": "t", "arguments": {"content": "%s"}}</tool_call>'
+HUGE_PROSE = {
+    "30 MiB of openers, then a call": lambda: "<" * 30 * MIB + _CALL % "a",
+    "30 MiB of words, then a call": lambda: "a b" * 10 * MIB + _CALL % "a",
+    "a call in text with 30 MiB of words": lambda: _CALL % ("a b" * 10 * MIB),
 }
 # Half the size, and each needs a repair, so that the reply is written anew.
 HUGE_IN_A_REPLY = {
@@ -58,6 +69,10 @@ HUGE_IN_A_REPLY = {
 
 def call_with(arguments):
     return frame(message("repair/toolCall", {"name": "t", "arguments": None}, 1).replace(b"null", arguments.encode()))
+
+
+def reply_with(content):
+    return frame(message("repair/reply", {"reply": {"content": content, "finishReason": "stop"}}, 1))
 
 
 def peak_memory(pid):
@@ -171,6 +186,8 @@ def all_rows(folder):
     daemon = functools.partial(in_daemon, folder)
     for name, arguments in HUGE.items():
         yield f"daemon: {name}", lambda arguments=arguments: daemon(call_with(arguments()))
+    for name, content in HUGE_PROSE.items():
+        yield f"daemon: {name}", lambda content=content: daemon(reply_with(content()))
     for name, case in CASES.items():
         yield f"daemon: {name}", lambda case=case: daemon(slow_call(case))
     yield "daemon: defaults and examples", lambda: daemon(slow_lints(folder))

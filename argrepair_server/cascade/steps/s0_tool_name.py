@@ -6,7 +6,7 @@ import re
 from ...policy.policy import Configured
 from ...syntax import markup
 from ...syntax.errors import ReadError
-from ...syntax.names import fold, one_edit_apart, stems
+from ...syntax.names import MAX_NAME, fold, one_edit_apart, stems
 from ...syntax.patterns import regex
 from ...syntax.values import Json
 from ..core.effects import Change, Effects, Problem, Rewrite
@@ -130,7 +130,7 @@ def resolve(run: Run) -> Effects:
 
 def _by_spelling(run: Run) -> Configured | Problem:
     name = run.call.name
-    cut = None if name.isidentifier() else _MARKUP_START.search(name)
+    cut = None if name.isidentifier() else _MARKUP_START.search(name, 0, MAX_NAME)
     head, tail = (name[: cut.start()], name[cut.start() :]) if cut else (name, "")
     matches = ToolName.matches(head, run.toolbox)
     if len(matches) == 1:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
+from ...syntax import long_text
 from ...syntax.errors import ReadError
 from ..cursor import Cursor, Pairs, Raw, after_space
 
@@ -38,7 +39,7 @@ def read_tagged(cursor: Cursor, tags: Tags) -> None:
         is_open = closer is None
         end, after = closer.span() if closer else (_early_end(cursor, tags),) * 2
         text = cursor.text[cursor.at : end]
-        if tags.foreign.search(text) or _ends_in_a_closer(text, tags):
+        if long_text.search(tags.foreign, text) or _ends_in_a_closer(text, tags):
             raise ReadError("ambiguous-parse", "a value holds markup, so it is not clear where the value ends")
         pairs.append((opener["key"].strip(), tags.value(opener, text)))
         cursor.at = after
@@ -52,7 +53,7 @@ def _ends_in_a_closer(text: str, tags: Tags) -> bool:
 
 
 def _closer(cursor: Cursor, tags: Tags) -> re.Match[str] | None:
-    for closer in tags.closer.finditer(cursor.text, cursor.at):
+    for closer in long_text.finditer(tags.closer, cursor.text, cursor.at):
         after = after_space(cursor.text, closer.end())
         if tags.opener.match(cursor.text, after) or tags.end.match(cursor.text, after):
             return closer
@@ -60,7 +61,7 @@ def _closer(cursor: Cursor, tags: Tags) -> re.Match[str] | None:
 
 
 def _early_end(cursor: Cursor, tags: Tags) -> int:
-    end = tags.early_end.search(cursor.text, cursor.at) if tags.early_end else None
+    end = long_text.search(tags.early_end, cursor.text, cursor.at) if tags.early_end else None
     # Any closing tag inside may be the value's own, garbled.
     if end is None or cursor.text.find("</", cursor.at, end.start()) >= 0:
         raise ReadError("truncated", "a value or the call is not closed")

@@ -2,6 +2,7 @@
 
 import re
 
+from ...syntax import long_text
 from ...syntax.errors import ReadError
 from ...syntax.patterns import regex
 from ..bodies.json_calls import read_arguments
@@ -31,7 +32,7 @@ def _read(cursor: Cursor, head: re.Match[str]) -> None:
         if opener is None:
             raise cursor.expected("a parameter or the closing tag")
         text = _value(cursor, opener[1], end)
-        if _ENTITY.search(text):
+        if long_text.search(_ENTITY, text):
             raise ReadError(
                 "ambiguous-parse", "a value holds CDATA or an entity such as &amp;, which may be an escape or not"
             )

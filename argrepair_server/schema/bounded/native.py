@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import jsonschema_rs
 
+from ...syntax import long_text
 from ...syntax.patterns import regex
 from ...syntax.values import Json
 from ..errors import ToolError
@@ -11,7 +12,6 @@ from ..errors import ToolError
 Verdict = Callable[[Json], bool]
 
 _SURROGATE = regex("[\ud800-\udfff]")
-_PIECE = 1 << 16
 
 
 def stand_ins(value: Json) -> Json:
@@ -19,8 +19,7 @@ def stand_ins(value: Json) -> Json:
     if isinstance(value, str):
         if value.isascii():
             return value
-        # In pieces, since a search holds the GIL.
-        pieces = (value[start : start + _PIECE] for start in range(0, len(value), _PIECE))
+        pieces = long_text.pieces(value)
         return "".join([_SURROGATE.sub(lambda match: chr(ord(match[0]) + 0x100000 - 0xD800), text) for text in pieces])
     if isinstance(value, dict):
         return {stand_ins(key): stand_ins(item) for key, item in value.items()}

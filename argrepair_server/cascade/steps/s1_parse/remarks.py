@@ -8,7 +8,7 @@ from ....policy.policy import Policy
 from ....schema.node import Node
 from ....syntax import languages
 from ....syntax.blob import Blob
-from ....syntax.errors import ReadError
+from ....syntax.errors import ReadError, check_length_of_remarks
 from ....syntax.names import fold, split_words, stem, stems
 from ....syntax.patterns import regex
 from ....syntax.values import Json
@@ -36,6 +36,7 @@ def check_remarks(blob: Blob, node: Node, policy: Policy) -> None:
     remarks = blob.remarks
     if not remarks and not blob.reasoning:
         return
+    check_length_of_remarks(len(blob.reasoning) + sum(map(len, remarks.values())))
     present: set[str] = set()
     absent = dict.fromkeys(_absent_from_items(blob.value, node.alternatives, policy, present))
     if node is policy.root:

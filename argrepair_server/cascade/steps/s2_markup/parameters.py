@@ -4,7 +4,7 @@ from collections import Counter
 
 from ....policy.posture import Posture
 from ....schema.node import Node
-from ....syntax import markup
+from ....syntax import long_text, markup
 from ....syntax.values import Json
 from ...core.effects import Change, Effects, Rewrite
 from ...core.place import ROOT, spell
@@ -35,7 +35,7 @@ class LeakedMarkup(Rule, name="leaked-markup"):
 
     @staticmethod
     def suspects(key: str, value: Json) -> bool:
-        return type(value) is str and "<" in value and "</" in value and markup.TAG.search(value) is not None
+        return type(value) is str and "<" in value and "</" in value and long_text.search(markup.TAG, value) is not None
 
     @staticmethod
     def may_act_on(key: str, value: Json, node: Node) -> bool:
@@ -77,7 +77,9 @@ def _unstick_keys(site: Site) -> Rewrite | None:
     renames = {
         key: name
         for key, name in inside.items()
-        if counts[name] == 1 and _is_free(name, site.value, site.node) and not markup.TAG.search(str(site.value[key]))
+        if counts[name] == 1
+        and _is_free(name, site.value, site.node)
+        and not long_text.search(markup.TAG, str(site.value[key]))
     }
     changes = [
         Change(LeakedMarkup, site.at(name), f"Removed the markup stuck to the key {name}.", _HINT)

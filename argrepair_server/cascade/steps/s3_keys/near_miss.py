@@ -1,7 +1,7 @@
 """Unknown keys that the tool would ignore, though the model meant them."""
 
 from ....policy.posture import Posture
-from ....syntax import markup
+from ....syntax import long_text, markup
 from ....syntax.errors import ReadError
 from ....syntax.names import fold
 from ....syntax.patterns import regex
@@ -114,7 +114,7 @@ def _near_miss(site: Site, key: str, inside: dict[str, Place]) -> Problem | None
         return problem(advice, elsewhere=str(home.key))
     if head := flattened_head(site, key):
         return problem(f"Send all of {head} as one nested value.", head)
-    if markup.TAG.search(key):
+    if long_text.search(markup.TAG, key):
         return problem("It holds markup. Send each parameter as its own JSON key.")
     if is_envelope_key(site, key) and (wrapped := _wrapped(site, key)):
         return problem(f"Send {', '.join(wrapped[:8])} directly, not inside {spell(key)}.", *wrapped)

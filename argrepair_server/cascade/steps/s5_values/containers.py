@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ....policy.posture import Posture
 from ....schema.node import ALL_TYPES
+from ....syntax import long_text
 from ....syntax.patterns import regex
 from ....syntax.values import Json, dumps, type_name
 from ...core.site import Site
@@ -170,9 +171,8 @@ def _is_row(site: Site) -> bool:
 def _is_one_item(site: Site, value: Json) -> bool:
     item = site.node.item(0)
     if type(value) is str:
-        return any(value in (option.members or ()) for option in item.alternatives) or not _SEVERAL_OR_NONE.search(
-            value
-        )
+        is_member = any(value in (option.members or ()) for option in item.alternatives)
+        return is_member or not long_text.search(_SEVERAL_OR_NONE, value)
     if type(value) is not dict:
         return value is not None and (value is not False or item.types != ALL_TYPES)
     options = [option for option in item.alternatives if "object" in option.types]
