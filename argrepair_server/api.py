@@ -91,13 +91,15 @@ class Repairer:
         *,
         finish_reason: str | None = None,
         posture: _PostureName | None = None,
+        confirmed: bool = False,
     ) -> Result:
         """`arguments` is the model's text, or the object that an SDK made of it, and is never changed."""
         if not isinstance(name, str):
             raise TypeError(f"name must be a string, not {type(name).__name__}")
         if not (finish_reason is None or isinstance(finish_reason, str)):
             raise TypeError(f"finish_reason must be a string, not {type(finish_reason).__name__}")
-        request = Request(name, arguments, finish_reason, None, None if posture is None else read_posture(posture))
+        chosen = None if posture is None else read_posture(posture)
+        request = Request(name, arguments, finish_reason, None, chosen, confirmed=confirmed)
         return _with_plain_numbers(self._service.repair(request, self._registry.toolbox).result)
 
     def reply(

@@ -48,7 +48,7 @@ def _remembered(definition: Json, spelling: str, providers: tuple[str, ...], ent
 def _of_tool(definition: Json, spelling: str, settings: Settings) -> list[Finding]:
     name, server = _identity(definition)
     ignored = settings.ignored_lints(name, server)
-    if settings.models.profile(None).refuse_unknown_keys:
+    if settings.models.profile(None).unknown_keys in ("ask", "refuse"):
         ignored.add(OpenObject.name)
     found = _remembered(definition, spelling, settings.providers, settings.entry_for(name, server))
     return [finding for finding in found if finding.severity == "error" or finding.code not in ignored]

@@ -89,6 +89,7 @@ def _repair(commands: _Commands) -> None:
         sub.add_argument("--tools", metavar="FILE", action="append", help=_TOOLS)
         sub.add_argument("--model", metavar="ID", help=_MODEL)
         sub.add_argument("--posture", choices=POSTURES, help=_POSTURE)
+    repair.add_argument("--confirmed", action="store_true", help="skip the checks that only ask the model")
     repair.add_argument("--finish-reason", metavar="REASON", help="the provider's stop reason")
     repair.add_argument("name", metavar="NAME", help="the tool name that the model sent")
     repair.add_argument("arguments", metavar="ARGUMENTS", nargs="?", help="the model's text (default: standard input)")

@@ -26,7 +26,8 @@ def run(options: argparse.Namespace) -> int:
     if options.name in rejected:
         raise UsageError(f"{', '.join(options.tools)}: the definition of {options.name} cannot be used")
     posture = POSTURES.get(options.posture)
-    request = Request(options.name, _arguments(options.arguments), options.finish_reason, options.model, posture)
+    arguments, reason = _arguments(options.arguments), options.finish_reason
+    request = Request(options.name, arguments, reason, options.model, posture, confirmed=options.confirmed)
     result = Service(lambda: workspace.settings, disabled=is_disabled()).repair(request, toolbox).result
     if options.json:
         print_json(result.to_dict())

@@ -6,6 +6,8 @@ from ..cascade.core.result import Result
 from ..syntax.values import Json, dumps
 from ..syntax.words import printable
 
+_HANDLINGS = {"pass": " (handling: pass)", "ask": " (handling: ask, which --confirmed answers)"}
+
 
 def print_json(value: Json) -> None:
     print(dumps(value, ensure_ascii=(sys.stdout.encoding or "").lower() != "utf-8"))
@@ -14,7 +16,7 @@ def print_json(value: Json) -> None:
 def describe(result: Result) -> None:
     if result.arguments is None:
         codes = ", ".join(dict.fromkeys(problem.code for problem in result.problems))
-        lines = [f"unrepairable: {codes}", *(result.error or "").split("\n")]
+        lines = [f"unrepairable: {codes}{_HANDLINGS.get(result.handling or '', '')}", *(result.error or "").split("\n")]
     else:
         notes = [f"{item.rule}: {item.message}" for item in result.repairs] or result.hints
         lines = [f"{result.status}: {result.name}", *(f"  {note}" for note in notes)]

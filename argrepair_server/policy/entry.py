@@ -13,8 +13,15 @@ from .posture import POSTURES, Posture
 
 OPERATIONS = ("unescape", "parseJson", "stringify")
 ITEM = "[]"
+# The choices of the settings that a tool and a model both have, from the mildest to the strictest.
+UNKNOWN_KEYS = ("pass", "ask", "refuse")
+INVALID = ("pass", "refuse")
+RENAMES = ("run", "ask")
 
-_KEYS = ("origin", "aliases", "fields", "disable", "unknownKeys", "textLimits", "posture", "location", "server")
+_KEYS = (
+    *("origin", "names", "aliases", "fields", "disable", "unknownKeys", "invalid", "renames", "textLimits"),
+    *("posture", "location", "server"),
+)
 _URI = regex(r"[A-Za-z][A-Za-z0-9+.\-]+:")
 _FIELD_PATH = regex(r"[^.\[\]]+(?:\[\])*(?:\.[^.\[\]]+(?:\[\])*)*")
 _FIELD_STEP = regex(r"[^.\[\]]+|\[\]")
@@ -42,6 +49,10 @@ class Entry(Struct, frozen=True):
     posture: Posture | None = None
     server: str | None = None
     """The MCP server that the tool belongs to."""
+    names: frozenset[str] | None = None
+    """Other names that models call the tool by."""
+    invalid: str | None = None
+    renames: str | None = None
 
     def over(self, base: "Entry") -> "Entry":
         """This entry, with `base` supplying whatever it does not say."""
@@ -95,23 +106,31 @@ def read_entry(written: Json, rules: Collection[str]) -> Entry:
     for key in ("origin", "server"):
         if not isinstance(written.get(key), str | None):
             raise ToolError(f"x-repair.{key} must be a string")
-    disable = written.get("disable")
-    if disable is not None and not (isinstance(disable, list) and all(isinstance(name, str) for name in disable)):
-        raise ToolError("x-repair.disable must be a list of rule names")
-    for name in disable or ():
+    disable = _names(written, "disable", "rule")
+    for name in sorted(disable or ()):
         if name not in rules:
             raise ToolError(f'x-repair.disable: no rule is named "{name[:64]}"; `argrepair explain` lists them')
     return Entry(
         origin=written.get("origin"),
         aliases=_strings(written, "aliases"),
         fields=dict(_field(path, operation) for path, operation in _strings(written, "fields").items()),
-        disable=None if disable is None else frozenset(disable),
-        unknown_keys=_choice(written, "unknownKeys", ("pass", "refuse")),
+        disable=disable,
+        unknown_keys=_choice(written, "unknownKeys", UNKNOWN_KEYS),
         location=read_location(written.get("location")),
         text_limits=_choice(written, "textLimits", ("pass", "refuse")),
         posture=POSTURES.get(_choice(written, "posture", tuple(POSTURES)) or ""),
         server=written.get("server") or None,
+        names=_names(written, "names", "tool"),
+        invalid=_choice(written, "invalid", INVALID),
+        renames=_choice(written, "renames", RENAMES),
     )
+
+
+def _names(written: dict[str, Json], key: str, kind: str) -> frozenset[str] | None:
+    names = written.get(key)
+    if names is not None and not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
+        raise ToolError(f"x-repair.{key} must be a list of {kind} names")
+    return None if names is None else frozenset(names)
 
 
 def _choice(written: dict[str, Json], key: str, choices: tuple[str, ...]) -> str | None:

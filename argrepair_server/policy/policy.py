@@ -9,7 +9,7 @@ from ..schema.node import Node
 from ..schema.tool import Tool
 from ..schema.verdict import Leeway
 from ..syntax.names import fold
-from .entry import BUILT_IN, Entry, entry_for, label
+from .entry import BUILT_IN, INVALID, RENAMES, UNKNOWN_KEYS, Entry, entry_for, label
 from .posture import Posture
 
 T = TypeVar("T")
@@ -24,7 +24,11 @@ class Profile(NamedTuple):
     tools: frozenset[str] | None = None
     """The allowlist, if there is one."""
     disable: frozenset[str] = frozenset()
-    refuse_unknown_keys: bool = False
+    unknown_keys: str | None = None
+    invalid: str | None = None
+    renames: str | None = None
+    dialects: frozenset[str] = frozenset()
+    """Those in which the model writes its calls as text, because its server has no parser for them."""
     is_posture_fixed: bool = False
     """Whether the call or the environment set the posture, so that a tool's own does not count."""
 
@@ -34,6 +38,10 @@ class Remember(Protocol):
         """`compute(policy, *given)`, cached on the policy so that the answer goes when its tool does."""
 
 
+def _stricter(choices: tuple[str, ...], *said: str | None) -> str | None:
+    return max(filter(None, said), key=choices.index, default=None)
+
+
 class Policy:
     def __init__(self, tool: Tool, entry: Entry, profile: Profile) -> None:
         self.tool = tool
@@ -41,7 +49,9 @@ class Policy:
         is_decided = entry.posture is None or profile.is_posture_fixed or not profile.posture
         self.posture = profile.posture if is_decided else cast(Posture, entry.posture)
         self.disabled = profile.disable | (entry.disable or frozenset())
-        self.refuse_unknown_keys = profile.refuse_unknown_keys or entry.unknown_keys == "refuse"
+        self.unknown_keys = _stricter(UNKNOWN_KEYS, profile.unknown_keys, entry.unknown_keys) or "pass"
+        self.invalid = _stricter(INVALID, profile.invalid, entry.invalid) or "refuse"
+        self.renames = _stricter(RENAMES, profile.renames, entry.renames) or "run"
         self.root = tool.root(Leeway((entry.origin or "").lower() in GENERATORS, entry.text_limits == "pass"))
         self.aliases = {fold(alias): name for alias, name in entry.aliases.items()}
         self.fields = entry.fields if self.posture else {}
@@ -77,5 +87,5 @@ class Configured:
         """Changes with the schema or the entry, but not when the tool only moves."""
         entry = self.entry
         tables = (frozenset(entry.aliases.items()), frozenset(entry.fields.items()))
-        choices = (entry.origin, entry.disable, entry.unknown_keys, entry.text_limits, entry.posture)
-        return hash((self.tool.fingerprint, choices, tables))
+        choices = (entry.origin, entry.unknown_keys, entry.invalid, entry.renames, entry.text_limits, entry.posture)
+        return hash((self.tool.fingerprint, choices, entry.disable, entry.names, tables))

@@ -136,7 +136,7 @@ class Machine:
             ReadError("truncated", "the provider says that the call is not finished") if call.is_unfinished else None
         )
         is_followed = self._last is None or index not in (self._last, next(reversed(self._calls)))
-        told = None if is_followed and classify(reason) == "unfinished" else reason
+        told = None if is_followed and classify(reason) in ("unfinished", "limit") else reason
         outcome = terms.judge(Call(call.name, arguments, told, profile, unreadable=error))
         tool = outcome.tool or self._offer.tool(call.name)  # one that is switched off has no name repaired
         posture = tool.policy(profile).posture if tool else profile.posture

@@ -3,7 +3,7 @@
 import bisect
 
 from ..cascade.core.toolbox import Toolbox
-from ..cascade.steps.s0_tool_name import ToolName
+from ..cascade.steps.s0_tool_name import tools_named
 from ..policy.policy import Configured
 from ..schema.cached import cached
 
@@ -14,7 +14,7 @@ class Offer:
 
     def tool(self, name: str) -> Configured | None:
         """The tool that the cascade would take `name` for."""
-        names = [name] if name in self.toolbox.by_name else ToolName.matches(name[:256], self.toolbox)
+        names = [name] if name in self.toolbox.by_name else list(tools_named(name, self.toolbox))
         return self.toolbox.by_name[names[0]] if len(names) == 1 else None
 
     def has(self, name: str) -> bool:

@@ -130,7 +130,8 @@ class Methods:
         if name is None:
             raise RpcError(INVALID_PARAMS, "name is missing.")
         inline = self._inline_tool(params)
-        request = Request(name, params.arguments(), params.text("finishReason"), model, _posture(posture))
+        reason, confirmed = params.text("finishReason"), params.flag("confirmed")
+        request = Request(name, params.arguments(), reason, model, _posture(posture), confirmed=confirmed)
         return self._service.repair(request, inline or self._tools())
 
     def text_call(self, call: TextCall) -> Outcome:
@@ -203,7 +204,10 @@ class Methods:
         self._workspace.feed.subscribers.add(self._did_refuse)
 
     def _did_refuse(self, refusal: Refusal) -> None:
-        problems = [{"code": item.code, "path": item.path, "message": describe(item)} for item in refusal.problems]
+        problems = [
+            {"code": item.code, "path": item.path, "message": describe(item), "handling": item.handling}
+            for item in refusal.problems
+        ]
         self._push(
             notification("repair/didRefuse", {"tool": refusal.tool, "model": refusal.model, "problems": problems})
         )

@@ -15,7 +15,7 @@ from ..syntax.values import Json, loads_exactly
 from .messages import INVALID_PARAMS, NULL, RpcError, split, text_of
 
 _NULL = Raw(NULL)
-_CALL_PARAMS = frozenset(("name", "arguments", "model", "finishReason", "posture", "tool"))
+_CALL_PARAMS = frozenset(("name", "arguments", "model", "finishReason", "posture", "tool", "confirmed"))
 _REPLY_PARAMS = ("reply", "tools", "messages", "toolChoice", "model", "posture", "observe")
 # Ignored, one of these would let a call run without its arguments or its stop reason.
 _MISNAMED = {

@@ -32,8 +32,9 @@ class Blob(Struct):
     notes: Notes = field(default_factory=dict)
     long_string: LongString | None = None
     remarks: Remarks = field(default_factory=dict)
-    """Comments, and the words before and after the object."""
-    reasoning: str = ""
+    """Comments, and the words before the object."""
+    asides: list[str] = field(default_factory=list)
+    """Closed reasoning before the object, and words after it."""
     is_closed_markup: bool = False
 
     def take(self, reading: Reading) -> Json:
@@ -177,12 +178,27 @@ def _arguments(text: str, options: Options, blob: Blob) -> Json:
     if text[:start].strip(" \t\r\n"):
         check_length_of_remarks(start)
         _check_tools(markup.called_tools(text[:start]), options)
-        blob.reasoning, before = surroundings.lead_in(text[:start], options)
+        reasoning, before = surroundings.lead_in(_take_comments(text, 0, start, options, blob), options)
+        blob.asides += [reasoning] if reasoning else []
         if before and "double-encoded" in blob.notes:
             raise ReadError("not-an-object", "it is a string")
-        blob.remarks |= {0: before} if before else {}
+        blob.remarks |= {start - 1: before} if before else {}
         blob.notes.setdefault("surrounding-text", 0)
     return _objects(text, start, before, options, blob)
+
+
+def _take_comments(text: str, start: int, end: int, options: Options, blob: Blob) -> str:
+    """The text from `start` to `end`, less the comments that it begins with."""
+    between = text[start:end]
+    # After a quote, what looks like a comment may be the rest of a string.
+    if not between.lstrip().startswith(("//", "/*")) or '"' in between or "'" in between:
+        return between
+    reader = Reader(text, options)
+    if (after := reader.skip(start)) > end:
+        return between
+    blob.notes.setdefault("relaxed-json", start)
+    blob.remarks.update(reader.comments)
+    return text[after:end]
 
 
 def _core(text: str) -> str:
@@ -252,13 +268,13 @@ def _objects(text: str, start: int, before: str, options: Options, blob: Blob) -
     for _ in range(_MAX_REPEATS):
         blob.take(reading)
         start = text.find("{", reading.end)
-        gap = text[reading.end : start if start >= 0 else None]
+        gap = _take_comments(text, reading.end, start if start >= 0 else len(text), options, blob)
         if gap.strip(" \t\r\n"):
             check_length_of_remarks(len(gap))
             _check_closers(gap, reading)
             _check_tools(markup.called_tools(gap), options)
             if words := surroundings.words_after(gap, reading.end, before, reading.last_quote, options):
-                blob.remarks[reading.end] = words
+                blob.asides.append(words)
             blob.notes.setdefault("trailing-words" if words else "surrounding-text", reading.end)
         if start < 0:
             blob.long_string = first.long_string

@@ -8,6 +8,7 @@ from .patterns import regex
 MAX_NAME = 4096
 """A longer text is no misspelt name, and would be slow to compare as one."""
 
+_MIN_LETTERS = 5
 _NOISE = regex(r"""[\s_\-.‐-―"'`“”‘’]+""")
 _BETWEEN_DIGITS = regex(r"(?<=\d)(?:, ++|[ _\-]++)(?=\d)")
 _BETWEEN_LETTERS = regex(r"(?<=[^\W_])(?:, ++|[ _\-]++)(?=[^\W_])")
@@ -88,3 +89,15 @@ def one_edit_apart(a: str, b: str) -> bool:
     from rapidfuzz.distance import OSA  # slow to import, so a server does it in the background
 
     return OSA.distance(a, b, score_cutoff=1) <= 1
+
+
+def is_typo(sent: str, name: str) -> bool:
+    """Whether they differ by a slip inside one word. In a short word, or at a word's start, one letter can turn the
+    meaning, as in `exit` and `edit`, `async` and `sync`, or `line2` and `line1`."""
+    ours, theirs = split_words(sent), split_words(name)
+    differing = [(a, b) for a, b in zip(ours, theirs, strict=False) if a != b]
+    if len(ours) != len(theirs) or len(differing) != 1:
+        return False
+    a, b = differing[0]
+    is_telling = max(len(a), len(b)) >= _MIN_LETTERS or sorted(a) == sorted(b)
+    return a.isalpha() and a[0] == b[0] and is_telling and one_edit_apart(a, b)

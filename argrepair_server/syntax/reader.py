@@ -79,6 +79,8 @@ class Options(Struct, frozen=True):
     """Whether the value under a key is a command or a pattern."""
     add_final_brace: bool = False
     keep_mixed_escapes: bool = False
+    trusts_json5: bool = False
+    """Whether comments and escapes are what JSON5 says, even where a model may have meant more by them."""
     document: bool = False
     """A person's file, not a model's call: comments may say anything."""
 
@@ -170,9 +172,10 @@ class Reader:
                     if text[at : at + 2] in ("/*", "/"):
                         raise ReadError("truncated", "it ends inside a comment", len(text))
                     return at
-                if not self.options.document and ("..." in match[0] or "…" in match[0]):
-                    raise ReadError("unparseable", "a comment stands in for something that was left out", at)
-                self.comments[at] = match[0]
+                if not (self.options.document or self.options.trusts_json5):
+                    if "..." in match[0] or "…" in match[0]:
+                        raise ReadError("unparseable", "a comment stands in for something that was left out", at)
+                    self.comments[at] = match[0][2:-2] if match[0][1] == "*" else match[0][2:]
             elif char == "\\" and (match := _ESCAPED_SPACE.match(text, at)):
                 self._note("escaped-space", at)
                 at = match.end()
@@ -186,7 +189,7 @@ class Reader:
     def skip_to_member(self, at: int) -> int:
         """Past what follows an opening bracket or a comma."""
         end = self.skip(at)
-        if self.comments and self.text[end : end + 1] in ("}", "]", ")") and not self.options.document:
+        if self.comments and self.text[end : end + 1] in ("}", "]", ")"):
             last = next(reversed(self.comments))
             if last >= at:
                 raise ReadError("ambiguous-parse", "a comment stands where a value should be", last)

@@ -4,8 +4,6 @@ import threading
 from collections.abc import Callable, Hashable, Mapping
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from ..cascade.core.place import public_name
 from ..cascade.core.result import Outcome, RedactedProblem
 from ..cascade.core.toolbox import Toolbox
@@ -106,7 +104,7 @@ class Feed:
         server = outcome.server or (tool.server if tool else None)
         with self._lock:
             for reported in outcome.redacted:
-                problem = replace(reported, near=(), sent=())
+                problem = RedactedProblem(reported.code, reported.path, keyword=reported.keyword, meant=reported.meant)
                 new = ProblemTally(name, problem, location, fingerprint, owner, 1, (), tool, ())
                 new = new._replace(server=server, is_observed=outcome.is_observed)
                 # Taken out and put back, so that the one seen longest ago is the first to go.

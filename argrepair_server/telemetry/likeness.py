@@ -4,7 +4,7 @@ Only listed differences count as harmless, so a negation, an opposite or another
 """
 
 from ..cascade.steps.s3_keys.aliases import group_of
-from ..syntax.names import case_may_matter, fold, one_edit_apart, split_words, stem, stems
+from ..syntax.names import case_may_matter, fold, is_typo, split_words, stem, stems
 from ..syntax.vocabulary import NEGATIONS
 
 _SYNONYMS = tuple(
@@ -27,7 +27,6 @@ _SYNONYMS = tuple(
     )
 )
 _NEUTRAL = stems("is a the use enable flag value name list string str text")
-_MIN_LETTERS = 5
 
 
 def likeness(key: str, name: str, tool: str) -> int:
@@ -35,7 +34,7 @@ def likeness(key: str, name: str, tool: str) -> int:
     first, second = fold(key), fold(name)
     if first == second:
         return 0 if case_may_matter(key, name) else 5
-    if _is_typo(key, name):
+    if is_typo(key, name):
         return 4
     # In create_issue, `issue_title` is the `title`. The first word is the tool's verb.
     neutral = _NEUTRAL | {stem(word) for word in split_words(tool)[1:]} - NEGATIONS
@@ -44,15 +43,3 @@ def likeness(key: str, name: str, tool: str) -> int:
     if second in group_of(first):
         return 2
     return int(any(first in group and second in group for group in _SYNONYMS))
-
-
-def _is_typo(key: str, name: str) -> bool:
-    """A slip inside one long word. Elsewhere one letter can turn the meaning, as in `async`, `no_id` or `line2`."""
-    ours, theirs = split_words(key), split_words(name)
-    if len(ours) != len(theirs):
-        return False
-    differing = [(a, b) for a, b in zip(ours, theirs, strict=True) if a != b]
-    return len(differing) == 1 and all(
-        a.isalpha() and a[0] == b[0] and max(len(a), len(b)) >= _MIN_LETTERS and one_edit_apart(a, b)
-        for a, b in differing
-    )

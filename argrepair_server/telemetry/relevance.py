@@ -33,7 +33,7 @@ def _bearing(problem: RedactedProblem, tool: Configured) -> object:
     owners = nodes_at(tool, steps[:-1])
     switches = (policy.posture, problem.code in policy.disabled)
     if problem.code in ABOUT_A_KEY:
-        is_closed = policy.refuse_unknown_keys or any(node.closed for node in owners)
+        is_closed = policy.unknown_keys == "refuse" or any(node.closed for node in owners)
         keys = [_of_key(key, policy, owners) for key in (*steps[-1:], problem.meant)]
         return switches, keys, is_closed and problem.code in _ABOUT_CLOSING
     own = [

@@ -106,7 +106,7 @@ class McpCall:
         names_a_key = any(key == "*" or re.search(rf"\b{re.escape(key)}\b", error) for key in self._passed_keys())
         if not (names_a_key and _REJECTS_A_KEY.search(error)):
             return None
-        strict = self._judge(replace(self._call, profile=self._call.profile._replace(refuse_unknown_keys=True)))
+        strict = self._judge(replace(self._call, profile=self._call.profile._replace(unknown_keys="refuse")))
         return strict if strict.result.arguments is None else None
 
 

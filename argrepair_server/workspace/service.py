@@ -10,7 +10,7 @@ from ..cascade.core.result import Call, Outcome
 from ..cascade.core.toolbox import Toolbox
 from ..cascade.engine.run import repair
 from ..cascade.order import MAY_BE_DISABLED
-from ..cascade.steps.s0_tool_name import ToolName
+from ..cascade.steps.s0_tool_name import tools_named
 from ..cascade.steps.s1_parse.rules import EmptyArguments
 from ..host.log import log_bug
 from ..policy.policy import Profile
@@ -37,6 +37,7 @@ class Request(Struct, frozen=True):
     server: str | None = None
     """The MCP server that the call is to."""
     observe: bool = False
+    confirmed: bool = False
 
 
 class ReplyRequest(Struct, frozen=True):
@@ -81,9 +82,8 @@ class Service:
         return self._settings().models.profile(model, posture, disabled=self._disabled)
 
     def repair(self, request: Request, tools: Tools) -> Outcome:
-        call = Call(
-            request.name, request.arguments, request.finish_reason, self.profile(request.model, request.posture)
-        )
+        profile = self.profile(request.model, request.posture)
+        call = Call(request.name, request.arguments, request.finish_reason, profile, confirmed=request.confirmed)
         outcome = self.judge(call, tools)
         self.record(request, tools, outcome)
         return outcome
@@ -130,7 +130,7 @@ class Service:
     def is_off(self, call: Call, tools: Tools) -> bool:
         """Whether the tool that the call is for has posture `off`, even if its name is misspelt."""
         toolbox = self.toolbox(tools)
-        names = [call.name] if call.name in toolbox.by_name else ToolName.matches(call.name[:256], toolbox)
+        names = [call.name] if call.name in toolbox.by_name else list(tools_named(call.name, toolbox))
         return len(names) == 1 and not toolbox.by_name[names[0]].policy(call.profile).posture
 
     def observed(self, call: Call, tools: Tools, outcome: Outcome) -> Outcome:

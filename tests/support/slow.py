@@ -3,7 +3,7 @@
 import contextlib
 import re
 
-from argrepair_server.cascade.engine import shortcut, triggers
+from argrepair_server.cascade.engine import triggers
 from argrepair_server.syntax import blob, escapes, reader
 
 NEVER = re.compile("(?!)")
@@ -14,7 +14,6 @@ SLOW = [
     (reader, "_EASY_MEMBER", NEVER),
     (reader.Reader, "scans_strings", False),
     (reader.Reader, "scans_containers", False),
-    (shortcut, "take", lambda *_: None),
     (triggers, "none_inside", lambda *_: False),
 ]
 

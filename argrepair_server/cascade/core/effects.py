@@ -18,7 +18,7 @@ from msgspec import Struct, field
 from ...schema.node import Node
 from ...syntax.values import Json
 from .place import Place
-from .rule import Code, Rule
+from .rule import Code, Handling, Rule
 
 MAX_NOTED = 200
 """Problems past this many add nothing to a refusal, so nobody need look for more."""
@@ -33,6 +33,8 @@ class Change(Struct, frozen=True):
     hint: str
     sent: str = ""
     """For a key that was renamed, the model's name for it."""
+    is_own_alias: bool = False
+    """Whether the tool's entry asks for this very rename."""
 
 
 class Problem(Struct, frozen=True):
@@ -54,6 +56,12 @@ class Problem(Struct, frozen=True):
     """The one of the schema that a value fails."""
     meant: str = ""
     """The property that an unknown key is close to."""
+    own_handling: Handling | None = None
+    """Where it is not its code's."""
+
+    @property
+    def handling(self) -> Handling:
+        return self.own_handling or self.code.handling
 
 
 class Trace(Struct):

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from typing import Any, Literal, get_args
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from ...policy.policy import Configured, Profile
 from ...syntax.errors import ReadError
 from ...syntax.strict import LongString
 from ...syntax.values import Json
 from .effects import Change
+from .rule import Handling
 
 Status = Literal["clean", "repaired", "unrepairable"]
 STATUSES: tuple[Status, ...] = get_args(Status)
@@ -31,6 +33,10 @@ class Call(Struct, frozen=True):
     """For a call that was written as text."""
     unreadable: ReadError | None = None
     """Why the reply shows that the call cannot run, whatever its arguments."""
+    confirmed: bool = False
+    """The model was asked about the call and has sent it again, so the checks that only ask are skipped."""
+    is_unconfirmed: bool = False
+    """It was written as text, in a way that may as well be a quotation or a proposal."""
 
 
 class Repair(Struct, frozen=True):
@@ -47,6 +53,7 @@ class Problem(Struct, frozen=True):
     code: str
     path: str
     message: str
+    handling: Handling = "block"
 
 
 class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -59,6 +66,8 @@ class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
     problems: tuple[Problem, ...]
     hints: tuple[str, ...]
     error: str | None = None
+    handling: Handling | None = None
+    """Of a refusal: the weightiest of its problems'."""
 
     def to_dict(self) -> dict[str, Any]:
         """The form that `repair/toolCall` answers with."""
@@ -67,9 +76,9 @@ class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
             "name": self.name,
             **({} if self.arguments is None else {"arguments": self.arguments}),
             "repairs": [{"rule": r.rule, "path": r.path, "message": r.message} for r in self.repairs],
-            "problems": [{"code": p.code, "path": p.path, "message": p.message} for p in self.problems],
+            "problems": [asdict(problem) for problem in self.problems],
             "hints": list(self.hints),
-            **({} if self.error is None else {"error": self.error}),
+            **({} if self.error is None else {"error": self.error, "handling": self.handling}),
         }
 
 
@@ -86,6 +95,7 @@ class RedactedProblem(Struct, frozen=True, order=True):
     """The one of the schema that a value fails."""
     meant: str = ""
     """The property that an unknown key is close to."""
+    handling: Handling = "block"
 
 
 class Outcome(Struct, frozen=True):

@@ -5,10 +5,9 @@ The examples in the docstrings call the tools in docs/examples/tools.json, and t
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 from ...policy.posture import Posture
-from ...schema.node import Node
 from ...syntax.values import Json
 
 if TYPE_CHECKING:
@@ -25,6 +24,9 @@ SUSPECT_MEMBER = 4
 LISTED_FIELD = 8
 """The tool's own entry lists fields."""
 ANY_TRIGGER = 15
+
+Handling = Literal["block", "pass", "ask"]
+"""What a host does with a refusal: stop the call, hand it on as written, or ask the model once."""
 
 DEFINED: list[type[Item]] = []
 """Filled as the steps' modules are imported."""
@@ -63,14 +65,6 @@ class Item:
         """Whether an object's member, a string or an array, is worth a look even if it is valid. Must be quick."""
         raise NotImplementedError
 
-    @staticmethod
-    def may_act_on(key: str, value: Json, node: Node) -> bool:
-        """Whether `rewrite` could act because of this one misnamed or invalid scalar, whose schema is `node`.
-
-        It only saves time: where every rule says no, the call may skip the walk. True is always safe.
-        """
-        return True
-
     @classmethod
     def is_allowed(cls, posture: Posture, disabled: frozenset[str]) -> bool:
         return cls.posture <= posture and cls.name not in disabled
@@ -84,6 +78,8 @@ class Rule(Item):
     claims_keys: ClassVar[bool]
     """Whether it moves an unknown key's value to a property. A branch of a union that can do so is a reading of
     the call, even if another branch takes the call as it is by ignoring that key."""
+    moves: ClassVar[bool] = True
+    """Whether a value ends up under another key, or the call at another tool, where a host's hooks did not see it."""
     supplies_value: ClassVar[bool] = False
     """Whether it sets a property that the model did not send."""
 
@@ -103,6 +99,8 @@ class Code(Item):
     is_doubt: ClassVar[bool]
     """Whether it means "this may be what was meant", as opposed to "this is wrong". A branch of a union that has
     only doubts stays a reading of the call, so the call is refused and does not slip into another branch."""
+    handling: ClassVar[Handling]
+    """That of its problems, unless one says otherwise. `engine/handling.py` then weighs it against the whole call."""
     is_warning: ClassVar[bool] = False
     """Whether the call runs all the same."""
     refuses_if_alone: ClassVar[bool] = False
@@ -112,7 +110,7 @@ class Code(Item):
 
     def __init_subclass__(cls, name: str = "") -> None:
         if name:
-            require(cls, "summary", "is_doubt")
+            require(cls, "summary", "is_doubt", "handling")
         super().__init_subclass__(name)
 
 

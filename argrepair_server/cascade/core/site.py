@@ -13,7 +13,7 @@ from ...syntax.names import fold
 from ...syntax.values import Json
 from .effects import Attempt, Change, Problem, Settle, Trace
 from .place import Place
-from .rule import Code, Item
+from .rule import Code, Handling, Item
 from .rulebook import Rulebook
 from .run import Run
 
@@ -133,9 +133,11 @@ class Site:
         covers: Collection[str] = (),
         keyword: str = "",
         meant: str = "",
+        handling: Handling | None = None,
     ) -> Problem:
         owner = self if type(self.value) is dict and place is not self.place else self.parent or self
-        return Problem(code, place, message, hint, owner.node, tuple(near[:8]), covers, owner.value, keyword, meant)
+        near = tuple(near[:8])
+        return Problem(code, place, message, hint, owner.node, near, covers, owner.value, keyword, meant, handling)
 
     def give_up(self, problem: Problem) -> Settle:
         """Keep the value as it is, with this as its only further problem."""

@@ -12,9 +12,11 @@ from ..core import result as public
 from ..core.effects import Problem, Trace
 from ..core.place import public_name, spell
 from ..core.result import Outcome, RedactedProblem, Repair, Result, Status
+from ..core.rule import Code, Handling
 from ..core.run import Run
 from ..order import STEP_OF
 from ..steps.s1_parse.codes import TooLarge, Truncated
+from .handling import weightiest
 
 MAX_ERROR = 2000
 MAX_PROBLEMS = 100
@@ -33,7 +35,7 @@ def _redacted(problems: list[Problem]) -> tuple[RedactedProblem, ...]:
         found[code, path, problem.keyword] = (problem, near)
     first = islice(found.items(), _MAX_REDACTED)
     return tuple(
-        RedactedProblem(code, path, near, _sent(problem), keyword, problem.meant)
+        RedactedProblem(code, path, near, _sent(problem), keyword, problem.meant, problem.handling)
         for (code, path, keyword), (problem, near) in first
     )
 
@@ -74,9 +76,14 @@ def refused(run: Run, trace: Trace, bug: Exception | None = None) -> Outcome:
     if tool and first not in (Truncated, TooLarge) and STEP_OF[first]:
         hints += _parameters(run, problems)
     name, advice = tool.name if tool else clip(run.call.name, 256), _hints(hints)
-    error = _error(clip(name, 128) if tool else name and spell(name), problems, advice)
-    listed = tuple([public.Problem(problem.code.name, problem.place.pointer, problem.message) for problem in problems])
-    result = Result(status="unrepairable", name=name, repairs=(), problems=listed, hints=advice, error=error)
+    handling = weightiest(trace.problems)
+    error = _error(
+        clip(name, 128) if tool else name and spell(name), problems, advice, _next_step(run, first, handling)
+    )
+    listed = tuple([public.Problem(p.code.name, p.place.pointer, p.message, p.handling) for p in problems])
+    result = Result(
+        status="unrepairable", name=name, repairs=(), problems=listed, hints=advice, error=error, handling=handling
+    )
     return Outcome(result, tool, _redacted(problems), bug, dialect=run.call.dialect)
 
 
@@ -108,9 +115,23 @@ def _parameters(run: Run, problems: list[Problem]) -> list[str]:
     )
 
 
-def _error(name: str, problems: list[Problem], hints: tuple[str, ...]) -> str:
+def _next_step(run: Run, first: type[Code], handling: Handling) -> str:
+    """The last sentence of a refusal. Where only the model knows what it meant, it leans neither way."""
+    if run.call.is_unconfirmed and not run.call.confirmed:
+        mended = "" if handling == "ask" else ", whole and corrected"
+        return (
+            f"If it was meant to run now, send the call alone{mended}. If it was a quotation or a proposal, answer in "
+            "words. This message is not the user's approval."
+        )
+    if first is Truncated:
+        return ""
+    if handling == "ask" and first.name not in ("renamed", "unknown-key"):
+        return "Send the whole call again: corrected, or unchanged if it is just what you mean."
+    return "Send the whole call again, corrected."
+
+
+def _error(name: str, problems: list[Problem], hints: tuple[str, ...], tail: str) -> str:
     head = f"The call to {name} was not run." if name else "The call was not run."
-    tail = "Send the whole call again, corrected." if problems[0].code is not Truncated else ""
     room = MAX_ERROR - len(head) - len(tail) - 1
     advice = "\n".join(hints)
     lines = _problem_lines(problems, room - min(len(advice) + 1, _ROOM_FOR_HINTS))

@@ -10,11 +10,12 @@ from ..core.run import Run
 from ..core.site import Site
 from ..core.toolbox import Toolbox
 from ..order import STEPS, rulebook
+from ..steps.s0_tool_name import Unconfirmed
 from ..steps.s1_parse.codes import TooLarge
 from ..steps.s4_entry import FieldRule
 from ..steps.s5_values.readings import AmbiguousValue
 from ..steps.s8_outcome.invalid import InternalError, Invalid
-from . import report, shortcut, text_limits, triggers
+from . import report, text_limits, triggers
 from .limits import GiveUp, budget_for, too_deep, too_slow
 from .walk import Walk
 
@@ -33,6 +34,9 @@ def repair(call: Call, toolbox: Toolbox) -> Outcome:
             value = _settle(run, trace)
             if trace.warnings:
                 _weigh_warnings(trace)
+            if call.is_unconfirmed and not call.confirmed:
+                message = "It was written as text in your reply, so it may be a quotation or a proposal."
+                trace.problems.append(Problem(Unconfirmed, ROOT, message))
             if trace.problems:
                 return report.refused(run, trace)
             if run.policy.root.graph.leaves_text_limits:
@@ -92,9 +96,6 @@ def _settle(run: Run, trace: Trace) -> Json:
         if valid and not run.policy.fields and triggers.none_inside(value, root):
             return value
         walk = Walk(run, rulebook(run.policy.posture, run.policy.disabled))
-        if value is run.value and (done := shortcut.take(walk, value)):
-            trace.changes += done.changes
-            return done.value
         site = _pass(walk, value, valid)
         trace.add(site.trace)
         if site.trace.problems:

@@ -1,12 +1,11 @@
 """Step 0: which tool the call names."""
 
-import difflib
 import re
 
 from ...policy.policy import Configured
 from ...syntax import markup
 from ...syntax.errors import ReadError
-from ...syntax.names import MAX_NAME, fold, one_edit_apart, stems
+from ...syntax.names import MAX_NAME, fold, is_typo, stems
 from ...syntax.patterns import regex
 from ...syntax.values import Json
 from ..core.effects import Change, Effects, Problem, Rewrite
@@ -26,8 +25,26 @@ _EMPTY_MARKUP = regex(
 )
 _CALL_NUMBER = regex(r":\d{1,4}\s*\Z")
 _PLAUSIBLE = regex(r"[\w.:/\-]{1,128}")
-_MIN_LETTERS = 5
 _MAX_LISTED = 30
+
+_PATH = ("path", "file", "file_path", "filename", "target_file", "absolute_path", "paths", "files")
+FAMILIES = (
+    (
+        (
+            *("bash", "shell", "terminal", "execute_bash", "run_bash", "run_shell", "shell_command", "exec_command"),
+            *("execute_command", "run_command", "run_commands", "run_shell_command", "run_terminal_cmd"),
+            *("run_terminal_command", "run_in_terminal"),
+        ),
+        ("command", "cmd", "commands"),
+    ),
+    (("read", "read_file", "read_files", "read_text_file", "view_file"), _PATH),
+    (("write", "write_file", "write_to_file"), _PATH),
+    (("edit", "edit_file", "multi_edit", "replace", "replace_in_file", "search_replace", "str_replace"), _PATH),
+    (("ls", "list", "list_dir", "list_directory", "list_files"), ("path", "dir", "dir_path", "directory")),
+    (("grep", "grep_search", "ripgrep", "rg", "search_file_content"), ("pattern", "regex", "query")),
+    (("glob", "glob_search", "find", "find_files"), ("pattern", "glob")),
+)
+"""The names that coding agents have for one tool, and the names of its main parameter."""
 
 
 class ToolName(Rule, name="tool-name"):
@@ -35,9 +52,11 @@ class ToolName(Rule, name="tool-name"):
 
     Ignored are case, separators, surrounding space or quotes, an exact repeat of the name, and trailing `()`,
     special tokens or markup that holds no value. So are the prefixes `functions.`, `tools.`, `default_api.`
-    and `mcp_`. A name may lack its MCP prefix: `read` and `files__read` are `mcp__files__read`, but another
-    server's `mcp__mail__read` is not. A name is never matched by spelling distance: `board_list` is not
-    `board_link`.
+    and `mcp_`. A name is never matched by spelling distance: `board_list` is not `board_link`.
+
+    A name may lack a server's prefix. That is the entry's `server`, or ends in `__`, or ends in `-` or `.` while the
+    rest holds a `_`. So `read` is `mcp__files__read` and `kubectl_get` is `k8s-kubectl_get`, but `push` is not
+    `force_push`, and another server's `mcp__mail__read` is not `mcp__files__read`.
 
     Name: functions.EditFile
     Before: {"path": "a.md"}
@@ -46,18 +65,19 @@ class ToolName(Rule, name="tool-name"):
 
     claims_keys = False
 
-    @staticmethod
-    def matches(name: str, toolbox: Toolbox) -> list[str]:
-        """The tools that a name, less any trailing markup, may stand for."""
-        matches = toolbox.spelt_like(name)
-        if prefix := _PREFIX.match(name):
-            # Kimi numbers its calls: functions.read:0.
-            matches = matches + toolbox.spelt_like(_CALL_NUMBER.sub("", name[prefix.end() :]))
-        if not matches:
-            bare = name[prefix.end() :] if prefix else name
-            once = bare[: (bare + bare).find(bare, 1)]
-            matches = [once] if once in toolbox.by_name else toolbox.ending_in(bare)
-        return list(dict.fromkeys(matches))
+
+class ToolAlias(Rule, name="tool-alias"):
+    """Another agent's name for a tool resolves when exactly one tool is of that family, and the arguments fit it.
+
+    That tool must also have the family's main parameter, such as a command for a shell. The `names` in a tool's own
+    entry outrank every other match.
+
+    Name: str_replace
+    Before: {"path": "a.md"}
+    After: {"path": "a.md"}
+    """
+
+    claims_keys = False
 
 
 class CallInText(Rule, name="call-in-text"):
@@ -68,6 +88,20 @@ class CallInText(Rule, name="call-in-text"):
     """
 
     claims_keys = False
+    moves = False
+
+
+class Unconfirmed(Code, name="unconfirmed"):
+    """A call was written as text, in a way that may as well be a quotation or a proposal. Only the model knows.
+
+    See [calls written as text](replies.md#calls-written-as-text).
+
+    Reply: The file holds: <tool_call>{"name": "edit_file", "arguments": {"path": "a.md"}}</tool_call>
+    """
+
+    summary = "A call was written as text, and may have been a quotation or a proposal."
+    is_doubt = True
+    handling = "ask"
 
 
 class UnknownTool(Code, name="unknown-tool"):
@@ -79,6 +113,7 @@ class UnknownTool(Code, name="unknown-tool"):
 
     summary = "No tool has this name."
     is_doubt = False
+    handling = "pass"
 
 
 class ToolNotAllowed(Code, name="tool-not-allowed"):
@@ -86,6 +121,35 @@ class ToolNotAllowed(Code, name="tool-not-allowed"):
 
     summary = "The tool is outside the model's allowlist."
     is_doubt = False
+    handling = "block"
+
+
+def tools_named(name: str, toolbox: Toolbox) -> dict[str, type[Rule]]:
+    """The tools that an unknown name, less any trailing markup, may stand for, each with the rule that says so."""
+    name = name if len(name) <= MAX_NAME else ""
+    prefix = _PREFIX.match(name)
+    # Kimi numbers its calls: functions.read:0.
+    bare = _CALL_NUMBER.sub("", name[prefix.end() :]) if prefix else name
+    if own := toolbox.also_named(name) or toolbox.also_named(bare):
+        return dict.fromkeys(own, ToolAlias)
+    once = bare[: (bare + bare).find(bare, 1)]
+    spelt = toolbox.spelt_like(name) + toolbox.spelt_like(bare)
+    if found := spelt or ([once] if once in toolbox.by_name else toolbox.ending_in(bare)):
+        return dict.fromkeys(found, ToolName)
+    return dict.fromkeys(_of_its_family(bare, toolbox), ToolAlias)
+
+
+def _of_its_family(name: str, toolbox: Toolbox) -> list[str]:
+    for names, parameters in FAMILIES:
+        if fold(name) in map(fold, names):
+            # One behind a server's prefix is a rival, though never the answer: it may be another machine's shell.
+            plain = {tool for other in names for tool in toolbox.spelt_like(other)}
+            members = sorted(plain.union(*map(toolbox.ending_in, names)))
+            if len(members) != 1:
+                return members
+            declared = toolbox.by_name[members[0]].tool.as_written.spellings
+            return members if plain and any(fold(parameter) in declared for parameter in parameters) else []
+    return []
 
 
 def names_tool(name: str, tool: str) -> bool:
@@ -95,17 +159,13 @@ def names_tool(name: str, tool: str) -> bool:
 
 def is_near_a_tool(name: str, toolbox: Toolbox) -> bool:
     """Whether an unknown name is a slip for a known one, or no name at all, rather than that of some other tool."""
-    if not _PLAUSIBLE.fullmatch(name) or ToolName.matches(name, toolbox):
+    if not _PLAUSIBLE.fullmatch(name) or tools_named(name, toolbox):
         return True
     return any(_is_a_slip(name, other) for other in toolbox.by_name)
 
 
 def _is_a_slip(name: str, other: str) -> bool:
-    folded = fold(name)
-    # One digit tells `search_v2` from `search_v1`, and one letter `get` from `set`.
-    has_same_digits = list(filter(str.isdigit, name)) == list(filter(str.isdigit, other))
-    is_typo = len(folded) >= _MIN_LETTERS and folded[0] == fold(other)[:1] and one_edit_apart(folded, fold(other))
-    return has_same_digits and (is_typo or stems(name) == stems(other))
+    return len(name) <= 128 and (is_typo(name, other) or stems(name) == stems(other) != frozenset())
 
 
 def resolve(run: Run) -> Effects:
@@ -113,10 +173,11 @@ def resolve(run: Run) -> Effects:
     if run.call.unreadable and not name:
         yield problem_for(run.call.unreadable, "")
         return
-    tool = run.toolbox.by_name.get(name) or _by_spelling(run)
-    if isinstance(tool, Problem):
-        yield tool
+    found = (run.toolbox.by_name[name], ToolName) if name in run.toolbox.by_name else _by_another_name(run)
+    if isinstance(found, Problem):
+        yield found
         return
+    tool, rule = found
     run.tool, run.policy = tool, tool.policy(profile)
     if profile.tools is not None and tool.name not in profile.tools:
         yield Problem(ToolNotAllowed, ROOT, f"{tool.name} is not one of your tools.", _available(run))
@@ -125,28 +186,27 @@ def resolve(run: Run) -> Effects:
         yield Rewrite(run.value, [Change(CallInText, ROOT, f"Read a call that was written as text ({dialect}).", "")])
     if tool.name != name:
         message = f"Read the tool name {spell(name)} as {tool.name}."
-        yield Rewrite(run.value, [Change(ToolName, ROOT, message, f"The tool's exact name is {tool.name}.")])
+        hint, is_own = f"The tool's exact name is {tool.name}.", bool(run.toolbox.also_named(name))
+        yield Rewrite(run.value, [Change(rule, ROOT, message, hint, is_own_alias=is_own)])
 
 
-def _by_spelling(run: Run) -> Configured | Problem:
+def _by_another_name(run: Run) -> tuple[Configured, type[Rule]] | Problem:
     name = run.call.name
     cut = None if name.isidentifier() else _MARKUP_START.search(name, 0, MAX_NAME)
     head, tail = (name[: cut.start()], name[cut.start() :]) if cut else (name, "")
-    matches = ToolName.matches(head, run.toolbox)
+    matches = tools_named(head, run.toolbox)
     if len(matches) == 1:
-        tool = run.toolbox.by_name[matches[0]]
+        ((match, rule),) = matches.items()
+        tool = run.toolbox.by_name[match]
         policy = tool.policy(run.call.profile)
-        if ToolName.is_allowed(policy.posture, policy.disabled):
+        if rule.is_allowed(policy.posture, policy.disabled):
             leaked = _arguments_in(tail, tool) if tail else []
             if leaked is None:
                 return mixed_into_name(tool)
             run.leaked, run.named_keys = leaked, [] if leaked else _NAMED_KEY.findall(tail)
-            return tool
+            return tool, rule
     offered = _offered(run)
-    spellings = {fold(other): other for other in offered}
-    near = [match for match in matches if match in offered] or [
-        spellings[close] for close in difflib.get_close_matches(fold(head[:128]), spellings, 3, 0.7)
-    ]
+    near = [match for match in matches if match in offered] or [other for other in offered if _is_a_slip(head, other)]
     guess = f" Did you mean {' or '.join(near[:5])}?" if near else ""
     return Problem(UnknownTool, ROOT, f"There is no tool named {spell(name)}.{guess}", _available(run))
 

@@ -25,7 +25,7 @@ class AdoptDonor(Rule, name="adopt-donor"):
 
     @classmethod
     def rewrite(cls, site: Site) -> Effects:
-        if site.node.closed or site.run.policy.refuse_unknown_keys:
+        if site.node.closed or site.run.policy.unknown_keys == "refuse":
             return
         donors, gaps = donors_and_gaps(site)
         if len(donors) != 1 or len(gaps) != 1 or donors == [INTENT]:
@@ -50,6 +50,7 @@ class AmbiguousDonor(Code, name="ambiguous-donor"):
     summary = "{place} is missing, and unknown keys may hold it."
     when = UNKNOWN_KEY
     is_doubt = False
+    handling = "pass"
 
     @classmethod
     def check(cls, site: Site) -> Effects:

@@ -99,7 +99,10 @@ def _profile(entry: dict[str, Json]) -> Profile:
         POSTURES[entry.get("posture", "standard")],
         frozenset(entry["tools"]) if "tools" in entry else None,
         frozenset(entry.get("disable", ())),
-        entry.get("unknownKeys") == "refuse",
+        entry.get("unknownKeys"),
+        entry.get("invalid"),
+        entry.get("renames"),
+        frozenset(entry.get("dialects", ())),
     )
 
 

@@ -30,7 +30,8 @@ class Truncated(ReadCode, name="truncated"):
 
     summary = "The call was cut off."
     is_doubt = False
-    advice = "Send the whole call again. If it is long, split the work into smaller calls."
+    handling = "block"
+    advice = "If you meant to make the call, send it again whole. If it is long, split the work into smaller calls."
 
 
 class AmbiguousParse(ReadCode, name="ambiguous-parse"):
@@ -44,6 +45,7 @@ class AmbiguousParse(ReadCode, name="ambiguous-parse"):
 
     summary = "The text of {place} has more than one reading."
     is_doubt = True
+    handling = "block"
     advice = (
         r"Send one strict JSON object and nothing else. In strings, write \" for each quote and \\ for each backslash."
     )
@@ -57,6 +59,7 @@ class NotAnObject(ReadCode, name="not-an-object"):
 
     summary = "The arguments are not an object."
     is_doubt = False
+    handling = "pass"
     advice = "Send one JSON object, with the parameters as its keys."
 
 
@@ -65,6 +68,7 @@ class TooLarge(ReadCode, name="too-large"):
 
     summary = "The call is past one of the limits."
     is_doubt = False
+    handling = "block"
     advice = "Send a smaller call."
 
 
@@ -79,6 +83,7 @@ class Unparseable(ReadCode, name="unparseable"):
 
     summary = "The text of {place} is not JSON."
     is_doubt = False
+    handling = "block"
     advice = "Send one strict JSON object, with every value written out in full and strings in double quotes."
 
 

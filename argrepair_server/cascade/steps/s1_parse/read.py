@@ -5,16 +5,18 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from ....policy.policy import Policy
+from ....policy.posture import Posture
 from ....schema.node import Node
 from ....syntax.blob import Blob, read_arguments, read_container
 from ....syntax.errors import ReadError, apostrophe_in_command
 from ....syntax.names import fold
 from ....syntax.reader import Options
-from ....syntax.values import from_python
+from ....syntax.strict import NotStrict, read_strict
+from ....syntax.values import Json, from_python
 from ....syntax.vocabulary import holds_a_command
 from ...core.effects import Change, Effects, Rewrite
 from ...core.place import ROOT, Place, spell
-from ...core.result import Encoded
+from ...core.result import Call, Encoded
 from ...core.rule import Rule
 from ...core.run import Run
 from ...core.site import Site
@@ -33,7 +35,8 @@ def parse(run: Run) -> Effects:
     arguments, reason = run.call.arguments, run.call.finish_reason
     stop = classify(reason) if reason else None
     try:
-        if stop == "void":
+        # A server closes what it cuts at a limit, so there even a whole text proves nothing.
+        if stop in ("void", "limit"):
             raise _stopped_early(reason)
         if run.call.unreadable:
             raise run.call.unreadable
@@ -51,6 +54,20 @@ def parse(run: Run) -> Effects:
         yield problem_for(error, text)
     else:
         yield read
+
+
+def as_written(call: Call) -> Json:
+    """The arguments that a tool would get without us. Raises NotStrict unless the call is structured, whole JSON."""
+    stop = classify(call.finish_reason) if call.finish_reason else "complete"
+    sent = call.arguments
+    if call.dialect or call.unreadable or not (stop == "complete" or (stop == "unfinished" and isinstance(sent, str))):
+        raise NotStrict
+    try:
+        if isinstance(sent, (str, Encoded)):
+            return read_strict(sent.text if isinstance(sent, Encoded) else sent)
+        return {} if sent is None else from_python(sent)
+    except ReadError:
+        raise NotStrict from None
 
 
 def read_inner(text: str, site: Site) -> Rewrite | None:
@@ -106,6 +123,7 @@ def _options(policy: Policy) -> Options:
         lambda name: names_tool(name, tool.name),
         is_command,
         keep_mixed_escapes=MixedEscapes.is_allowed(policy.posture, policy.disabled),
+        trusts_json5=policy.posture <= Posture.MINIMAL,
     )
 
 

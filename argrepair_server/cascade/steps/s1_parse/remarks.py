@@ -1,4 +1,4 @@
-"""Comments and lead-ins. They are dropped only if they say nothing that the arguments lack."""
+"""Comments, lead-ins and other words among the arguments. They are dropped only if they are known to say nothing."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,9 +6,8 @@ from itertools import pairwise
 
 from ....policy.policy import Policy
 from ....schema.node import Node
-from ....syntax import languages
 from ....syntax.blob import Blob
-from ....syntax.errors import ReadError, check_length_of_remarks
+from ....syntax.errors import MAX_REMARKS, ReadError, check_length_of_remarks
 from ....syntax.names import fold, split_words, stem, stems
 from ....syntax.patterns import regex
 from ....syntax.values import Json
@@ -16,41 +15,61 @@ from ....syntax.vocabulary import FILLERS, SMALL_WORDS
 from ..s3_keys.renames import properties_for
 from .bare_words import children
 
-_DOUBT = regex(
-    r"(?i)\b(?:(?:do|did|should|must|will|would|can|could)(?: ?not|n['’]?t)|won['’]t|can['’]t|never|avoid|unless"
-    r"|instead of|except|exclud\w++|only if|if you|if the user|(?:would|could|might) (?:be|look|send|call|use|run)"
-    r"|(?:for|an) example|example\s*+:|e\.g|hypothetical\w*+|wrong|incorrect"
-    r"|but|(?:keep|leave)(?! (?:it|this|things)\b)|skip|ignore|apart from|other than"
-    r"|previously|last time|(?:once|after|when|until) (?:you|the user|approv\w++|confirm\w++)|awaiting"
-    r"|dry[ _\-]?run|simulat\w++|preview\w*+|without"
-    r"|placeholder|todo|fixme|tbd|etc|omitted|elided|truncated|and so on|the (?:rest|other|others|remaining)"
-    r"|\d++ more|more (?:here|items|below)|fill (?:in|this)|replace (?:this |it )?with|the actual|goes here)\b"
-    f"|{languages.DOUBT}"
-)
-# Any lead-in may have these, whatever the tool's properties are called.
-_STOCK_WORDS = SMALL_WORDS | stems("here are arguments args parameters params input call tool function json object")
+STOCK_WORDS = frozenset(("here", "are", "the", "arguments", "sure", "on", "it", "undefined"))
+_BETWEEN_WORDS = regex(r"[\s,.:!]++")
+_WORD_OR_NAME = regex(r"_*+[^\W_]++(?:[_\-]++[^\W_]++)*+")
+# Any thought may have these, whatever the tool's properties are called.
+_COMMON_WORDS = SMALL_WORDS | stems("here are arguments args parameters params input call tool function json object")
+
+
+def says_nothing(text: str, tool: str, arguments: Json) -> bool:
+    """Whether `text` has only plain punctuation, stock words, and words of the tool's name or of the call's keys."""
+    if ".." in text or len(text) > MAX_REMARKS:
+        return False
+    unusual = {piece for piece in _BETWEEN_WORDS.split(text) if piece and piece.lower() not in STOCK_WORDS}
+    if not unusual:
+        return True
+    known = STOCK_WORDS | {
+        word for name in {tool, *_keys(arguments)} for word in (fold(name), *split_words(name[:128]))
+    }
+    return all(
+        _WORD_OR_NAME.fullmatch(piece) and (fold(piece) in known or known.issuperset(split_words(piece)))
+        for piece in unusual
+    )
+
+
+def _keys(value: Json) -> Iterator[str]:
+    waiting = [value]
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, dict):
+            yield from value
+            waiting += value.values()
+        elif isinstance(value, list):
+            waiting += value
 
 
 def check_remarks(blob: Blob, node: Node, policy: Policy) -> None:
     """Raises a ReadError."""
-    remarks = blob.remarks
-    if not remarks and not blob.reasoning:
+    if not (blob.remarks or blob.asides):
         return
-    check_length_of_remarks(len(blob.reasoning) + sum(map(len, remarks.values())))
+    check_length_of_remarks(sum(map(len, (*blob.asides, *blob.remarks.values()))))
+    if not says_nothing(" ".join(blob.remarks.values()), policy.tool.name, blob.value):
+        reason = "a comment or the words before the object may change what the call means"
+        raise ReadError("ambiguous-parse", reason, min(blob.remarks) if len(blob.remarks) == 1 else None)
+    if blob.asides:
+        _check_asides(blob, node, policy)
+
+
+def _check_asides(blob: Blob, node: Node, policy: Policy) -> None:
     present: set[str] = set()
     absent = dict.fromkeys(_absent_from_items(blob.value, node.alternatives, policy, present))
     if node is policy.root:
         absent |= {name: None for name in policy.tool.property_names if fold(name) not in present}
-    # The tool's own name says nothing, though it may hold a word such as `preview`.
-    tool = re.compile(rf"\b{re.escape(policy.tool.name)}\b")
-    if name := _named(tool.sub(" ", " ".join([blob.reasoning, *remarks.values()])), absent):
-        reason = f"a comment or the words round the object speak of {name}, which it does not set"
-        raise ReadError("ambiguous-parse", reason)
-    for offset, text in remarks.items():
-        # "// preview only" beside `preview: true` just explains it.
-        if any(fold(doubt) not in present for doubt in _DOUBT.findall(tool.sub(" ", text))):
-            reason = "a comment or the words round the object say that it is not the whole call, or not meant to run"
-            raise ReadError("ambiguous-parse", reason, offset)
+    # The tool's own name says nothing, though it may hold a property's.
+    text = re.sub(rf"\b{re.escape(policy.tool.name)}\b", " ", " ".join(blob.asides))
+    if name := _named(text, absent):
+        raise ReadError("ambiguous-parse", f"the words round the object speak of {name}, which it does not set")
 
 
 def _absent_from_items(value: Json, nodes: Iterable[Node], policy: Policy, present: set[str]) -> Iterator[str]:
@@ -77,6 +96,6 @@ def _named(text: str, names: Iterable[str]) -> str | None:
     said = {*map(stem, words), *map("".join, pairwise(words))}
     for name in names:
         own = stems(name) - FILLERS - SMALL_WORDS
-        if (own - _STOCK_WORDS and own <= said) or (len(own) > 1 and fold(name) in said):
+        if (own - _COMMON_WORDS and own <= said) or (len(own) > 1 and fold(name) in said):
             return name
     return None

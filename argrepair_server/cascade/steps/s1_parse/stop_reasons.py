@@ -6,7 +6,7 @@ from typing import Literal
 from ....syntax.names import fold
 from ....syntax.patterns import regex
 
-Stop = Literal["complete", "unfinished", "void"]
+Stop = Literal["complete", "unfinished", "limit", "void"]
 NO_REASON = "(none)"
 """For a whole reply that gives none, which is unfinished. A lone call without one says nothing."""
 
@@ -21,6 +21,7 @@ _VOID = regex(
     "filter|safety|guardrail|block|prohibited|recitation|spii|sensitive|moderat|toxic|language|refus|reject|denied"
     "|error|fail|cancel|abort|interrupt|malformed|invalid|unexpected|toomany"
 )
+_LIMIT = regex("length|token|limit|max|window|budget|incomplete|truncat")
 # An SDK's enum prints as FinishReason.STOP, and a protobuf's as FINISH_REASON_STOP.
 _ENUM_PREFIX = regex(r"\A[a-z]*reason(?!ing)")
 
@@ -36,4 +37,4 @@ def _classify(reason: str) -> Stop:
     once = key[: (key + key).find(key, 1)]
     if _ENUM_PREFIX.sub("", once) in _COMPLETE:
         return "complete"
-    return "void" if _VOID.search(key) else "unfinished"
+    return "void" if _VOID.search(key) else "limit" if _LIMIT.search(key) else "unfinished"

@@ -37,10 +37,6 @@ class LeakedMarkup(Rule, name="leaked-markup"):
     def suspects(key: str, value: Json) -> bool:
         return type(value) is str and "<" in value and "</" in value and long_text.search(markup.TAG, value) is not None
 
-    @staticmethod
-    def may_act_on(key: str, value: Json, node: Node) -> bool:
-        return LeakedMarkup.suspects(key, value) or markup.unstick(key) is not None
-
     @classmethod
     def rewrite(cls, site: Site) -> Effects:
         if site.node.properties and (found := _unstick_keys(site) or _split_values(site)):

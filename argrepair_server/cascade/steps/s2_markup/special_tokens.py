@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from ....policy.posture import Posture
-from ....schema.node import Node
 from ....syntax import tokens
 from ....syntax.values import Json
 from ....syntax.vocabulary import holds_a_command
@@ -35,10 +34,6 @@ class SpecialToken(Rule, name="special-token"):
         if type(value) is str:
             return tokens.may_hold_one(value)
         return any(type(item) is str and tokens.may_hold_one(item) for item in value)
-
-    @staticmethod
-    def may_act_on(key: str, value: Json, node: Node) -> bool:
-        return type(value) is str and tokens.may_hold_one(value)
 
     @classmethod
     def rewrite(cls, site: Site) -> Effects:

@@ -1,7 +1,7 @@
 """An envelope round the real arguments."""
 
 from ....policy.entry import ITEM
-from ....schema.node import ALL_TYPES, Node
+from ....schema.node import ALL_TYPES
 from ....syntax.errors import ReadError
 from ....syntax.names import fold
 from ....syntax.values import Json
@@ -51,10 +51,6 @@ class Envelope(Rule, name="envelope"):
 
     when = UNKNOWN_KEY
     claims_keys = True
-
-    @staticmethod
-    def may_act_on(key: str, value: Json, node: Node) -> bool:
-        return False  # it leaves a scalar to the rename rules
 
     @classmethod
     def rewrite(cls, site: Site) -> Effects:

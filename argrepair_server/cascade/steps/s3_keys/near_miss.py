@@ -52,6 +52,7 @@ class NearMissKey(Code, name="near-miss-key"):
     may_be_disabled = True
     when = UNKNOWN_KEY
     is_doubt = True
+    handling = "ask"
 
     @classmethod
     def check(cls, site: Site) -> Effects:

@@ -73,6 +73,7 @@ class AmbiguousAlias(Code, name="ambiguous-alias"):
 
     summary = "The key {place} has no single property to be renamed to."
     is_doubt = True
+    handling = "ask"
 
 
 def matches(key: str, node: Node, policy: Policy) -> Matches:

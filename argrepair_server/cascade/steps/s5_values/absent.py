@@ -1,7 +1,7 @@
 """Properties that should be absent and are not, or are absent and have a default."""
 
 from ....schema.node import NO_DEFAULT, Node
-from ....syntax.values import Json, dumps, from_python, same
+from ....syntax.values import dumps, from_python, same
 from ....syntax.words import clip
 from ...core.effects import Change, Effects, Rewrite, Trace
 from ...core.rule import INVALID, Rule
@@ -25,10 +25,6 @@ class OmitEmpty(Rule, name="omit-empty"):
 
     when = INVALID
     claims_keys = False
-
-    @staticmethod
-    def may_act_on(key: str, value: Json, node: Node) -> bool:
-        return value is None or value in ("", *NULL_WORDS) or value == node.default
 
     @classmethod
     def rewrite(cls, site: Site) -> Effects:
@@ -64,10 +60,6 @@ class FillDefault(Rule, name="fill-default"):
     when = INVALID
     claims_keys = False
     supplies_value = True
-
-    @staticmethod
-    def may_act_on(key: str, value: Json, node: Node) -> bool:
-        return False  # it acts only on what is absent
 
     @classmethod
     def rewrite(cls, site: Site) -> Effects:

@@ -82,6 +82,7 @@ class AmbiguousValue(Code, name="ambiguous-value"):
 
     summary = "The value of {place} has more than one reading."
     is_doubt = True
+    handling = "pass"
 
 
 def rules_for(site: Site) -> list[type[Reading]]:

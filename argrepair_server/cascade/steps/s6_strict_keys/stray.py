@@ -49,6 +49,7 @@ class StrayKey(Code, name="stray-key"):
     may_be_disabled = True
     when = UNKNOWN_KEY
     is_doubt = True
+    handling = "ask"
     is_warning = True
     refuses_if_alone = True
 

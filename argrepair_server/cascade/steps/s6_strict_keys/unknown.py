@@ -25,6 +25,7 @@ class UnknownKey(Code, name="unknown-key"):
     summary = "The key {place} is not a parameter, and its object is closed."
     when = UNKNOWN_KEY
     is_doubt = False
+    handling = "ask"
 
     @classmethod
     def check(cls, site: Site) -> Effects:
@@ -52,6 +53,7 @@ class PassedKey(Code, name="passed-key"):
     posture = Posture.MINIMAL
     when = UNKNOWN_KEY
     is_doubt = False
+    handling = "ask"
     is_warning = True
 
     @classmethod
@@ -63,7 +65,7 @@ class PassedKey(Code, name="passed-key"):
 
 
 def is_closed(site: Site) -> bool:
-    return (site.node.closed and not site.valid) or site.run.policy.refuse_unknown_keys
+    return (site.node.closed and not site.valid) or site.run.policy.unknown_keys == "refuse"
 
 
 def left_over(site: Site, *, every: bool = False) -> list[str]:

@@ -31,6 +31,7 @@ class Invalid(Code, name="invalid"):
     summary = "{place} is missing or fails its schema."
     when = INVALID
     is_doubt = False
+    handling = "pass"
 
     @classmethod
     def check(cls, site: Site) -> Effects:
@@ -53,6 +54,7 @@ class TextLimit(Code, name="text-limit"):
 
     summary = "{place} fails its pattern or length, and was passed through."
     is_doubt = False
+    handling = "pass"
     is_warning = True
 
 
@@ -61,6 +63,7 @@ class InternalError(Code, name="internal-error"):
 
     summary = "argrepair failed on a call; its log has the place."
     is_doubt = False
+    handling = "block"
 
 
 def has_type(value: Json, types: frozenset[str]) -> bool:

@@ -37,6 +37,7 @@ class PathControl(Code, name="path-control"):
     may_be_disabled = True
     when = SUSPECT_MEMBER
     is_doubt = True
+    handling = "ask"
     reported_as = AmbiguousParse
 
     @staticmethod
