@@ -44,7 +44,7 @@ def sockets(root: Root | None = None) -> list[Path]:
 
 
 def version_of(path: Path) -> str:
-    """With the checksum of its code, if it is later than 0.1.0."""
+    """Reads the build of a socket's daemon from its name."""
     return path.stem.partition("-")[2]
 
 

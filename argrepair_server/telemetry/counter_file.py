@@ -3,17 +3,16 @@
 import contextlib
 import sqlite3
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 
 from . import counter_tables as tables
-from .counter_key import Key
 from .counts import Counts
 
-# `user_version` is the oldest format whose servers can share the file. They refuse a higher number, and lose what
-# they count from then on, so it rises only with a change that they could not live with.
-_SHARED_WITH = 1
-MAX_ROWS = 10_000
+FORMAT = 3
+"""The file's `user_version`. A server leaves alone a file whose format is later than its own."""
+_EARLIER = 1
+"""The `user_version` of both format 1 and format 2."""
 _APPLICATION_ID = 0x41524752
 _BUSY_SECONDS = 2.0
 
@@ -44,41 +43,48 @@ def _opened(path: Path, mode: str) -> Iterator[sqlite3.Connection]:
         if name.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_FULL", "SQLITE_IOERR")):
             raise CounterError(f"{path} cannot be used: {error}") from None
         raise _damaged(path, str(error)) from None
+    except ValueError as error:
+        raise _damaged(path, str(error)) from None
 
 
 def _damaged(path: Path, reason: str) -> CounterError:
     return CounterError(f"{path} is damaged ({reason}); move it away to start a new one")
 
 
-def _has_counters(database: sqlite3.Connection, path: Path) -> bool:
-    """False for a new file. Raises CounterError for one in another format."""
+def _format_of(database: sqlite3.Connection, path: Path) -> int:
+    """Reads the file's `user_version`, which is 0 for a new file. Raises CounterError for one that we cannot use."""
     (version,) = database.execute("PRAGMA user_version").fetchone()
     (application,) = database.execute("PRAGMA application_id").fetchone()
-    if (application, version) == (_APPLICATION_ID, _SHARED_WITH):
-        return True
-    if application == _APPLICATION_ID and version > _SHARED_WITH:
+    if application == _APPLICATION_ID and version in (_EARLIER, FORMAT):
+        return int(version)
+    if application == _APPLICATION_ID and version > FORMAT:
         raise CounterError(f"{path} has format {version}, which needs a later argrepair")
     if application or version or database.execute("SELECT 1 FROM sqlite_master").fetchone():
         raise _damaged(path, "it is not a counters file")
-    return False
+    return 0
+
+
+def _bring_up_to_date(database: sqlite3.Connection, version: int) -> None:
+    tables.create(database)
+    if version == _EARLIER:
+        tables.migrate(database)
+    database.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+    database.execute(f"PRAGMA user_version = {FORMAT}")
 
 
 def load(path: Path, tool: str | None = None, since: int | None = None, *, with_faults: bool = True) -> Counts:
-    """Either format, which it leaves as it is. Raises CounterError."""
+    """Reads the counts, and leaves the file as it is. Raises CounterError."""
     if not _exists(path):
         return Counts()
     # Opened for writing where that is allowed, so that what a killed server left half done is rolled back.
     with _opened(path, "rw") as database:
         database.execute("BEGIN")
-        try:
-            return tables.select(database, tool, since, with_faults) if _has_counters(database, path) else Counts()
-        except ValueError as error:
-            raise _damaged(path, str(error)) from None
-
-
-def read(path: Path) -> dict[Key, int]:
-    """The totals alone. Raises CounterError."""
-    return load(path, with_faults=False).totals()
+        if (version := _format_of(database, path)) == FORMAT:
+            return tables.select(database, tool, since, with_faults)
+        with contextlib.closing(sqlite3.connect(":memory:")) as copy:
+            database.backup(copy)
+            _bring_up_to_date(copy, version)
+            return tables.select(copy, tool, since, with_faults)
 
 
 def _exists(path: Path) -> bool:
@@ -91,18 +97,11 @@ def _exists(path: Path) -> bool:
     return True
 
 
-def add(path: Path, totals: Mapping[Key, int], details: Counts | None = None) -> None:
-    """All or nothing, with the upgrade of an older file. `details` break `totals` down. Raises CounterError."""
-    now = int(time.time())
+def add(path: Path, counts: Counts) -> None:
+    """Adds the counts, and migrates an older file, in one transaction. Raises CounterError."""
     with _opened(path, "rwc") as database:
         database.execute("BEGIN IMMEDIATE")
-        if not _has_counters(database, path):
-            database.execute(tables.FORMAT_1)
-            database.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
-            database.execute(f"PRAGMA user_version = {_SHARED_WITH}")
-        if not tables.is_format_2(database):
-            tables.upgrade(database)
-        # The details come first, so that a total that is folded at once takes them with it.
-        tables.add_details(database, details or Counts(), now)
-        tables.add_totals(database, totals, now, MAX_ROWS)
+        if (version := _format_of(database, path)) != FORMAT:
+            _bring_up_to_date(database, version)
+        tables.add(database, counts, int(time.time()))
         database.execute("COMMIT")

@@ -6,7 +6,7 @@ from ..cascade.core.result import RedactedProblem
 from ..policy.policy import Configured
 
 Key = tuple[str, str, str, str]
-"""Model, tool, status and shape: one row of `counters`, and one OpenTelemetry series."""
+"""Model, tool, status and shape: one row of `counters` in `repair/stats`, and one OpenTelemetry series."""
 
 Fate = Literal["refused", "passed", "repaired"]
 
@@ -19,7 +19,7 @@ def overflow(key: Key) -> Key:
 
 
 class CallKey(NamedTuple):
-    """A Key, told apart further."""
+    """What a call is counted by: a Key, with its server and whether it was only observed."""
 
     model: str
     tool: str
@@ -32,6 +32,9 @@ class CallKey(NamedTuple):
     @property
     def total(self) -> Key:
         return self[:4]
+
+    def without_names(self) -> "CallKey":
+        return CallKey(*overflow(self.total), "", self.is_observed)
 
 
 class Sighting(NamedTuple):

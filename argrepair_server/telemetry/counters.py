@@ -53,7 +53,7 @@ class Counters:
             from . import counter_file
 
             try:
-                counter_file.add(self.path, self._unsaved.totals(), self._unsaved)
+                counter_file.add(self.path, self._unsaved)
             except counter_file.CounterError as error:
                 warning = f"{error}. Meanwhile, calls are counted in memory only."
                 if warning != self.warning and not isinstance(error, counter_file.Busy):

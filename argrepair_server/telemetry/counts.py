@@ -5,7 +5,7 @@ from collections import Counter
 from msgspec import Struct, field
 
 from ..syntax.values import Json
-from .counter_key import CallKey, FaultKey, Key, Times, overflow
+from .counter_key import CallKey, FaultKey, Key, Times
 
 # JSON's name for each field of a key, in the fields' order.
 _CALL_FIELDS = ("model", "tool", "status", "shape", "server", "observed")
@@ -31,11 +31,11 @@ class Counts(Struct):
             self.add_fault(key, times)
 
     def shrink(self, limit: int) -> None:
-        """Past `limit`, the rarer half go: calls into one counter a status, and faults for good."""
+        """Gives up the rarer half once past `limit`: calls go into one counter a status, and faults for good."""
         if len(self.calls) > limit:
             for key, _ in self.calls.most_common()[limit // 2 :]:
                 count = self.calls.pop(key)
-                self.calls[CallKey(*overflow(key.total), "", key.is_observed)] += count
+                self.calls[key.without_names()] += count
         if len(self.faults) > limit:
             self.faults = dict(sorted(self.faults.items(), key=lambda item: -item[1].calls)[: limit // 2])
 
@@ -62,9 +62,8 @@ class Counts(Struct):
 
     @classmethod
     def from_json(cls, report: Json) -> "Counts":
-        """Also reads the report of a daemon that knows only format 1."""
         counts = cls()
-        for row in report.get("calls", report["counters"]):
+        for row in report.get("calls", ()):
             counts.calls[CallKey(*_cells(_CALL_FIELDS, row))] += row["count"]
         for row in report.get("faults", ()):
             counts.add_fault(FaultKey(*_cells(_FAULT_FIELDS, row)), Times(row["count"], row["alone"]))
@@ -77,4 +76,4 @@ def _row(names: tuple[str, ...], key: tuple[Json, ...], **more: int) -> dict[str
 
 
 def _cells(names: tuple[str, ...], row: Json) -> list[Json]:
-    return ["" if row[name] is None else row[name] for name in names if name in row]
+    return ["" if row[name] is None else row[name] for name in names]

@@ -15,7 +15,9 @@ from argrepair_server.telemetry import counter_file
 from argrepair_server.workspace.workspace import Workspace
 from tests.report.calls import BASH, counts_of
 from tests.support.client import Client, run
+from tests.support.released import FIRST, released_command
 from tests.support.tools import PROJECT, tool
+from tests.telemetry.test_counters import make_calls
 
 SECRET = "hunter2"
 
@@ -38,7 +40,7 @@ def save(root, monkeypatch):
         then = time.time() - seconds_ago
         with monkeypatch.context() as patch:
             patch.setattr(time, "time", lambda: then)
-            counter_file.add(Workspace(Root(root)).counters.path, counts.totals(), counts)
+            counter_file.add(Workspace(Root(root)).counters.path, counts)
 
     return save
 
@@ -118,8 +120,10 @@ def test_a_filter_does_not_hide_why_an_alias_is_unsafe(save, stats):
         assert "script" in text and "alias" not in text
 
 
-def test_since_says_how_many_calls_have_no_date(root, stats):
-    counter_file.add(Workspace(Root(root)).counters.path, {("m", "t", "clean", ""): 5})
+def test_since_says_how_many_calls_have_no_date(spawn, stats, tmp_path_factory):
+    first_release = spawn(command=released_command(FIRST, tmp_path_factory.mktemp("released")))
+    make_calls(first_release)
+    first_release.finish()
     assert stats().startswith("5 calls") and "leaves out 5 calls with no date" in stats("--since", "1d")
 
 

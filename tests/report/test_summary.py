@@ -97,4 +97,3 @@ def test_a_daemons_answer_gives_the_same_counts():
         counts_of(CLOSED, {"script": "a"}, {"cmd": "a"}, model=None), counts_of(BASH, {}, is_observed=True)
     )
     assert Counts.from_json(json.loads(json.dumps(report.counts.to_json()))) == report.counts
-    assert Counts.from_json({"counters": report.to_json()["counters"][:1]}).calls.total() == 1

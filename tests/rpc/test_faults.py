@@ -136,7 +136,7 @@ def fill(path):
 
 def saved(folder):
     with contextlib.suppress(counter_file.CounterError):
-        return sum(sum(counter_file.read(path).values()) for path in (folder / "counters").glob("*.sqlite"))
+        return sum(counter_file.load(path).calls.total() for path in (folder / "counters").glob("*.sqlite"))
 
 
 @pytest.mark.parametrize("earlier_calls", [0, 1], ids=["from-the-start", "later"])

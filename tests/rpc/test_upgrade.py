@@ -9,7 +9,7 @@ import pytest
 
 from argrepair_server.rpc import address, build
 from tests.support.client import TIMEOUT, eventually, run
-from tests.support.released import released_command
+from tests.support.released import SECOND, released_command
 from tests.support.tools import WRITE
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="no Unix sockets")
@@ -71,16 +71,16 @@ def test_a_daemon_without_clients_ends_when_its_files_change_and_leaves_nothing(
 
 @pytest.mark.extended
 def test_an_upgrade_from_the_last_release(spawn, root, tmp_path):
-    released = released_command(tmp_path / "released")
+    released = released_command(SECOND, tmp_path / "released")
     old = spawn("--shared", command=released)
     assert old.call("write", {"file": "a"}, tool=WRITE)["status"] == "repaired"
     editor = spawn("--shared")
     editor.initialize()
-    infos = [client.request("repair/info") for client in (old, editor)]
-    assert [(info["version"] == "0.1.0", info["shared"]) for info in infos] == [(True, True), (False, True)]
-    assert "argrepair 0.1.0 also serves this workspace" in editor.pushed("window/showMessage")["message"]
-    for command in (OURS, released):
-        assert [daemon["version"] for daemon in daemons(command)] == [info["version"] for info in infos]
+    assert [client.request("repair/info")["shared"] for client in (old, editor)] == [True, True]
+    builds = {daemon["build"] for daemon in daemons()}
+    assert builds == {daemon["build"] for daemon in daemons(released)}
+    (earlier,) = builds - {build.installed()}
+    assert f"argrepair {earlier} also serves this workspace" in editor.pushed("window/showMessage")["message"]
 
     assert len(json.loads(run("stop", "--json", "--root", root).stdout)["stopped"]) == 2
     assert [client.process.wait(TIMEOUT) for client in (old, editor)] == [1, 1]

@@ -8,7 +8,9 @@ import sys
 
 import pytest
 
-from argrepair_server.telemetry import counter_file, counters
+from argrepair_server.telemetry import counter_file, counter_tables, counters
+from argrepair_server.telemetry.counter_key import CallKey
+from argrepair_server.telemetry.counts import Counts
 from tests.support.client import eventually, frame, message, patched, run
 from tests.support.tools import WRITE
 from tests.support.users import AS_UNPRIVILEGED
@@ -86,13 +88,13 @@ def test_a_file_of_format_1_opens_whole(tmp_path):
                 count INTEGER NOT NULL, seen INTEGER NOT NULL, PRIMARY KEY (model, tool, status, shape)) WITHOUT ROWID;
             INSERT INTO counters VALUES ('m', 't', 'clean', '', 5, 1790000000);
         """)
-    counter_file.add(tmp_path / "old", {("m", "t", "clean", ""): 1})
-    assert counter_file.read(tmp_path / "old") == {("m", "t", "clean", ""): 6}
+    counter_file.add(tmp_path / "old", Counts({CallKey("m", "t", "clean", ""): 1}))
+    assert counter_file.load(tmp_path / "old").totals() == {("m", "t", "clean", ""): 6}
 
 
 def later_format(path):
     with contextlib.closing(sqlite3.connect(path)) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute(f"PRAGMA user_version = {counter_file.FORMAT + 1}")
 
 
 @pytest.mark.parametrize(
@@ -104,7 +106,6 @@ def later_format(path):
     ],
     ids=["junk", "bad-page", "later-format"],
 )
-@pytest.mark.extended
 def test_a_file_that_cannot_be_used_is_left_alone_and_stops_no_repair(spawn, root, state, damage, words):
     earlier = spawn()
     make_calls(earlier)
@@ -143,25 +144,28 @@ def test_ever_new_names_fill_neither_memory_nor_the_file_and_the_total_stays_rig
     server.write(b"".join(frame(message("repair/toolCall", call)) for call in params))
     assert sum(row["count"] for row in server.request("repair/stats")["counters"]) == calls
 
-    monkeypatch.setattr(counter_file, "MAX_ROWS", 50)
-    counter_file.add(tmp_path / "file", {("m", "usual", "clean", ""): 1000})
+    monkeypatch.setattr(counter_tables, "MAX_DATED", 30)
+    monkeypatch.setattr(counter_tables, "MAX_UNDATED", 19)
+    counter_file.add(tmp_path / "file", Counts({CallKey("m", "usual", "clean", ""): 1000}))
     for batch in range(5):
-        counter_file.add(tmp_path / "file", {("m", f"t{batch}-{n}", "unrepairable", "x"): 1 for n in range(40)})
-    counts = counter_file.read(tmp_path / "file")
-    assert len(counts) <= 50 and sum(counts.values()) == 1200 and counts["m", "usual", "clean", ""] == 1000
+        rare = {CallKey("m", f"t{n}", "unrepairable", "x", f"s{batch}"): 1 for n in range(40)}
+        counter_file.add(tmp_path / "file", Counts(rare))
+    counts = counter_file.load(tmp_path / "file").calls
+    assert len(counts) <= 50 and counts.total() == 1200 and counts[CallKey("m", "usual", "clean", "")] == 1000
 
 
 def test_the_file_survives_kills_in_the_middle_of_writing(tmp_path):
     code = """
 import pathlib, sys
-from argrepair_server.telemetry import counter_file
+from argrepair_server.telemetry import counter_file, counter_key, counts
+calls = {counter_key.CallKey("m", str(n), "clean", ""): 1 for n in range(2000)}
 for _ in range(10_000):
-    counter_file.add(pathlib.Path(sys.argv[1]), {("m", str(n), "clean", ""): 1 for n in range(2000)})
+    counter_file.add(pathlib.Path(sys.argv[1]), counts.Counts(calls))
     print(flush=True)"""
     for writes in range(1, 6):
         with subprocess.Popen([sys.executable, "-c", code, tmp_path / "file"], stdout=subprocess.PIPE) as writer:
             writer.stdout.read(writes)
             eventually(lambda: (tmp_path / "file-journal").exists())
             writer.kill()
-        counts = counter_file.read(tmp_path / "file")
+        counts = counter_file.load(tmp_path / "file").totals()
         assert len(counts) == 2000 and len(set(counts.values())) == 1

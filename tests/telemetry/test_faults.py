@@ -75,7 +75,7 @@ def test_few_calls_wait_to_be_counted():
 
 def save(path, counts, monkeypatch, now):
     monkeypatch.setattr(counter_file.time, "time", lambda: now)
-    counter_file.add(path, counts.totals(), counts)
+    counter_file.add(path, counts)
 
 
 def rows(path, table):
@@ -85,6 +85,7 @@ def rows(path, table):
 
 def test_a_full_file_gives_up_hours_then_dates_and_rare_faults_but_no_call(tmp_path, monkeypatch):
     monkeypatch.setattr(counter_tables, "MAX_DATED", 60)
+    monkeypatch.setattr(counter_tables, "MAX_UNDATED", 100)
     path, day, start = tmp_path / "file", 86400, 20_000 * 86400
     usual = counts_of(tool(BASH["inputSchema"], "bash", server="s"), {}, {}, is_observed=True)
     for hour in range(4 * 24):
