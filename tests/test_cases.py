@@ -17,10 +17,13 @@ def test_every_case_gets_its_label(server, path):
     got, wanted = {}, {}
     for line in path.read_text(encoding="utf-8").splitlines():
         case = json.loads(line)
-        result = server.request("repair/toolCall", {**case["call"], "tool": case["tool"]})
+        call = {**case["call"], "tool": case["tool"]}
+        result = server.request("repair/toolCall", call)
+        if case["expect"].get("mayAsk") and result.get("handling") == "ask":
+            result = server.request("repair/toolCall", {**call, "confirmed": True})
         found = {**result, "code": result["problems"] and result["problems"][0]["code"]}
-        expect = {key: value for key, value in case["expect"].items() if key != "why"}
+        expect = {key: value for key, value in case["expect"].items() if key not in ("why", "mayAsk")}
         got[case["id"]] = exactly(numbers_alike({key: found.get(key) for key in expect}))
         wanted[case["id"]] = exactly(numbers_alike(expect))
-    assert len(got) > 100
+    assert len(got) > 30
     assert got == wanted

@@ -13,7 +13,7 @@ from .core.run import Run
 from .steps import s0_tool_name, s4_entry, s7_donors
 from .steps.s1_parse import codes, read, rules
 from .steps.s2_markup import parameters, special_tokens
-from .steps.s3_keys import envelopes, near_miss, renames, shapes
+from .steps.s3_keys import envelopes, lifting, near_miss, renames, shapes
 from .steps.s5_values import absent, containers, readings, scalars
 from .steps.s6_strict_keys import stray, unknown
 from .steps.s8_outcome import invalid, paths
@@ -30,7 +30,7 @@ STEPS = (
     Step("Tool name", (s0_tool_name,), s0_tool_name.resolve),
     Step("Parse", (rules, codes), read.parse),
     Step("Leaked markup", (parameters, special_tokens), parameters.take_from_name),
-    Step("Keys", (envelopes, renames, shapes, near_miss)),
+    Step("Keys", (envelopes, renames, shapes, lifting, near_miss)),
     Step("The tool's own entry", (s4_entry,)),
     Step("Values", (scalars, containers, absent, readings)),
     Step("Strict keys", (stray, unknown)),

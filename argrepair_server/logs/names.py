@@ -62,12 +62,12 @@ class Names:
             return None
         if offered and (match := self._by_spelling(name, offered)):
             return match
-        names = [name] if name in self._files.by_name else tools_named(name[:256], self._files)
+        names = [name] if name in self._files.by_name else list(tools_named(name, self._files))
         is_one = len(names) == 1 and names[0] not in self._shared
         return Match(self._files.by_name[names[0]], self._files) if is_one else None
 
     def _by_spelling(self, name: str, offered: Offered) -> Match | None:
-        names = tools_named(name[:256], offered.toolbox)
+        names = list(tools_named(name, offered.toolbox))
         return Match(offered.by_name[names[0]], offered.toolbox) if len(names) == 1 else None
 
     def _in_files(self, name: str) -> Configured | None:

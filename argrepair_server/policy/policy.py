@@ -88,4 +88,4 @@ class Configured:
         entry = self.entry
         tables = (frozenset(entry.aliases.items()), frozenset(entry.fields.items()))
         choices = (entry.origin, entry.unknown_keys, entry.invalid, entry.renames, entry.text_limits, entry.posture)
-        return hash((self.tool.fingerprint, choices, entry.disable, entry.names, tables))
+        return hash((self.tool.fingerprint, self.tool.is_read_only, choices, entry.disable, entry.names, tables))

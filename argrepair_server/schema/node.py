@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from ..syntax.names import enum_key, fold, halves, one_edit_apart
 from ..syntax.values import Json, type_name
 from .bounded.budget import Spare, within
+from .bounded.native import has_format
 from .bounded.pattern_shape import shape_of
 from .cached import cached
 from .errors import TooSlow
@@ -154,6 +155,15 @@ class Node:
     @cached
     def accepts_exactly(self) -> Verdict:
         return self._verdict(NO_LEEWAY)
+
+    def meets_format(self, value: Json) -> bool:
+        """Whether a valid string, or each one of an array, has its `format` where that is one of JSON Schema's."""
+        if type(value) not in (str, list):
+            return True
+        fitting = [option for option in self.alternatives if option.accepts(value)] if self.branches else [self]
+        if type(value) is list:
+            return any(all(node.item(at).meets_format(item) for at, item in enumerate(value)) for node in fitting)
+        return any(all(has_format(value, part.get("format")) for part in node.parts) for node in fitting)
 
     @cached
     def types(self) -> frozenset[str]:

@@ -54,6 +54,10 @@ class Tool:
         return value_at(self.definition, (*where_is_schema(self.definition)[:-1], "description"))
 
     @cached
+    def is_read_only(self) -> bool:
+        return value_at(self.definition, ("annotations", "readOnlyHint")) is True
+
+    @cached
     def parts(self) -> Parts:
         """The schema as written, for showing things in it."""
         top = where_is_schema(self.definition)

@@ -57,9 +57,14 @@ _ReadRelaxed = Callable[[str, Options, Blob], Json]
 def read_arguments(text: str, options: Options) -> Blob:
     """The one value that `text` holds, which should be an object. Raises a ReadError."""
     strict = _read_strictly(text)
-    if type(strict) is dict or (type(strict) is str and not _MAY_HOLD_ARGUMENTS.search(strict)):
+    if type(strict) is dict or (type(strict) is str and not may_hold_arguments(strict)):
         return Blob(strict)
     return _peel(text, strict, options, _arguments)
+
+
+def may_hold_arguments(text: str) -> bool:
+    """Whether a string is empty, or starts like arguments in some form."""
+    return _MAY_HOLD_ARGUMENTS.search(text) is not None
 
 
 def read_container(text: str, options: Options) -> Blob | None:
@@ -167,6 +172,8 @@ def _arguments(text: str, options: Options, blob: Blob) -> Json:
         blob.notes.setdefault("surrounding-text", 0)
         return _objects(text, fence.end(), "", options, blob)
     core = _core(text)
+    if (strict := _strict_but_for_its_ends(core, options, blob)) is not None:
+        return strict
     whole = _without_braces(core, options, blob)
     if whole is not None:
         if core != text.strip():
@@ -185,6 +192,24 @@ def _arguments(text: str, options: Options, blob: Blob) -> Json:
         blob.remarks |= {start - 1: before} if before else {}
         blob.notes.setdefault("surrounding-text", 0)
     return _objects(text, start, before, options, blob)
+
+
+def _strict_but_for_its_ends(text: str, options: Options, blob: Blob) -> Json:
+    """An object in quotes with nothing escaped, or a tool's only member without its braces. None for any other."""
+    if text.startswith('"{') and text.endswith('}"'):
+        note, whole = "quoted-object", text[1:-1]
+    elif options.only_property and text.startswith(f'"{options.only_property}"'):
+        note, whole = "outer-braces", f"{{{text}}}"
+    else:
+        return None
+    try:
+        value = read_strict(whole)
+    except NotStrict:
+        return None
+    if note == "outer-braces" and len(value) > 1:
+        return None
+    blob.notes.setdefault(note, 0)
+    return value
 
 
 def _take_comments(text: str, start: int, end: int, options: Options, blob: Blob) -> str:

@@ -2,6 +2,7 @@
 
 import re
 
+from . import long_text
 from .errors import ReadError
 from .patterns import regex
 from .strict import scan_string
@@ -17,6 +18,18 @@ _ONLY_SIMPLE = regex(r"(?:[^\\]++|\\[\\bfnrt])*+")
 _WORD_WITH_U = regex(r"\\(?:u(?![a-f]{3})[a-z]{2}|U[A-Za-z_]{2}|U(?!\w))")
 """As in \\usepackage. Any other \\u without its four digits is taken for a broken escape."""
 _DRIVE = regex(r"[A-Za-z]:\\")
+# A backspace, a form feed or a lone carriage return is seldom meant, and neither is an escape in `C:\temp`. But
+# `as f:\n    return` is code. In the text that this searches, each doubled backslash has become two NULs.
+_DOUBTFUL = regex(
+    r"(\\[bf]|\\r(?!\\n))"
+    r"|(?<![\w\\])[A-Za-z]:(?=[\\\0])(?!(?:\\r)?\\n(?:\s|\\[nrt]|\Z))\S{0,260}?(\\(?:[nt/]|u[0-9a-fA-F]{4}))"
+)
+_MAY_BE_DOUBTFUL = regex(r"\\(?:[bf]|r(?!\\n)|(?<=[A-Za-z]:\\)(?<!\w\w:\\))")
+
+
+def may_be_doubtful(text: str, start: int, end: int) -> bool:
+    """Whether this part of a text is worth decoding string by string, to find an escape with two readings."""
+    return text.find("\\", start, end) >= 0 and long_text.search(_MAY_BE_DOUBTFUL, text[start:end]) is not None
 
 
 def _is_escape(escape: str, single: bool) -> bool:
@@ -39,6 +52,8 @@ class Escapes:
         self.literal_drives = literal_drives
         self.invalid: int | None = None
         self.valid: int | None = None
+        self.doubtful: int | None = None
+        """An escape that may as well be a backslash and a letter, or the other way round."""
         self.apostrophe: int | None = None
         self.needless_apostrophe = -1
         """The last \\' in a string that ' could not have closed."""
@@ -47,10 +62,15 @@ class Escapes:
         """`body` is the text between the quotes, starts at `offset`, and holds a backslash."""
         single = quote in "'‘’"
         delimiter = "'" if single else '"'
+        single_backslashes = body.replace("\\\\", "\0\0")
+        if (markdown := single_backslashes.find("\\_")) >= 0:
+            self._mark("doubtful", offset + markdown)
         is_path = _DRIVE.match(body) and "\\\\" not in body and "\\" + delimiter not in body
         if is_path and (self.literal_drives or not all(_is_escape(item, single) for item in _ESCAPE.findall(body))):
             self._mark("invalid", offset + 2)
             return body
+        if self.doubtful is None and (found := long_text.search(_DOUBTFUL, single_backslashes)):
+            self.doubtful = offset + found.start(found.lastindex or 0)
         if _ONLY_SIMPLE.fullmatch(body):
             self._mark("valid", offset + body.index("\\"))
             return scan_string(body.replace('"', '\\"') + '"', 0, False)[0]

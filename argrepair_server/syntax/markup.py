@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from . import long_text
 from .errors import ReadError
+from .markers import END_TOKENS, one_of
 from .patterns import regex
 from .strict import NotStrict, read_strict
 from .values import Json
@@ -34,8 +35,8 @@ TAG = regex(rf"</?{_PREFIX}(?:parameter|invoke|arg_key|arg_value)\b|[｜|]DSML[�
 OPENING_TAG = regex(rf"<{_PREFIX}(?:parameter|arg_key|arg_value)\b")
 BRACKET_TOKEN = r"\[/?(?:TOOL_CALLS?|TOOL_REQUEST|END_TOOL_REQUEST|ARGS|CALL_ID|INST|END|EOS)\]"
 SPECIAL_TOKEN = regex(rf"<[|｜][^<>\"\s]{{1,64}}[|｜]>|{BRACKET_TOKEN}")
-END_TOKEN = r"<(?:eos|end_of_turn|end_function_call|\|tool_call|tool_call\||turn\|)>"
-"""Special tokens that have no bars, or only one."""
+END_TOKEN = rf"(?:{one_of(END_TOKENS)}|<(?:end_function_call|\|tool_call|tool_call\|)>)"
+"""Those of a turn, and those round a call that have no bars, or only one."""
 _CALL_MARKUP = regex(rf"</?{_WRAPPER}>|<function=|<[|｜][^<>]{{1,64}}[|｜]>|</(?:pa|par|para|param|paramet?e?)\Z")
 _ANY_CLOSER = regex(rf"</({_NAME})>")
 _CALLED = regex(

@@ -57,19 +57,23 @@ def _stems_of_short(name: str) -> frozenset[str]:
     return frozenset(map(stem, split_words(name)))
 
 
-def case_may_matter(a: str, b: str) -> bool:
-    """Whether two spellings of a name differ in case where that may be the meaning, as in `1M` and `1m`."""
+def case_may_matter(a: str, b: str, short: int = 2) -> bool:
+    """Whether two spellings of a name differ in case where that may be the meaning, as in `1M` and `1m`.
+
+    It may in `b` if that is in mixed case and has at most `short` letters.
+    """
     first, second = _letters(a), _letters(b)
     if first == second or a.lower() in ("2d", "3d"):
         return False
     are_mixed = [not (letters.islower() or letters.isupper()) for letters in (first, second)]
     is_bits_or_bytes = all(are_mixed) and len(first) <= 4 and first[1:].count("B") != second[1:].count("B")
-    return len(first) == 1 or (len(first) == 2 and any(are_mixed)) or is_bits_or_bytes
+    is_short = len(first) == 1 or (len(first) == 2 and are_mixed[0]) or (len(second) <= short and are_mixed[1])
+    return is_short or is_bits_or_bytes
 
 
-def meant_despite_case(sent: str, names: list[str]) -> list[str]:
+def meant_despite_case(sent: str, names: list[str], short: int = 2) -> list[str]:
     """The spellings that `sent` may stand for. If case counts for one, it does for all: `mb` is not `Mb` or `MB`."""
-    if any(case_may_matter(sent, name) for name in names):
+    if any(case_may_matter(sent, name, short) for name in names):
         return [name for name in names if _letters(name) == _letters(sent)]
     return names
 

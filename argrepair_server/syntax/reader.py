@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from . import quotes
 from .errors import MAX_DEPTH, MAX_DIGITS, ReadError, apostrophe_in_command, too_deep, too_many_digits
-from .escapes import Escapes
+from .escapes import Escapes, may_be_doubtful
 from .key_styles import Key, check_keys
 from .patterns import regex
 from .strict import LongString, NotStrict, scan_long_string, scan_strict, scan_string, starts_long_string
@@ -48,6 +48,7 @@ _NEXT_MEMBER = regex(
     r"""(?:["'“‘{\[(]|<\|"|[\w.~\-]*+/[\w.]|(?:[+\-.\d][\w.+\-]*+|true|false|null|True|False|None)(?:[\s,}]|\Z)|\Z)"""
 )
 _STRAIGHT_END = regex(r"""["']\s*+(?:,\s*+["'“‘]|:\s*+["'“‘\d])""")
+_SURPLUS_BRACE = regex(r"\}\s*+(?=\]|,\s*+\{)")
 _VALID_ESCAPE = regex(r'\\["\\/bfnrtu]')
 # The usual member, whose key and value can be read in only one way whatever stands round them.
 _EASY_MEMBER = regex(
@@ -77,6 +78,8 @@ class Options(Struct, frozen=True):
     """Whether a name is that of the tool being called."""
     is_command: Callable[[str], bool] = _never
     """Whether the value under a key is a command or a pattern."""
+    only_property: str | None = None
+    """The tool's, if it has just one."""
     add_final_brace: bool = False
     keep_mixed_escapes: bool = False
     trusts_json5: bool = False
@@ -100,14 +103,15 @@ def read_value(text: str, start: int, options: Options, kind: "type[Reader] | No
     kind = kind or Reader
     reader = kind(text, options)
     value, end = reader.whole(start)
-    if escapes := reader.escapes:
-        if escapes.invalid is not None:
-            # One invalid escape changes what the others mean, those already read included.
-            reader = kind(text, options)
-            reader.escapes = escapes = Escapes(literal_drives=True)
-            reader.scans_strings = reader.scans_containers = False
-            value, end = reader.whole(start)
-        reader.judge(escapes)
+    # One invalid escape changes what the others mean, and those that C has decoded were not looked at.
+    has_invalid = reader.escapes is not None and reader.escapes.invalid is not None
+    if has_invalid or (not (options.document or options.trusts_json5) and may_be_doubtful(text, start, end)):
+        reader = kind(text, options)
+        reader.escapes = Escapes(literal_drives=has_invalid)
+        reader.scans_strings = reader.scans_containers = False
+        value, end = reader.whole(start)
+    if reader.escapes:
+        reader.judge(reader.escapes)
     return Reading(value, end, reader.notes, reader.last_quote, reader.long_string, reader.comments)
 
 
@@ -155,6 +159,9 @@ class Reader:
         if mixed is not None and not (self.options.keep_mixed_escapes or self.options.document):
             reason = "it mixes unescaped backslashes with escapes, so this one may be either"
             raise ReadError("ambiguous-parse", reason, mixed)
+        if escapes.doubtful is not None and not (self.options.trusts_json5 or self.options.document):
+            written = self.text[escapes.doubtful : escapes.doubtful + 2]
+            raise ReadError("ambiguous-parse", f"{written} may be an escape or part of the value", escapes.doubtful)
         self._note("mixed-escapes", mixed)
         self._note("literal-backslash", escapes.invalid)
         self._note("relaxed-json", escapes.apostrophe)
@@ -274,6 +281,9 @@ class Reader:
             item, at = self.value(at, depth + 1, closer)
             items.append(item)
             at = self.skip(at)
+            if depth == 0 and type(item) is dict and (surplus := _SURPLUS_BRACE.match(text, at)):
+                self._note("surplus-brace", at)
+                at = surplus.end()
             if comma := text.startswith(",", at):
                 at = self.skip_to_member(at + 1)
         if closer == ")":

@@ -1,9 +1,10 @@
-"""The text round an object. Only what is known to mean nothing is dropped, and a lead-in."""
+"""The text round an object. What is known to mean nothing is dropped, and the rest is left for the cascade to judge."""
 
 from collections.abc import Callable
 
 from . import markup
 from .errors import ReadError
+from .markers import END_TOKENS, THOUGHT_ENDS, THOUGHT_STARTS, one_of
 from .patterns import regex
 from .reader import Options
 
@@ -15,7 +16,8 @@ _NOTHING = regex(
     r"|\ufeff|\\[nrt]"
 )
 _AFTER = regex(r"[\s}`;.)]*+(?:,\s*+)?|\s*+\"\"\s*+")
-_THOUGHT = regex(r"<(think|thinking)>")
+_THOUGHT_START = regex(one_of(THOUGHT_STARTS))
+_THOUGHT_END = regex(one_of(tuple(end for end in THOUGHT_ENDS if end not in END_TOKENS)))
 _QUOTED_KEY = regex(r"""\S["'”’]\s*+[:=]""")
 _SIGN = regex(r"[:=：]")
 _WORDS = regex(r"[\w$]++")
@@ -48,11 +50,14 @@ def _names_argument(text: str, is_property: Callable[[str], bool]) -> bool:
 def lead_in(text: str, options: Options) -> tuple[str, str]:
     """The reasoning and the words before an object. Raises a ReadError if they may be part of the arguments."""
     thought = ""
-    if opener := _THOUGHT.search(text):
-        inside, closer, after = text[opener.end() :].rpartition(f"</{opener[1]}>")
-        if not closer or _THOUGHT.search(after):
-            raise ReadError("ambiguous-parse", "the only object is a draft inside the reasoning", opener.start())
-        thought, text = inside, text[: opener.start()] + after
+    if ends := [text.rfind(end) + len(end) for end in THOUGHT_ENDS if end in text]:
+        # The prompt may hold the thought's opener. Words before one that is there are a lead-in all the same.
+        opener = _THOUGHT_START.search(text, 0, max(ends))
+        start = opener.start() if opener else 0
+        if opener or not text.endswith(END_TOKENS, 0, max(ends)):
+            thought, text = text[start : max(ends)], text[:start] + text[max(ends) :]
+    if _THOUGHT_START.search(text):
+        raise _draft(0)
     text = _plain(text)
     # "Here is the file:" only introduces the object, unless file is a property's own name.
     introduction = _LAST_COLON.sub("", text[-80:])
@@ -74,6 +79,8 @@ def words_after(text: str, offset: int, before: str, last_quote: str, options: O
 
     The object had the lead-in `before`, and its last string ended in `last_quote`.
     """
+    if _THOUGHT_END.search(text) and not _THOUGHT_START.search(text):
+        raise _draft(offset)
     text = _plain(text)
     if last_quote in text if last_quote else _QUOTED_TEXT.search(text):
         raise ReadError("ambiguous-parse", "a quote follows the object, so a string in it may have ended early", offset)
@@ -86,6 +93,10 @@ def words_after(text: str, offset: int, before: str, last_quote: str, options: O
     if text.count("]") > text.count("[") or ("}" in text and before and not _SENTENCE.match(before)):
         raise _lost_start(offset)
     return "" if _AFTER.fullmatch(text) else text.strip()
+
+
+def _draft(offset: int) -> ReadError:
+    return ReadError("ambiguous-parse", "the only object is a draft inside the reasoning", offset)
 
 
 def _lost_start(offset: int) -> ReadError:

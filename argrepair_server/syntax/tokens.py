@@ -1,5 +1,7 @@
 """A model's special tokens inside a value: the end of its call, or what the value is about."""
 
+import re
+
 from . import long_text, markup
 from .patterns import regex
 
@@ -9,24 +11,41 @@ _ANY = regex(
     r"|</?(?:arg_key|arg_value|tool_call|s)>|<(?:s |start_of_turn>|bos>)"
 )
 _CLOSING_NAMES = (
-    "im_end|endoftext|end_of_text|eot_id|eom_id|eot|eom|end|call|return|observation|user|end_of_turn|end_action"
-    "|end_of_turn_token|eos|python_end|tool_call_end|tool_calls_section_end|tool_call_argument_end|/tool_call"
-    '|tool▁call▁end|tool▁calls▁end|end▁of▁sentence|"'
+    "call|observation|end_action|python_end|tool_call_end|tool_calls_section_end|tool_call_argument_end|/tool_call"
+    '|tool▁call▁end|tool▁calls▁end|"'
 )
 _CLOSERS = regex(
     rf"(?:(?:</{_DSML}(?:parameter|invoke|function_calls|tool_calls)(?:>|\Z)|<[|｜](?i:{_CLOSING_NAMES})[|｜]>"
-    rf"|{markup.END_TOKEN}|</(?:arg_value|tool_call|s)>|\[/TOOL_CALLS?\])\s*+)++"
+    rf"|{markup.END_TOKEN}|</(?:arg_value|tool_call)>|\[/TOOL_CALLS?\])\s*+)++"
 )
 _LAST = regex(r"</?[|｜][^<>\s]{2,64}+>?\s*+\Z")
 _OF_A_CALL = regex(
     rf"(?:</?)?{_DSML}|<[|｜](?:call|tool[_▁]call\w*+|[\w▁]*+[|｜]>\s*+<[|｜](?:start|im_start|channel))"
 )
+# The closers of parameter markup: whole or cut at the end of a value, or garbled before the next parameter.
+_FINAL_CLOSERS = regex(
+    r"(?:\s*+</(?:parameter|function|invoke|function_calls|tool_call)>){1,4}+(?:\s*+</?[a-z_]{0,16}+)?\s*+\Z"
+    r"|\s*+</(?:parameter|(?<=\n</)(?:par|fun)[a-z]{0,6}+)\s*+\Z"
+)
+_NEXT_PARAMETER = regex(r"</par[a-z]{0,8}+>?\s{0,32}+<parameter=")
+_OWN_OPENER = regex(r"<(?:parameter|function|invoke)\b")
 _ABOUT_DSML = regex(rf"(?:</?)?{_DSML}")
 
 
 def may_hold_one(text: str) -> bool:
     has_tags = "<" in text and ("|" in text or text[-16:].rstrip().endswith(">"))
-    return (has_tags or "｜" in text or text.endswith(("]", "]\n"))) and long_text.search(_ANY, text) is not None
+    if (has_tags or "｜" in text or text.endswith(("]", "]\n"))) and long_text.search(_ANY, text):
+        return True
+    return "</" in text and _closers_at(text) is not None
+
+
+def _closers_at(text: str) -> re.Match[str] | None:
+    """Closers of parameter markup that nothing before them in the value has opened."""
+    found = _FINAL_CLOSERS.search(text, max(len(text) - 160, 0))
+    if "<parameter=" in text:
+        found = long_text.search(_NEXT_PARAMETER, text) or found
+    opener = found and long_text.search(_OWN_OPENER, text)
+    return None if found is None or (opener and opener.start() < found.start()) else found
 
 
 def find_leak(text: str, *, is_command: bool) -> tuple[int, bool] | None:
@@ -34,7 +53,9 @@ def find_leak(text: str, *, is_command: bool) -> tuple[int, bool] | None:
 
     The first token decides. If it opens something or is quoted, the value is about tokens.
     """
-    first = long_text.search(_ANY, text)
+    first, closers = long_text.search(_ANY, text), _closers_at(text)
+    if closers and not (first and first.start() < closers.start()) and not _is_quoted(text, closers.start()):
+        return closers.start(), closers.re.pattern == _FINAL_CLOSERS.pattern
     if first is None or _is_quoted(text, first.start()):
         return None
     at = first.start()

@@ -98,6 +98,10 @@ def same(a: Json, b: Json) -> bool:
     return isinstance(a, bool) == isinstance(b, bool) and bool(a == b)
 
 
+def is_empty(value: Json) -> bool:
+    return value is None or (isinstance(value, (str, list, dict)) and not value)
+
+
 def value_at(value: Json, where: Where) -> Json:
     """None if there is no such place."""
     for step in where:

@@ -1,6 +1,8 @@
 """What the words in a name, or in a model's remark, say."""
 
-from .names import fold, stems
+import functools
+
+from .names import fold, split_words, stems
 from .patterns import regex
 
 NEGATIONS = stems("no not non nor never dont without except exclude unless skip disable ignore omit deny block hide")
@@ -30,6 +32,18 @@ _COMMAND_WORDS = stems(
 )
 _ABOUT_A_COMMAND = regex(r"(?i)\b(?:shell|bash|command line|regex|regular expression|glob|sql)\b")
 _PROSE_WORDS = stems("description explanation reason justification message title note summary comment")
+_PATH = regex(
+    r"(?:\A| )(?:(?:file|dir|folder) ?names?|(?:file|dir)?paths?|pathnames?|files?|(?:work|out|sub)?dirs?"
+    r"|director(?:y|ies)|folders?|cwd)(?: \d+)?\Z"
+)
+_MAY_BE_A_PATH = regex(r"(?:\A| )(?:source|src|destination|dest|dst|target|location|from|to|input|output|root)s?\Z")
+
+
+@functools.lru_cache(maxsize=1024)
+def names_a_path(key: str) -> bool | None:
+    """Whether a short key is named like a path. None if the name alone does not say."""
+    words = " ".join(split_words(key))
+    return True if _PATH.search(words) else None if _MAY_BE_A_PATH.search(words) else False
 
 
 def asks_for_no_effect(name: str, *, is_on: bool = True) -> bool:

@@ -33,8 +33,8 @@ class Change(Struct, frozen=True):
     hint: str
     sent: str = ""
     """For a key that was renamed, the model's name for it."""
-    is_own_alias: bool = False
-    """Whether the tool's entry asks for this very rename."""
+    moves: bool | None = None
+    """Where it is not as its rule's `moves` says, as for a rename that the tool's own entry asks for."""
 
 
 class Problem(Struct, frozen=True):
@@ -57,7 +57,7 @@ class Problem(Struct, frozen=True):
     meant: str = ""
     """The property that an unknown key is close to."""
     own_handling: Handling | None = None
-    """Where it is not its code's."""
+    """Where it is not its code's. An `ask` here is one that `confirmed` answers, however the call was written."""
 
     @property
     def handling(self) -> Handling:

@@ -23,7 +23,9 @@ SUSPECT_MEMBER = 4
 """The value is an object with a member that some rule `suspects`."""
 LISTED_FIELD = 8
 """The tool's own entry lists fields."""
-ANY_TRIGGER = 15
+AT_ROOT = 16
+"""The value is the arguments themselves. This alone is no reason to walk a call."""
+ANY_TRIGGER = 31
 
 Handling = Literal["block", "pass", "ask"]
 """What a host does with a refusal: stop the call, hand it on as written, or ask the model once."""
@@ -102,9 +104,7 @@ class Code(Item):
     handling: ClassVar[Handling]
     """That of its problems, unless one says otherwise. `engine/handling.py` then weighs it against the whole call."""
     is_warning: ClassVar[bool] = False
-    """Whether the call runs all the same."""
-    refuses_if_alone: ClassVar[bool] = False
-    """For a warning: it refuses a call that has no other problem. Until then it picks no branch of a union."""
+    """Whether the walk goes on as if nothing were wrong, so that it picks no branch of a union."""
     reported_as: ClassVar[type[Code] | None] = None
     """For a check whose problems have another code. Its own name is for `disable`."""
 

@@ -5,6 +5,7 @@ from itertools import islice
 from operator import attrgetter
 
 from ...policy.policy import Configured
+from ...policy.posture import Posture
 from ...schema.describe import parameters
 from ...syntax.values import Json, type_name
 from ...syntax.words import clip
@@ -72,11 +73,16 @@ def accepted(run: Run, trace: Trace, value: dict[str, Json]) -> Outcome:
 def refused(run: Run, trace: Trace, bug: Exception | None = None) -> Outcome:
     tool: Configured | None = getattr(run, "tool", None)
     problems = trace.problems if len(trace.problems) == 1 else _in_order(trace.problems)
-    hints, first = [problem.hint for problem in (*problems, *trace.warnings[:5])], problems[0].code
+    first, handling = problems[0].code, weightiest(trace.problems)
+    # A warning's hint speaks of a call that ran, and its message states only the fact.
+    hints = [problem.hint for problem in problems] + [warning.message for warning in trace.warnings[:5]]
+    # Sent again unchanged, a call may go on without the repairs.
+    hints += [
+        change.hint for change in trace.changes[:20] if change.rule.moves and change.rule.posture < Posture.LENIENT
+    ]
     if tool and first not in (Truncated, TooLarge) and STEP_OF[first]:
         hints += _parameters(run, problems)
     name, advice = tool.name if tool else clip(run.call.name, 256), _hints(hints)
-    handling = weightiest(trace.problems)
     error = _error(
         clip(name, 128) if tool else name and spell(name), problems, advice, _next_step(run, first, handling)
     )

@@ -1,8 +1,10 @@
 """One call through the whole cascade."""
 
+from msgspec.structs import replace
+
 from ...schema.bounded.budget import CURRENT, NO_BUDGET, Spare
 from ...schema.errors import TooSlow
-from ...syntax.values import Json, is_deeper
+from ...syntax.values import Json, dumps, is_deeper
 from ..core.effects import Problem, Trace
 from ..core.place import ROOT
 from ..core.result import Call, Outcome
@@ -12,14 +14,19 @@ from ..core.toolbox import Toolbox
 from ..order import STEPS, rulebook
 from ..steps.s0_tool_name import Unconfirmed
 from ..steps.s1_parse.codes import TooLarge
+from ..steps.s1_parse.read import as_written
+from ..steps.s3_keys.renames import Renamed
 from ..steps.s4_entry import FieldRule
 from ..steps.s5_values.readings import AmbiguousValue
+from ..steps.s6_strict_keys.stray import StrayKey
+from ..steps.s6_strict_keys.unknown import PassedKey
 from ..steps.s8_outcome.invalid import InternalError, Invalid
-from . import report, text_limits, triggers
+from . import handling, report, text_limits, triggers
 from .limits import GiveUp, budget_for, too_deep, too_slow
 from .walk import Walk
 
 MAX_PASSES = 4
+_MAX_QUOTED = 800
 
 _OPENINGS = tuple(step.opening for step in STEPS if step.opening)
 
@@ -28,20 +35,10 @@ def repair(call: Call, toolbox: Toolbox) -> Outcome:
     """Never raises: a call that cannot be judged is refused."""
     run, trace, bug = Run(call, toolbox), Trace(), None
     try:
-        problem = _open(run, trace)
-        if problem is None:
-            CURRENT.set(budget_for(run))
-            value = _settle(run, trace)
-            if trace.warnings:
-                _weigh_warnings(trace)
-            if call.is_unconfirmed and not call.confirmed:
-                message = "It was written as text in your reply, so it may be a quotation or a proposal."
-                trace.problems.append(Problem(Unconfirmed, ROOT, message))
-            if trace.problems:
-                return report.refused(run, trace)
-            if run.policy.root.graph.leaves_text_limits:
-                trace.warnings += _text_limit_warnings(run, value)
-            return report.accepted(run, trace, value)
+        if problem := _open(run, trace):
+            return report.refused(run, Trace(problems=handling.weigh(run, [problem])))
+        CURRENT.set(budget_for(run))
+        return _conclude(run, trace, _settle(run, trace))
     except GiveUp as error:
         problem = error.problem
     except TooSlow as error:
@@ -55,6 +52,38 @@ def repair(call: Call, toolbox: Toolbox) -> Outcome:
     finally:
         CURRENT.set(NO_BUDGET)
     return report.refused(run, Trace(problems=[problem]), bug)
+
+
+def _conclude(run: Run, trace: Trace, value: Json) -> Outcome:
+    if trace.warnings:
+        _weigh_warnings(run, trace)
+    if not run.call.confirmed and (question := _question(run, trace, value)):
+        trace.problems.append(question)
+    if trace.problems:
+        trace.problems = handling.weigh(run, trace.problems)
+        if not run.call.confirmed or handling.weightiest(trace.problems) != "ask":
+            return report.refused(run, trace)
+        # The model has stood by its keys. No repair may leave one over, so the call goes on as it was written.
+        keys = [problem for problem in trace.problems if problem.place.kind == "unknown"]
+        trace, value = Trace(warnings=[replace(key, code=PassedKey, hint="") for key in keys]), as_written(run.call)
+    if run.policy.root.graph.leaves_text_limits:
+        trace.warnings += _text_limit_warnings(run, value)
+    return report.accepted(run, trace, value)
+
+
+def _question(run: Run, trace: Trace, value: Json) -> Problem | None:
+    """What the model must confirm about the call as a whole."""
+    if run.call.is_unconfirmed:
+        message = "It was written as text in your reply, so it may be a quotation or a proposal."
+        return Problem(Unconfirmed, ROOT, message, own_handling="ask")
+    if run.policy.renames == "ask" and not trace.problems:
+        for change in trace.changes:
+            if change.rule.moves if change.moves is None else change.moves:
+                text = dumps(value)
+                how = f"these arguments: {text}" if len(text) <= _MAX_QUOTED else "the corrections below."
+                message = f"A name or a shape in it is not the tool's own. Call {run.tool.name} with {how}"
+                return Problem(Renamed, change.place, message, own_handling="ask")
+    return None
 
 
 def _open(run: Run, trace: Trace) -> Problem | None:
@@ -77,14 +106,21 @@ def _text_limit_warnings(run: Run, value: Json) -> list[Problem]:
         return []
 
 
-def _weigh_warnings(trace: Trace) -> None:
-    """Those that refuse a call by themselves become its problems, if it has no others."""
-    grave = [warning for warning in trace.warnings if warning.code.refuses_if_alone]
-    told = set() if trace.problems else {warning.place.pointer for warning in grave}
-    trace.warnings = [
-        warning for warning in trace.warnings if not warning.code.refuses_if_alone and warning.place.pointer not in told
-    ]
-    trace.problems = trace.problems or grave
+def _weigh_warnings(run: Run, trace: Trace) -> None:
+    """Makes the keys that may not be left over the call's problems, if it has no others."""
+    policy = run.policy
+    stray = {warning.place.pointer: warning for warning in trace.warnings if warning.code is StrayKey}
+    rest = [warning for warning in trace.warnings if warning.code is not StrayKey]
+    if not trace.problems:
+        # When we make a call run, we answer for all of it.
+        if policy.unknown_keys == "ask" or (trace.changes and StrayKey.is_allowed(policy.posture, policy.disabled)):
+            for key in rest:
+                if key.code is PassedKey and key.handling == "ask":
+                    message = f"{key.message} The call would run without it."
+                    stray.setdefault(key.place.pointer, replace(key, code=StrayKey, message=message, hint=""))
+        trace.problems = list(stray.values())
+        rest = [warning for warning in rest if warning.place.pointer not in stray]
+    trace.warnings = rest
 
 
 def _settle(run: Run, trace: Trace) -> Json:

@@ -2,7 +2,7 @@
 
 from ...schema.node import Node
 from ...syntax.values import Json
-from ..core.rule import LISTED_FIELD, SUSPECT_MEMBER, UNKNOWN_KEY
+from ..core.rule import AT_ROOT, LISTED_FIELD, SUSPECT_MEMBER, UNKNOWN_KEY
 from ..core.site import Site
 from ..order import STEP_OF
 
@@ -22,7 +22,9 @@ def _of_object(value: dict[str, Json], node: Node) -> int:
 def at(site: Site) -> int:
     """The triggers that hold at a site, but for INVALID."""
     held = LISTED_FIELD if site.walk.run.policy.fields else 0
-    return held | _of_object(site.value, site.node) if type(site.value) is dict else held
+    if type(site.value) is not dict:
+        return held
+    return held | _of_object(site.value, site.node) | (0 if site.parent else AT_ROOT)
 
 
 def none_inside(value: Json, node: Node) -> bool:

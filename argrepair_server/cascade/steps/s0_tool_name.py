@@ -186,8 +186,8 @@ def resolve(run: Run) -> Effects:
         yield Rewrite(run.value, [Change(CallInText, ROOT, f"Read a call that was written as text ({dialect}).", "")])
     if tool.name != name:
         message = f"Read the tool name {spell(name)} as {tool.name}."
-        hint, is_own = f"The tool's exact name is {tool.name}.", bool(run.toolbox.also_named(name))
-        yield Rewrite(run.value, [Change(rule, ROOT, message, hint, is_own_alias=is_own)])
+        hint = f"The tool's exact name is {tool.name}."
+        yield Rewrite(run.value, [Change(rule, ROOT, message, hint, moves=not run.toolbox.also_named(name))])
 
 
 def _by_another_name(run: Run) -> tuple[Configured, type[Rule]] | Problem:

@@ -29,6 +29,7 @@ class FieldRule(Rule):
     posture = Posture.MINIMAL
     when = LISTED_FIELD
     claims_keys = False
+    moves = False
     operation: ClassVar[str]
     did: ClassVar[str]
     advice: ClassVar[str]

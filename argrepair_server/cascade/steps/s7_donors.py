@@ -13,7 +13,7 @@ from .s3_keys.near_miss import NearMissKey
 class AdoptDonor(Rule, name="adopt-donor"):
     """On an open object, the one unknown key that holds a string is taken for the one missing required string.
 
-    In the other postures the call is refused and the hint names the key: `description` is not `command`.
+    In the other postures the call is refused: `description` is not `command`.
 
     Before: {"where": "a.md"}
     After: {"path": "a.md"}
@@ -57,10 +57,10 @@ class AmbiguousDonor(Code, name="ambiguous-donor"):
         donors, gaps = donors_and_gaps(site)
         if len(donors) + len(gaps) <= 2:
             return
-        either = " or ".join(map(spell, donors[:5]))
+        others = ", ".join(map(spell, donors[:5]))
         for name in gaps:
             place = site.at(name)
-            message = f"{place.label} is required but missing, and it is not clear whether {either} holds it."
+            message = f"{place.label} is required but missing, and no other key ({others}) is taken for it."
             yield site.problem(cls, place, f"{message} Send it as {name}.", near=donors, covers=(name,))
 
 

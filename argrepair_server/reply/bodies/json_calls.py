@@ -23,7 +23,7 @@ CALLS = rf"(?:{FENCE}{GAP})?(?:\[{GAP})?(?:\{{|{NAME}\()"
 """How the body of `read_calls` starts."""
 
 # The cascade reads the text again, and knows which names are declared.
-ANY_NAME = Options(is_property=lambda _: True, keep_mixed_escapes=True)
+ANY_NAME = Options(is_property=lambda _: True, keep_mixed_escapes=True, trusts_json5=True)
 _FENCE, _FENCE_END = regex(FENCE), regex(r"```|~~~")
 _KEY = regex(r"""["']?([\w\-]{1,64}+)["']?\s*+:""")
 _OPEN, _CLOSE, _COMMA = regex(r"\{"), regex(r"\}"), regex(",")

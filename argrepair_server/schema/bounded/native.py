@@ -1,5 +1,6 @@
 """jsonschema-rs, with no guard on its time."""
 
+import functools
 from collections.abc import Callable
 
 import jsonschema_rs
@@ -11,6 +12,7 @@ from ..errors import ToolError
 
 Verdict = Callable[[Json], bool]
 
+_MAX_FORMATTED = 8192
 _SURROGATE = regex("[\ud800-\udfff]")
 
 
@@ -50,3 +52,17 @@ def compile_native(document: Json, automaton_bytes: int | None = None) -> Verdic
             return is_valid(stand_ins(value))
 
     return verdict
+
+
+def has_format(text: str, name: Json) -> bool:
+    """True for a format that JSON Schema does not define, and for `regex`, whose dialect is the tool's."""
+    if type(name) is not str or name == "regex":
+        return True
+    is_valid = _format(name)
+    # The check holds the GIL, so a very long text has only the formats that any text has.
+    return is_valid(stand_ins(text)) if len(text) <= _MAX_FORMATTED else is_valid("\0 ")
+
+
+@functools.lru_cache(maxsize=64)
+def _format(name: str) -> Verdict:
+    return jsonschema_rs.Draft202012Validator({"format": stand_ins(name)}, validate_formats=True).is_valid

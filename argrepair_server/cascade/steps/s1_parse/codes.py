@@ -22,8 +22,8 @@ class ReadCode(Code):
 class Truncated(ReadCode, name="truncated"):
     """The text ends before its object does, even by one brace and whatever the stop reason.
 
-    Also when the stop reason voids the reply, or is not known to mean complete
-    and the arguments are anything but whole strict JSON text or closed markup, since SDKs close partial JSON.
+    Also when the stop reason voids the reply or is a token limit, since servers close what they cut. After any other
+    reason that is not known to mean complete, only whole strict JSON text or closed markup runs.
 
     Before: {"path": "a.md", "content": "hel
     """
@@ -39,6 +39,8 @@ class AmbiguousParse(ReadCode, name="ambiguous-parse"):
 
     It holds two different objects, one key with two values, quotes that may or may not end a string,
     backslashes that may or may not be escapes, or a comment or text round the object that may mean something.
+
+    Where a value holds a special token or a path holds a control character, the model is only asked.
 
     Before: {"path": "a.md"}, "dryRun": true}
     """

@@ -1,7 +1,6 @@
 """Arguments that are an array or a string, but can stand for only one object."""
 
 from ....policy.policy import Policy
-from ....schema.node import Node
 from ....syntax.blob import Blob
 from ....syntax.errors import ReadError
 from ....syntax.patterns import regex
@@ -19,7 +18,7 @@ def make_object(blob: Blob, policy: Policy) -> None:
         blob.value, blob.notes[ArgumentsInList.name] = {}, 0
     elif type(value) is list and len(value) == 1 and type(value[0]) is dict and not _may_be_item(value[0], policy):
         blob.value, blob.notes[ArgumentsInList.name] = value[0], 0
-    elif type(value) is str and (name := _only_string(root)) and not _names_something(value, policy):
+    elif type(value) is str and (name := home_of_string(value, policy)):
         blob.value, blob.notes[LoneString.name] = {name: value}, 0
     else:
         kind = type_name(value)
@@ -38,9 +37,11 @@ def _may_be_item(value: dict[str, Json], policy: Policy) -> bool:
     )
 
 
-def _only_string(root: Node) -> str | None:
-    names = list(root.properties)
-    return names[0] if len(names) == 1 and not root.branches and "string" in root.child(names[0]).types else None
+def home_of_string(text: str, policy: Policy) -> str | None:
+    """The tool's only parameter, if `text` can be nothing but its value."""
+    root, names = policy.root, list(policy.root.properties)
+    is_only = len(names) == 1 and not root.branches and "string" in root.child(names[0]).types
+    return names[0] if is_only and not _names_something(text, policy) else None
 
 
 def _names_something(text: str, policy: Policy) -> bool:

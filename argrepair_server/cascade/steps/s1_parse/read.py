@@ -122,6 +122,7 @@ def _options(policy: Policy) -> Options:
         is_alias,
         lambda name: names_tool(name, tool.name),
         is_command,
+        only_property=next(iter(root.properties)) if len(root.properties) == 1 and not root.branches else None,
         keep_mixed_escapes=MixedEscapes.is_allowed(policy.posture, policy.disabled),
         trusts_json5=policy.posture <= Posture.MINIMAL,
     )

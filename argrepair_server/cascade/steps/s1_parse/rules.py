@@ -12,6 +12,7 @@ SYNTAX_RULES: dict[str, "type[SyntaxRule]"] = {}
 class SyntaxRule(Rule):
     posture = Posture.MINIMAL
     claims_keys = False
+    moves = False
     did: ClassVar[str]
     advice: ClassVar[str] = "Send the arguments as one strict JSON object."
     in_a_file: ClassVar[str | None] = "this is not JSON or JSON5"
@@ -29,11 +30,14 @@ class SyntaxRule(Rule):
 class RelaxedJson(SyntaxRule, name="relaxed-json"):
     r"""JSON5 is read as JSON: trailing commas, comments, single quotes, bare keys, hex and `\'`.
 
-    A comment is dropped on the same terms as a lead-in (see `surrounding-text`), and never where a value should be:
-    between a comma or an opening bracket and the closing one. A bare key among quoted ones must be declared,
-    since it may be the rest of a string. In a command or a pattern, `\'` between double quotes is refused.
+    From `standard` up, a comment is dropped only on the terms of a lead-in (see `surrounding-text`), and never where
+    a value should be: between a comma or an opening bracket and the closing one. A bare key among quoted ones must be
+    declared, since it may be the rest of a string. In a command or a pattern, `\'` between double quotes is refused.
 
-    Before: {path: 'a.md', /* sixteen */ limit: 0x10,}
+    From `standard` up, some escapes have two readings outside strict JSON, and are refused: `\b`, `\f`, `\r` without
+    `\n`, and any in a word that starts with a drive letter, but for `\\` and a line break that space follows.
+
+    Before: {path: 'a.md', /* the limit */ limit: 0x10,}
     After: {"path": "a.md", "limit": 16}
     """
 
@@ -122,7 +126,7 @@ class LiteralBackslash(SyntaxRule, name="literal-backslash"):
 
     Once a call holds one, every backslash is kept in each string that starts with a drive letter and
     holds no `\\` or `\"`. A `\u` without its four digits is refused, unless it starts a word such as
-    `\usepackage`.
+    `\usepackage`. From `standard` up so is `\_`, which may be Markdown's escape.
 
     Before: {"path": "C:\Users\new.md"}
     After: {"path": "C:\\Users\\new.md"}
@@ -154,6 +158,7 @@ class DoubleEncoded(SyntaxRule, name="double-encoded"):
     After: {"path": "a.md"}
     """
 
+    moves = True
     did = "Decoded arguments that were encoded more than once."
     advice = "Send the arguments as an object, not as a string that holds one."
 
@@ -173,10 +178,12 @@ class EmptyArguments(SyntaxRule, name="empty-arguments"):
 class SurroundingText(SyntaxRule, name="surrounding-text"):
     """A lead-in, a byte-order mark, a fence, special tokens, closing tags and surplus `}` are dropped.
 
-    A lead-in is refused if it names an absent property, asks for no effect, or negates the call or calls it an
-    example or a placeholder. So is a text whose start was lost, as a leading `:` or `,` or a surplus `]` shows.
+    A lead-in may hold only spaces, `,.:!` (but no `..`), the words `here`, `are`, `the`, `arguments`, `sure`, `on`,
+    `it` and `undefined`, and words of the tool's name or of keys that the call sets. Closed reasoning may hold
+    anything that names no absent property. A text whose start was lost, as a leading `:` or `,` or a surplus `]`
+    shows, is refused.
 
-    Before: Here you go: {"path": "a.md"}}<|call|>
+    Before: Here are the arguments: {"path": "a.md"}}<|call|>
     After: {"path": "a.md"}
     """
 
@@ -224,6 +231,7 @@ class ParameterMarkup(SyntaxRule, name="parameter-markup"):
     After: {"path": "a.md"}
     """
 
+    moves = True
     did = "Read the arguments from parameter markup."
 
 
@@ -242,6 +250,42 @@ class InnerBrace(StandardSyntax, name="inner-brace"):
     did = "Supplied the missing } of an array's item."
     advice = "Close each object with } before the next item or the ]."
     in_a_file = "a } is missing"
+
+
+class SurplusBrace(StandardSyntax, name="surplus-brace"):
+    r"""In an array that is sent as text, a second `}` after an item is dropped.
+
+    Name: apply_edits
+    Before: {"encoding": "utf-8", "edits": "[{\"oldText\": \"a\", \"newText\": \"b\"}}]"}
+    After: {"encoding": "utf-8", "edits": [{"oldText": "a", "newText": "b"}]}
+    """
+
+    did = "Dropped a surplus } after an array's item."
+    advice = "Close each object once."
+    in_a_file = "a } is surplus"
+
+
+class QuotedObject(StandardSyntax, name="quoted-object"):
+    """Quotes round a whole strict object, with nothing escaped, are dropped.
+
+    Before: "{"path": "a.md"}"
+    After: {"path": "a.md"}
+    """
+
+    did = "Dropped the quotes round the object."
+    advice = "Send the arguments as an object, not in quotes."
+
+
+class OuterBraces(StandardSyntax, name="outer-braces"):
+    """A tool's only parameter, written as a strict member without the braces, gets them. No other can be lost.
+
+    Name: search
+    Before: "query": "tide tables"
+    After: {"query": "tide tables"}
+    """
+
+    did = "Supplied the braces round the only parameter."
+    advice = "Put the arguments between { and }."
 
 
 class StreamSnapshots(StandardSyntax, name="stream-snapshots"):
@@ -272,6 +316,7 @@ class KeywordArguments(StandardSyntax, name="keyword-arguments"):
     After: {"path": "a.md", "limit": 5}
     """
 
+    moves = True
     did = "Read keyword arguments as an object."
 
 
@@ -284,6 +329,7 @@ class ArgumentsInList(StandardSyntax, name="arguments-in-list"):
     After: {"path": "a.md"}
     """
 
+    moves = True
     did = "Took the arguments out of an array."
     advice = "Send the arguments as an object, not as an array."
     refusal = ("not-an-object", "it is an array")
@@ -292,18 +338,21 @@ class ArgumentsInList(StandardSyntax, name="arguments-in-list"):
 class LoneString(StandardSyntax, name="lone-string"):
     """A JSON string is the value of a tool's only parameter, unless it looks like arguments in some other form.
 
+    The same holds for a string in an `envelope`.
+
     Name: search
     Before: "tide tables"
     After: {"query": "tide tables"}
     """
 
+    moves = True
     did = "Read a lone string as the only parameter."
     advice = "Send an object, with the parameter's name as its key."
     refusal = ("not-an-object", "it is a string")
 
 
 class TrailingWords(SyntaxRule, name="trailing-words"):
-    """Words after the object are dropped, on the same terms as a lead-in.
+    """Words after the object are dropped, if they name no absent property.
 
     The other postures refuse them, since they may narrow or withdraw the call.
 

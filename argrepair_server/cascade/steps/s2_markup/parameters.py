@@ -22,8 +22,8 @@ class LeakedMarkup(Rule, name="leaked-markup"):
 
     Every leaked name must be a declared property or `i` (a harness's intent note), appear once and be
     absent from the call, and no part may hold further markup. Otherwise the value stays as sent. The same
-    conditions serve a closer named after the property, `<arg_key>` and `<arg_value>`, DSML, tags stuck to
-    a key or to the tool's name, and a value that ends in its own closer plus `</invoke>`.
+    conditions serve a closer named after the property, `<arg_key>` and `<arg_value>`, DSML, and tags stuck to
+    a key or to the tool's name.
 
     Before: {"path": "a.md</parameter>\n<parameter name=\"content\">hi"}
     After: {"path": "a.md", "content": "hi"}
@@ -88,7 +88,7 @@ def _split_values(site: Site) -> Rewrite | None:
     splits = {
         key: split
         for key, item in site.value.items()
-        if LeakedMarkup.suspects(key, item) and (split := markup.split_value(key, item))
+        if LeakedMarkup.suspects(key, item) and (split := markup.split_value(key, item)) and split.leaked
     }
     if not splits:
         return None
@@ -99,7 +99,5 @@ def _split_values(site: Site) -> Rewrite | None:
         if all(counts[name] == 1 and _is_free(name, site.value, site.node) for name, _ in leaked):
             found |= {key: head, **dict(leaked)}
             done += [(name, f"Took {name} from markup inside {spell(key)}.") for name, _ in leaked]
-            if not leaked:
-                done.append((key, f"Removed the closing tags at the end of {spell(key)}."))
     changes = [Change(LeakedMarkup, site.at(name), message, _HINT) for name, message in done]
     return Rewrite({**site.value, **found}, changes) if found else None

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from ....policy.posture import Posture
 from ....syntax import tokens
-from ....syntax.values import Json
+from ....syntax.values import Json, dumps
 from ....syntax.vocabulary import holds_a_command
+from ....syntax.words import clip
 from ...core.effects import MAX_NOTED, Change, Effects, Rewrite
 from ...core.place import Place
 from ...core.rule import SUSPECT_MEMBER, Rule
@@ -16,18 +17,20 @@ _HINT = "End each value with its own text, without special tokens."
 
 
 class SpecialToken(Rule, name="special-token"):
-    """A model's closing tokens, such as `<|im_end|>` or a DSML closer, are stripped from the end of a value.
+    """A model's closing tokens are stripped from the end of a value that cannot hold them, such as a number.
 
-    A token that is garbled or cut, or that more of the call follows, is refused as `ambiguous-parse`. A value
-    that is about tokens stays as sent: its first one is quoted, stands after a space or opens something.
+    They are end tokens such as `<|im_end|>`, and the closers of call markup. In a string that is valid with them they
+    may be data, so the model is asked (`ambiguous-parse`), as it is where one is garbled or more of a call follows.
+    A value that is about tokens stays as sent: its first one is quoted, stands after a space or opens something.
 
-    Before: {"path": "a.md<|im_end|>"}
-    After: {"path": "a.md"}
+    Before: {"path": "a.md", "mode": "append<|im_end|>"}
+    After: {"path": "a.md", "mode": "append"}
     """
 
     posture = Posture.STANDARD
     when = SUSPECT_MEMBER
     claims_keys = False
+    moves = False
 
     @staticmethod
     def suspects(key: str, value: Json) -> bool:
@@ -39,7 +42,7 @@ class SpecialToken(Rule, name="special-token"):
     def rewrite(cls, site: Site) -> Effects:
         value, changes = dict(site.value), []
         for key, index, text, (at, is_whole) in _leaks(site):
-            if not is_whole:
+            if not is_whole or _may_be_data(site, key, index):
                 continue
             if index is None:
                 value[key] = text[:at]
@@ -53,11 +56,20 @@ class SpecialToken(Rule, name="special-token"):
 
     @classmethod
     def check(cls, site: Site) -> Effects:
-        for key, index, _, (_, is_whole) in _leaks(site):
-            if not is_whole and len(site.trace.problems) <= MAX_NOTED:
-                place = _place(site, key, index)
-                message = f"{place.label} holds a piece of call markup, so it is not clear where the value ends."
-                yield site.problem(AmbiguousParse, place, message, _HINT)
+        for key, index, text, (at, _) in () if site.run.call.confirmed else _leaks(site):
+            if len(site.trace.problems) <= MAX_NOTED:
+                place, piece = _place(site, key, index), dumps(clip(text[at:].strip(), 40))
+                message = f"{place.label} holds {piece}, which may be part of the value or the end of your call."
+                yield site.problem(AmbiguousParse, place, message, handling="ask")
+
+
+def _may_be_data(site: Site, key: str, index: int | None) -> bool:
+    """Whether the value could run with its tokens. Under an unknown key that is not known until it is renamed."""
+    node, value = site.node.child(key), site.value[key]
+    if index is None:
+        return key not in site.node.properties or node.accepts(value) or node.accepts([value])
+    items = (option.item(index) for option in node.alternatives if "array" in option.types)
+    return node.accepts(value[index]) or any(item.accepts(value[index]) for item in items)
 
 
 def _leaks(site: Site) -> Iterator[tuple[str, int | None, str, tuple[int, bool]]]:

@@ -2,6 +2,7 @@
 
 from ....policy.entry import ITEM
 from ....schema.node import ALL_TYPES
+from ....syntax.blob import may_hold_arguments
 from ....syntax.errors import ReadError
 from ....syntax.names import fold
 from ....syntax.values import Json
@@ -10,7 +11,9 @@ from ...core.place import spell
 from ...core.rule import UNKNOWN_KEY, Rule
 from ...core.site import Site
 from ..s0_tool_name import names_tool
+from ..s1_parse.non_objects import home_of_string
 from ..s1_parse.read import read_inner
+from ..s1_parse.rules import LoneString
 from .renames import properties_for
 
 _ARGUMENT_KEYS = (
@@ -63,7 +66,7 @@ class Envelope(Rule, name="envelope"):
             others = [other for other in site.value if other != key]
             if not all(_belongs_to_envelope(site, key, other) for other in others):
                 continue
-            inner = inner_object(site, key)
+            inner = inner_object(site, key) or _lone_string(site, key)
             if inner is None or _is_typo(site, key) or not _holds_arguments(site, key, inner.value, named=bool(others)):
                 continue
             dropped = f", and dropped its {', '.join(map(spell, others))}" if others else ""
@@ -83,12 +86,24 @@ def inner_object(site: Site, key: str) -> Rewrite | None:
     return inner if inner and type(inner.value) is dict else None
 
 
+def _lone_string(site: Site, key: str) -> Rewrite | None:
+    value = site.value[key]
+    if site.parent or fold(key) not in ENVELOPE_KEYS or not site.allows(LoneString):
+        return None
+    name = type(value) is str and not may_hold_arguments(value) and home_of_string(value, site.run.policy)
+    return Rewrite({name: value}, [Change(LoneString, site.place, LoneString.did, LoneString.advice)]) if name else None
+
+
 def _is_for_renaming(site: Site, unknown: list[str]) -> bool:
-    """A key that stands for a property is no envelope. But in {"body": {"text": "a"}} it is: text takes no object."""
+    """A key that stands for a property is no envelope, unless it is alone and holds other properties."""
     for key in unknown:
         if names := properties_for(key, site.node, site.run.policy):
-            is_lone_object = len(site.value) == 1 and type(site.value[key]) is dict
-            return not is_lone_object or any("object" in site.node.child(name).types for name in names)
+            held = site.value[key]
+            if len(site.value) > 1 or type(held) is not dict:
+                return True
+            # In {"body": {"text": "a"}}, the object may be the very text.
+            has_others = any(properties_for(other, site.node, site.run.policy) not in ([], names) for other in held)
+            return not has_others or any("object" in site.node.child(name).types for name in names)
     return False
 
 

@@ -12,6 +12,7 @@ from ...core.site import Site
 from ..s1_parse.codes import READ_CODES, explain
 from ..s1_parse.read import read_inner
 from .envelopes import inner_object, is_envelope_key
+from .likeness import likeness
 from .renames import Matches, flattened_head, properties_for, rename
 
 _MIN_LETTERS = 5
@@ -107,8 +108,10 @@ def _near_miss(site: Site, key: str, inside: dict[str, Place]) -> Problem | None
 
     folded = fold(_TRIMMINGS.sub("", markup.unstick(key) or key[:256]))
     names = [name for name in site.node.spellings.get(folded, ()) if site.lacks(name)] or one_edit_from(site, key)
+    if alike := [name for name in names if fold(name) == folded or likeness(key[:256], name, site.run.tool.name)]:
+        return problem(f"Did you mean {' or '.join(alike)}? If so, send it under that exact name.", *alike)
     if names:
-        return problem(f"Did you mean {' or '.join(names)}? If so, send it under that exact name.", *names)
+        return problem("The call would run without it.")
     home = site.parent.absent_around.get(folded) if site.parent else None
     if home := home or inside.get(folded):
         advice = f"It belongs at {home.label}{'' if home.depth > 1 else ', at the top level'}: send it there."

@@ -76,6 +76,19 @@ class AmbiguousAlias(Code, name="ambiguous-alias"):
     handling = "ask"
 
 
+class Renamed(Code, name="renamed"):
+    """Under `renames: "ask"`, a repair would move a value to another key, or the call to another tool.
+
+    A host's hooks and approval may have seen the call already, and a rule against `path` does not see `file_path`.
+    The message holds the corrected call. The tool's own `aliases` and `names` still apply, and so do repairs of a
+    value in its place.
+    """
+
+    summary = "{place} was sent under another name or in another shape, and the model was asked to correct it."
+    is_doubt = False
+    handling = "ask"
+
+
 def matches(key: str, node: Node, policy: Policy) -> Matches:
     # Models repeat their misspellings. A long key is not kept, since it may be huge.
     return policy.remember(_matches, key, node) if len(key) <= 64 else _matches(policy, key, node)
@@ -126,7 +139,8 @@ def rename(site: Site, found: dict[str, Matches], caveat: str = "") -> Effects:
         else:
             renames[key], sent = name, spell(key)
             hint = f"{caveat}Use {name}, not {sent}."
-            changes.append(Change(rule, site.at(name), f"Renamed {sent} to {name}.", hint, key))
+            is_own = site.run.policy.aliases.get(fold(key)) == name
+            changes.append(Change(rule, site.at(name), f"Renamed {sent} to {name}.", hint, key, moves=not is_own))
     if renames:
         yield Rewrite(site.renamed(renames), changes)
 

@@ -76,12 +76,14 @@ class HoistedItem(Rule, name="hoisted-item"):
 
 
 class NestedKeys(Rule, name="nested-keys"):
-    """Unknown keys that are all fields of one absent object are moved into it.
+    """Unknown keys that are all fields of one missing required object are moved into it.
 
-    No other object may declare any of them, and the object's name must not be a negation, such as `exclude`.
+    No other object may declare any of them, and the object's name must not be a negation, such as `exclude`. An
+    optional object is never filled: a user's `email` is not their manager's.
 
-    Before: {"path": "a.md", "backup": true}
-    After: {"path": "a.md", "options": {"backup": true}}
+    Name: move_cursor
+    Before: {"line": 4}
+    After: {"to": {"line": 4}}
     """
 
     when = UNKNOWN_KEY
@@ -93,7 +95,9 @@ class NestedKeys(Rule, name="nested-keys"):
         if not unknown or site.covered or any(fold(key) in around for key in unknown):
             return
         homes = [name for name in site.node.properties if _declares_any(site, site.node.child(name), unknown)]
-        if len(homes) != 1 or not site.lacks(name := homes[0]) or not site.is_vacant(name) or stems(name) & NEGATIONS:
+        if len(homes) != 1 or (name := homes[0]) not in site.node.required:
+            return
+        if not site.is_vacant(name) or stems(name) & NEGATIONS:
             return
         # An optional key that the object declares too may have been meant for it.
         optional = [key for key in site.value if key in site.node.properties and key not in site.node.required]

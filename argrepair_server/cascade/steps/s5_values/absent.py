@@ -1,30 +1,37 @@
 """Properties that should be absent and are not, or are absent and have a default."""
 
+from ....policy.posture import Posture
+from ....schema.describe import expected
 from ....schema.node import NO_DEFAULT, Node
-from ....syntax.values import dumps, from_python, same
+from ....syntax.values import dumps, from_python, is_empty, same
 from ....syntax.words import clip
-from ...core.effects import Change, Effects, Rewrite, Trace
+from ...core.effects import Change, Effects, Problem, Rewrite, Trace
 from ...core.rule import INVALID, Rule
 from ...core.site import Site
 from ..s2_markup.parameters import LeakedMarkup
 from ..s3_keys.renames import properties_for
+from ..s8_outcome.invalid import with_article
 from .containers import WrapInArray
 from .readings import AmbiguousValue
 from .scalars import NULL_WORDS
 
 
 class OmitEmpty(Rule, name="omit-empty"):
-    """An optional property is left out when it fails its schema as `null`, `""` or its own invalid `default`.
+    """An optional property that fails its schema as `null` or `""` is left out, where that cannot be a choice.
 
-    So is `"null"` or `"None"`, where the schema takes neither null nor free text. The hint says that the field
-    was left unchanged, not cleared. An omission that would empty a nested object, such as a filter, is refused.
+    That is where its `default` is itself empty, the call sets every property of the object, or the tool has
+    `readOnlyHint`. Among absent properties an empty value may clear a field or narrow a filter, and is refused as
+    `ambiguous-value`. So is an omission that would empty a nested object. `"null"` and `"None"` count as empty where
+    the schema takes neither null nor free text. A property's own invalid `default` is always left out.
 
-    Before: {"path": "a.md", "limit": null}
-    After: {"path": "a.md"}
+    Name: move_cursor
+    Before: {"to": {"line": 4, "column": null}}
+    After: {"to": {"line": 4}}
     """
 
     when = INVALID
     claims_keys = False
+    moves = False
 
     @classmethod
     def rewrite(cls, site: Site) -> Effects:
@@ -33,6 +40,10 @@ class OmitEmpty(Rule, name="omit-empty"):
             return
         optional = [name for name in site.value if name in node.properties and name not in node.required]
         empty = dict.fromkeys([name for name in optional if name not in site.covered and _is_empty(site, name)])
+        if not (site.run.tool.tool.is_read_only or node.properties.keys() <= site.value.keys()):
+            for name in [name for name in empty if not _is_as_by_default(site, name)]:
+                del empty[name]
+                yield _chosen(site, name)
         if not empty:
             return
         rest = {key: item for key, item in site.value.items() if key not in empty}
@@ -50,15 +61,18 @@ class OmitEmpty(Rule, name="omit-empty"):
 class FillDefault(Rule, name="fill-default"):
     """An absent required property gets its valid `default`, when its object has no unknown key.
 
-    Not where the default would decide between the branches of a union.
+    Not where the default would decide between the branches of a union. The other postures refuse the call, since the
+    author asked for a choice and the model made none.
 
     Name: apply_edits
     Before: {"edits": [{"oldText": "a", "newText": "b"}]}
     After: {"edits": [{"oldText": "a", "newText": "b"}], "encoding": "utf-8"}
     """
 
+    posture = Posture.LENIENT
     when = INVALID
     claims_keys = False
+    moves = False
     supplies_value = True
 
     @classmethod
@@ -77,7 +91,7 @@ class FillDefault(Rule, name="fill-default"):
                 continue
             if node.child(name).accepts_with_text_limits(default):
                 found[name], place, shown = default, site.at(name), clip(dumps(default), 60)
-                hint = f"{place.general_label} is required, so its default, {shown}, was used."
+                hint = f"{place.general_label} is required. It was a guess that you meant its default, {shown}."
                 changes.append(Change(cls, place, f"Gave {place.label} its default, {shown}.", hint))
         if found:
             yield Rewrite({**site.value, **from_python(found)}, changes)
@@ -100,6 +114,20 @@ def _is_empty(site: Site, name: str) -> bool:
     return not attempt.valid or any(change.rule is WrapInArray for change in attempt.trace.changes)
 
 
+def _is_as_by_default(site: Site, name: str) -> bool:
+    default = site.node.child(name).default
+    return default is not NO_DEFAULT and (is_empty(default) or same(site.value[name], default))
+
+
+def _chosen(site: Site, name: str) -> Problem:
+    place, node = site.at(name), site.node.child(name)
+    message = (
+        f"{place.label} cannot be {dumps(site.value[name])}, and leaving it out may mean something else. Send "
+        f"{with_article(expected(node))}, or leave it out if that is what you mean."
+    )
+    return site.problem(AmbiguousValue, place, message, covers=(name,))
+
+
 def _is_no_text(word: str, node: Node) -> bool:
     """Whether a word for null can be neither a string here, nor a member of an enum, nor null itself."""
     options = node.alternatives
@@ -111,7 +139,7 @@ def _is_no_text(word: str, node: Node) -> bool:
 
 def _omission(site: Site, name: str) -> Change:
     place, sent = site.at(name), clip(dumps(site.value[name]), 40)
-    hint = f"{place.general_label} cannot be {sent}, so it was left out: the field was left unchanged, not cleared."
+    hint = f"{place.general_label} cannot be {sent}, so it was left out, as if you had not sent it."
     return Change(OmitEmpty, place, f"Left out {place.label}, which was {sent}.", hint)
 
 

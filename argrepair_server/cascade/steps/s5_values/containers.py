@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from ....policy.entry import ITEM
 from ....policy.posture import Posture
 from ....schema.node import ALL_TYPES
 from ....syntax import long_text
 from ....syntax.patterns import regex
 from ....syntax.values import Json, dumps, type_name
+from ....syntax.vocabulary import names_a_path
 from ...core.site import Site
 from ..s1_parse.read import read_inner
 from ..s3_keys.renames import properties_for
@@ -51,16 +53,20 @@ class WrapInArray(Reading, name="wrap-in-array"):
 class UnwrapArray(Reading, name="unwrap-array"):
     """An array of one string, number, boolean or object becomes that value, where the schema takes no array.
 
+    Not for a free string, where the array may be the payload. A string is free unless it has an `enum`, a `pattern` or
+    a `format`, or is named like a path.
+
     Before: {"path": ["a.md"]}
     After: {"path": "a.md"}
     """
 
+    moves = True
     may_be_read_again = True
 
     @staticmethod
     def readings(site: Site) -> Iterator[Json]:
         is_single = type(site.value) is list and len(site.value) == 1
-        if is_single and "array" not in site.whole.types:
+        if is_single and "array" not in site.whole.types and not _takes_free_text(site):
             kind = type_name(site.value[0])
             if kind not in ("array", "object", "null") or (kind == "object" and "object" in site.node.types):
                 yield site.value[0]
@@ -73,12 +79,13 @@ class UnwrapArray(Reading, name="unwrap-array"):
 class UnwrapValue(Reading, name="unwrap-value"):
     """A value in an object whose only key is its own name is taken out, as is an array's item in `{"item": …}`.
 
-    Only where the schema takes no object.
+    Only where the schema takes no object, and no free string (see `unwrap-array`).
 
-    Before: {"path": {"path": "a.md"}, "tags": [{"item": "x"}]}
-    After: {"path": "a.md", "tags": ["x"]}
+    Before: {"path": {"path": "a.md"}, "limit": {"limit": 5}}
+    After: {"path": "a.md", "limit": 5}
     """
 
+    moves = True
     may_be_read_again = True
 
     @staticmethod
@@ -89,7 +96,7 @@ class UnwrapValue(Reading, name="unwrap-value"):
                 is_wrapper = key == "item"
             else:
                 is_wrapper = key == own or properties_for(key, site.parent.node, site.run.policy) == [own]
-            if is_wrapper and inner is not None:
+            if is_wrapper and inner is not None and not _takes_free_text(site):
                 yield inner
 
     @staticmethod
@@ -154,6 +161,16 @@ class JsonToText(Reading, name="json-to-text"):
     @staticmethod
     def explains_failure(value: Json) -> bool:
         return False
+
+
+def _takes_free_text(site: Site) -> bool:
+    name = next((step for step in reversed(site.place.field) if step != ITEM), "")
+    return not names_a_path(name[:64]) and any(
+        "string" in option.types
+        and option.members is None
+        and not (option.keyword("pattern") or option.keyword("format"))
+        for option in site.whole.alternatives
+    )
 
 
 def _is_taken_as_it_is(site: Site) -> bool:

@@ -29,6 +29,7 @@ class Reading(Rule):
 
     when = INVALID
     claims_keys = False
+    moves = False
     gives: ClassVar[frozenset[str]] = ALL_TYPES
     """It is asked only where the schema takes one of these types."""
     is_last_resort: ClassVar[bool] = False
@@ -54,14 +55,14 @@ class Reading(Rule):
             return
         tried: list[tuple[type[Reading], Attempt]] = []
         unreadable = None
-        for rule in rules_for(site):
+        for rule in _rules_for(site):
             if rule.is_last_resort and any(attempt.valid for _, attempt in tried):
                 continue
             try:
                 for reading in rule.readings(site):
                     attempt = _attempt(site, rule, reading)
                     # Text that was only parsed holds the model's strings as it wrote them.
-                    if type(reading) is Rewrite or not attempt.valid or meets_text_limits(site.node, attempt.value):
+                    if type(reading) is Rewrite or not attempt.valid or _meets_text_limits(site.node, attempt.value):
                         tried.append((rule, attempt))
             except ReadError as error:
                 unreadable = error
@@ -75,9 +76,9 @@ class Reading(Rule):
 
 
 class AmbiguousValue(Code, name="ambiguous-value"):
-    """A value could be repaired in two ways, or leaving out empty fields would empty a nested object.
+    """A value could be repaired in two ways, or an empty value may have been chosen, as to clear a field.
 
-    Before: {"path": "a.md", "options": {"backup": null}}
+    Before: {"path": "a.md", "limit": null}
     """
 
     summary = "The value of {place} has more than one reading."
@@ -85,28 +86,29 @@ class AmbiguousValue(Code, name="ambiguous-value"):
     handling = "pass"
 
 
-def rules_for(site: Site) -> list[type[Reading]]:
+def _rules_for(site: Site) -> list[type[Reading]]:
     return [rule for rule in site.walk.rules.members(Reading) if not rule.gives.isdisjoint(site.node.types)]
 
 
-def meets_text_limits(node: Node, value: Json) -> bool:
-    """Limits that are left to the tool still bind a repair. False only if `value` fails one of those."""
-    return not node.graph.leaves_text_limits or node.accepts_with_text_limits(value)
+def _meets_text_limits(node: Node, value: Json) -> bool:
+    """Whether a valid value also meets its `format` and the limits that are left to the tool. Both bind a repair."""
+    return (not node.graph.leaves_text_limits or node.accepts_with_text_limits(value)) and node.meets_format(value)
 
 
 def _attempt(site: Site, rule: type[Reading], reading: Json) -> Attempt:
     value, changes = (reading.value, reading.changes) if type(reading) is Rewrite else (reading, ())
     attempt = site.trial(value, is_reading=type(value) not in (dict, list) and not rule.may_be_read_again).attempt()
-    attempt.trace.changes[:0] = [change_for(site, rule, value), *changes]
+    attempt.trace.changes[:0] = [_change_for(site, rule, value), *changes]
     return attempt
 
 
-def change_for(site: Site, rule: type[Reading], value: Json) -> Change:
+def _change_for(site: Site, rule: type[Reading], value: Json) -> Change:
     place, is_member = site.place, site.node.members is not None
     form = f"exactly {clip(dumps(value), 60)}" if is_member else _FORMS.get(type(value), "a number, without quotes")
     message = f"Read {place.label}, {show(site.value)}, as {show(value)}."
     hint = f"{rule.caveat}Send {place.general_label} as {form}."
-    return Change(rule, place, message, hint)
+    is_unwrapped = type(site.value) is dict and type(value) is list and value != [site.value]
+    return Change(rule, place, message, hint, moves=rule.moves or is_unwrapped)
 
 
 def _unreadable_text(site: Site, error: ReadError) -> Settle:

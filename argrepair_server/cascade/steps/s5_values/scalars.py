@@ -12,6 +12,7 @@ from ...core.site import Site
 from .readings import Reading
 
 _NUMBER = regex(r"-?(?:0|[1-9][0-9]*+)(\.[0-9]++)?([eE][+-]?[0-9]++)?")
+_THOUSANDS = regex(r"-?[1-9][0-9]{0,2}\.000")
 NULL_WORDS = ("null", "None")
 _UNITS = (
     *("millisecond", "second", "minute", "hour", "day", "week", "month", "year", "byte", "pixel", "degree"),
@@ -24,7 +25,7 @@ _BOOLEANS = {"true": True, "false": False}
 class NumberFromText(Reading, name="number-from-text"):
     """A JSON number written as text becomes that number, exactly.
 
-    `"007"`, `"1,5"`, `"2.5"` for an integer, and a fraction that a double would round are not read.
+    `"007"`, `"1,5"`, `"2.5"` or `"1.000"` for an integer, and a fraction that a double would round are not read.
 
     Before: {"path": "a.md", "limit": "20"}
     After: {"path": "a.md", "limit": 20}
@@ -91,7 +92,7 @@ class EnumSpelling(Reading, name="enum-spelling"):
 
     A boolean becomes the member that spells it, and a unit such as `hour` may be singular or plural.
     `-created` is not `created`, and `1-2` is not `12`. Case counts where it may be the meaning: in a member
-    with one letter (`1M`), or with two in mixed case (`Mb`).
+    with one letter (`1M`), or with up to three in mixed case (`Mb`, `MWh`).
 
     Before: {"path": "a.md", "mode": "Replace All"}
     After: {"path": "a.md", "mode": "replace_all"}
@@ -107,7 +108,7 @@ class EnumSpelling(Reading, name="enum-spelling"):
             bare = bare[1:-1].strip() if len(bare) > 2 and bare[0] == bare[-1] and bare[0] in "\"'`" else bare
             found = site.node.members_spelt_like(text) or (site.node.members_spelt_like(bare) if bare else [])
             found = found or _in_other_number(bare, site.node)
-            for member in [bare] if bare != text and bare in found else meant_despite_case(bare, found):
+            for member in [bare] if bare != text and bare in found else meant_despite_case(bare, found, 3):
                 if member != site.value:
                     yield member
 
@@ -121,6 +122,8 @@ def _in_other_number(word: str, node: Node) -> list[str]:
 def _number(text: str, node: Node) -> Json:
     match = _NUMBER.fullmatch(text) if len(text) <= MAX_DIGITS else None
     if match is None:
+        return None
+    if "number" not in node.types and _THOUSANDS.fullmatch(text):
         return None
     if not (match[1] or match[2]):
         return read_integer(text) or 0  # not -0

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from ....policy.policy import Policy
 from ....schema.node import Node
-from ....syntax.names import fold, stems
+from ....syntax.names import fold, split_words, stem, stems
 from ....syntax.vocabulary import FILLERS, UNITS
 from ...core.place import Place
 from ...core.site import Site
 from ..s3_keys.aliases import group_of
+from ..s3_keys.likeness import likeness
 
 _QUALIFIERS = UNITS | stems("max maximum min minimum num number count")
 _MIN_LETTERS = 5
@@ -28,6 +29,16 @@ def absent_namesake(site: Site, key: str) -> Place | None:
                     return place
         owner = owner.parent
     return None
+
+
+def means_the_same(key: str, name: str, tool: str) -> bool:
+    """Whether a namesake may be suggested: `timeout` for `timeout_ms`, but not `page` for `page_size`."""
+    return bool(likeness(key, name, tool)) or _less_unit(key) == _less_unit(name)
+
+
+def _less_unit(name: str) -> str:
+    words = [stem(word) for word in split_words(name) if stem(word) not in FILLERS]
+    return "".join(words[:-1] if len(words) > 1 and words[-1] in UNITS else words)
 
 
 def _namesakes(key: str, node: Node, policy: Policy) -> Iterator[str]:

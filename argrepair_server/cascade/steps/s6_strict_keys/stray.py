@@ -4,19 +4,20 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ....policy.posture import Posture
+from ....syntax.blob import read_container
 from ....syntax.errors import ReadError
 from ....syntax.names import fold, stems
 from ....syntax.patterns import regex
+from ....syntax.reader import Options
 from ....syntax.values import Json
 from ....syntax.vocabulary import asks_for_no_effect
 from ...core.effects import Effects, Problem
 from ...core.place import Place, spell
-from ...core.rule import UNKNOWN_KEY, Code
+from ...core.rule import UNKNOWN_KEY, Code, Handling
 from ...core.site import Site
-from ..s1_parse.read import read_inner
 from ..s2_markup.parameters import INTENT
-from .namesakes import absent_namesake
-from .unknown import is_closed, left_over
+from .namesakes import absent_namesake, means_the_same
+from .unknown import is_closed, is_idle, left_over
 
 _NAME = regex(r"[@$#_\-]{0,3}+[^\W\d_][\w\-.:/\[\]\u0300-\u036f\u0900-\u0dff]{0,63}+(?: [\w\-]{1,24}+)?")
 _MARKER = regex(
@@ -26,6 +27,8 @@ _MARKER = regex(
 _MARKERS_IF_PRIVATE = ("raw", "error", "invalid", "partial", "incomplete")
 _TOKEN = regex(r"-{0,2}[\w\- ]{1,40}")
 _OFF = ("", "false", "no", "off", "0", "none", "null")
+_FLAG_WORDS = ("true", "yes", "on", "1", "false", "no", "off", "0")
+_BLOCK: Handling = "block"
 _LIMITING = stems("exclude except unless without keep preserve append")
 _FILTERS = stems("filter where criteria match selector condition query")
 _MAX_PROBLEMS = 20
@@ -34,14 +37,17 @@ _A_WORD = object()
 
 
 class StrayKey(Code, name="stray-key"):
-    """An unknown key on an open object means something, and the tool would run without it.
+    """An unknown key on an open object may mean something, and the tool would run without it.
 
-    The key shares its words with an absent property (`timeout_ms` and `timeout`) or holds one; asks for no
-    effect (`dry_run: true`, `execute: false`) or limits it (`exclude`, `append`); is prose or an index; marks
-    a parser's failure; or is in a call, or a filter, that has no known key at all. It is reported only for a
-    call that would otherwise run. `minimal` does not check this, and `disable` can turn it off.
+    A call that needed any repair may leave no key over, unless it is idle: its value is null or empty, or it is a
+    `description`, `reason`, `note` or `i`. Under `unknownKeys: "ask"` the same holds for every call.
 
-    Before: {"path": "a.md", "is_dry_run": true}
+    Otherwise the key must show its meaning. It shares its words with an absent property (`timeout_ms` and `timeout`)
+    or holds one; asks for no effect (`dry_run: true`, `execute: false`) or limits it (`exclude`, `append`); is prose
+    or an index; marks a parser's failure; or is in a call, or a filter, that has no known key at all. It is reported
+    only for a call that would otherwise run. `minimal` does not check this, and `disable` can turn it off.
+
+    Before: {"file": "a.md", "text": "hi", "offset": 40}
     """
 
     summary = "The unknown key {place} means something that the tool would ignore."
@@ -51,7 +57,6 @@ class StrayKey(Code, name="stray-key"):
     is_doubt = True
     handling = "ask"
     is_warning = True
-    refuses_if_alone = True
 
     @classmethod
     def check(cls, site: Site) -> Effects:
@@ -59,16 +64,34 @@ class StrayKey(Code, name="stray-key"):
 
 
 def _problems(site: Site) -> Iterator[Problem]:
-    keys = [key for key in left_over(site, every=True) if key != INTENT and (key or site.value[key])]
     has_no_known_key = _has_no_known_key(site)
-    for key in keys:
-        advice = _advice(site, key)
+    for key in left_over(site, every=True):
+        value, namesake = site.value[key], absent_namesake(site, key) if _NAME.fullmatch(key) else None
+        # An idle key still counts as a piece of a value, as another name for a property, or as all of a filter.
+        is_harmless = not key or (
+            _NAME.fullmatch(key) and not (namesake and value) and not (has_no_known_key and site.parent)
+        )
+        if is_idle(key, value) and (key == INTENT or is_harmless):
+            continue
+        meant = namesake if namesake and means_the_same(key, str(namesake.key), site.run.tool.name) else None
+        advice = _advice(site, key, namesake, meant)
         if advice is None and has_no_known_key:
-            advice = "Nothing beside it is one either, so the tool would get no arguments. Use the names listed."
+            advice = "Nothing beside it is one either, so the tool would get no arguments."
         if advice:
-            place, namesake = site.at(key), absent_namesake(site, key) if _NAME.fullmatch(key) else None
-            meant = str(namesake.key) if namesake else ""
-            yield site.problem(StrayKey, place, f"{place.label} is not a parameter. {advice}", meant=meant)
+            place, handling = site.at(key), _BLOCK if is_dangerous(key, value) else None
+            message = f"{place.label} is not a parameter. {advice}"
+            yield site.problem(StrayKey, place, message, meant=str(meant.key) if meant else "", handling=handling)
+
+
+def is_dangerous(key: str, value: Json) -> bool:
+    """Whether an undeclared key marks a parser's failure, or is or holds a flag that asks for no effect."""
+    return _is_marker(key, value) or any(
+        _is_a_flag(item) and asks_for_no_effect(name, is_on=_is_on(item)) for name, item in _held({key: value})
+    )
+
+
+def _is_a_flag(value: Json) -> bool:
+    return value[:8].lower() in _FLAG_WORDS if type(value) is str else type(value) in (bool, int) and value in (0, 1)
 
 
 def _has_no_known_key(site: Site) -> bool:
@@ -77,17 +100,19 @@ def _has_no_known_key(site: Site) -> bool:
     return counts and bool(site.node.properties) and len(site.unknown_keys()) == len(site.value)
 
 
-def _advice(site: Site, key: str) -> str | None:
+def _advice(site: Site, key: str, namesake: Place | None, meant: Place | None) -> str | None:
     value = site.value[key]
     if _is_marker(key, value):
         return "It shows that the arguments could not be parsed. Send them again, as one strict JSON object."
     if not _NAME.fullmatch(key):
         return "It looks like a piece of a value. Send each value whole, with its quotes escaped."
-    if not key.startswith("__") and (place := absent_namesake(site, key)):
-        return f"If you mean {place.label}, send it under that exact name, in the type and unit that it takes."
+    if meant and not key.startswith("__"):
+        return f"If you mean {meant.label}, send it under that exact name, in the type and unit that it takes."
     if _limits_the_effect(key, value):
         return "The tool would ignore it, and take full effect. Leave it out only if that is what you want."
-    for name, item in _held(site, value):
+    if namesake and not key.startswith("__"):
+        return "The call would run without it."
+    for name, item in _held(value):
         # A word such as "force" can name a flag, but not a parameter that takes a value.
         place = absent_namesake(site, name) if item is not _A_WORD else _flag_named(site, name)
         if place:
@@ -100,7 +125,11 @@ def _advice(site: Site, key: str) -> str | None:
 def _is_marker(key: str, value: Json) -> bool:
     folded = fold(key[:128])
     is_private = key.startswith(("_", "$")) and folded.lstrip("$") in _MARKERS_IF_PRIVATE
-    return _is_on(value) and (is_private or _MARKER.search(folded) is not None)
+    return _is_on(value) and (
+        is_private
+        or (folded == "raw" and type(value) is str and not _is_a_flag(value))
+        or _MARKER.search(folded) is not None
+    )
 
 
 def _flag_named(site: Site, word: str) -> Place | None:
@@ -125,7 +154,7 @@ def _limits_the_effect(key: str, value: Json) -> bool:
     )
 
 
-def _held(site: Site, value: Json) -> Iterator[tuple[str, Json]]:
+def _held(value: Json) -> Iterator[tuple[str, Json]]:
     """The keys inside a value, at any depth, each with its own value. A short string counts as a key."""
     waiting = [value]
     while waiting:
@@ -138,12 +167,12 @@ def _held(site: Site, value: Json) -> Iterator[tuple[str, Json]]:
         elif type(value) is str and _TOKEN.fullmatch(value):
             yield value, _A_WORD
         elif type(value) is str and value.lstrip().startswith("{"):
-            waiting.append(_spelt_out(site, value))
+            waiting.append(_spelt_out(value))
 
 
-def _spelt_out(site: Site, text: str) -> Json:
+def _spelt_out(text: str) -> Json:
     try:
-        inner = read_inner(text, site)
+        inner = read_container(text, Options(is_property=lambda _: True, trusts_json5=True))
     except ReadError:
         return None
     return inner and inner.value

@@ -2,12 +2,15 @@
 
 from ....policy.posture import Posture
 from ....syntax.names import fold
+from ....syntax.values import Json, is_empty
 from ...core.effects import MAX_NOTED, Effects, Problem
 from ...core.place import spell
-from ...core.rule import UNKNOWN_KEY, Code
+from ...core.rule import UNKNOWN_KEY, Code, Handling
 from ...core.site import Site
+from ..s2_markup.parameters import INTENT
 
 MAY_BE_IGNORED = "so the tool may ignore it"
+EXPLAINING_KEYS = ("description", "reason", "note", INTENT)
 _ONLY_LISTED = "Send only the parameters listed: move an unknown key's value to the one that fits, or leave it out."
 
 
@@ -37,13 +40,13 @@ class UnknownKey(Code, name="unknown-key"):
                 message = f"{owner} cannot have {spell(key)} beside the other keys that were sent."
             else:
                 message = f"{owner} has no parameter {spell(key)}.{_home(site, key)}{_patterns(site)}"
-            yield site.problem(cls, site.at(key), message, hint, near=site.missing())
+            yield site.problem(cls, site.at(key), message, hint, near=site.missing(), handling=_if_idle(site, key))
 
 
 class PassedKey(Code, name="passed-key"):
     """A warning for the author, never a refusal: an unknown key on an open object went through to the tool.
 
-    The model gets a hint.
+    The model gets a hint. In a call that needed any repair, only an idle key goes through (see `stray-key`).
 
     Before: {"path": "a.md", "colour": "red"}
     After: {"path": "a.md", "colour": "red"}
@@ -60,8 +63,20 @@ class PassedKey(Code, name="passed-key"):
     def check(cls, site: Site) -> Effects:
         owner = site.place.general_label or _owner(site)
         for key in () if is_closed(site) else left_over(site):
-            hint = f"{owner} has no parameter {spell(key)}, {MAY_BE_IGNORED}.{_home(site, key)}"
-            yield Problem(cls, site.at(key), hint, hint, site.node, beside=site.value)
+            fact, home = f"{owner} has no parameter {spell(key)}", _home(site, key)
+            message, hint = f"{fact}.{home}", f"{fact}, {MAY_BE_IGNORED}.{home}"
+            yield Problem(
+                cls, site.at(key), message, hint, site.node, beside=site.value, own_handling=_if_idle(site, key)
+            )
+
+
+def is_idle(key: str, value: Json) -> bool:
+    """Whether an undeclared key asks nothing of the tool: it is empty, or only explains the call."""
+    return is_empty(value) or (key in EXPLAINING_KEYS and type(value) is str)
+
+
+def _if_idle(site: Site, key: str) -> Handling | None:
+    return "pass" if is_idle(key, site.value[key]) else None
 
 
 def is_closed(site: Site) -> bool:
@@ -69,10 +84,11 @@ def is_closed(site: Site) -> bool:
 
 
 def left_over(site: Site, *, every: bool = False) -> list[str]:
-    """The first few, unless `every` is set."""
+    """The unknown keys that no problem covers, with the idle ones last. The first few, unless `every` is set."""
     # A closed branch of a union cannot take another branch's keys either.
     keys = site.node.unknown_keys(site.value) if site.node.closed else site.unknown_keys()
-    return [key for key in keys if key not in site.covered][: None if every else MAX_NOTED]
+    keys = sorted((key for key in keys if key not in site.covered), key=lambda key: is_idle(key, site.value[key]))
+    return keys[: None if every else MAX_NOTED]
 
 
 def _owner(site: Site) -> str:

@@ -12,6 +12,7 @@ from ...core.effects import Effects, Problem
 from ...core.place import spell
 from ...core.rule import INVALID, Code
 from ...core.site import Site
+from ..s3_keys.likeness import likeness
 from ..s7_donors import donors_and_gaps
 
 _MAX_MEMBERS = 30
@@ -124,7 +125,8 @@ def _missing(site: Site) -> Effects:
         if node.default is not NO_DEFAULT and node.accepts(node.default):
             message += f" Its default is {clip(dumps(node.default), 60)}."
         donor = donors[0] if name in gaps else unknown[0] if len(unknown) == len(missing) == 1 else None
-        hint = "" if donor is None else f"If {spell(donor)} was meant as {name}, send it as {name}."
+        is_alike = donor is not None and likeness(donor[:128], name, site.run.tool.name)
+        hint = f"If {spell(donor)} was meant as {name}, send it as {name}." if donor and is_alike else ""
         yield site.problem(Invalid, place, message, hint, near=unknown, keyword="required")
     for part in site.node.parts:
         for name, needs in part.get("dependentRequired", {}).items():

@@ -1,33 +1,26 @@
 """Paths whose backslashes were read as escapes."""
 
-import functools
-
 from ....policy.posture import Posture
-from ....syntax.names import split_words
 from ....syntax.patterns import regex
 from ....syntax.values import Json
+from ....syntax.vocabulary import names_a_path
 from ...core.effects import Effects
 from ...core.rule import SUSPECT_MEMBER, Code
 from ...core.site import Site
 from ..s1_parse.codes import AmbiguousParse
 
 _CONTROL = regex(r"[\x00-\x1f]")
-_PATH = regex(
-    r"(?:\A| )(?:(?:file|dir|folder) ?names?|(?:file|dir)?paths?|pathnames?|files?|(?:work|out|sub)?dirs?"
-    r"|director(?:y|ies)|folders?|cwd)(?: \d+)?\Z"
-)
-_MAY_BE_A_PATH = regex(r"(?:\A| )(?:source|src|destination|dest|dst|target|location|from|to|input|output|root)s?\Z")
 _ABOUT_A_PATH = regex(r"(?i)\b(?:path|file ?name|directory|folder)\b")
 _ABOUT_FILES = regex(r"(?i)file|dir|folder|path")
 _BROKEN_PATH = regex(r"\A(?:[A-Za-z]:|\.\.?)[\x00-\x1f\\]|\A[^ ]{0,255}\.\w{1,5}\Z")
 
 
 class PathControl(Code, name="path-control"):
-    r"""A path holds a control character, as `"C:\temp\new"` does in strict JSON. Its code is `ambiguous-parse`.
+    r"""A path holds a control character, as `"C:\temp\new"` does in strict JSON. The model is asked.
 
     A path is a property named like one, such as `path`, `output_file` or `cwd`. Under a name such as `source`
-    or `target`, the description or the value must say so too. `minimal` does not check this, and `disable` can
-    turn it off.
+    or `target`, the description or the value must say so too. The code is `ambiguous-parse`. `minimal` does not
+    check this, and `disable` can turn it off.
 
     Before: {"path": "C:\temp\new.txt"}
     """
@@ -42,23 +35,19 @@ class PathControl(Code, name="path-control"):
 
     @staticmethod
     def suspects(key: str, value: Json) -> bool:
-        return len(key) <= 64 and _is_path(key) is not False and _broken(value) is not None
+        return len(key) <= 64 and names_a_path(key) is not False and _broken(value) is not None
 
     @classmethod
     def check(cls, site: Site) -> Effects:
-        for key in site.node.properties:
+        for key in () if site.run.call.confirmed else site.node.properties:
             value = site.value.get(key)
-            if type(value) in (str, list) and cls.suspects(key, value) and (_is_path(key) or _is_said(site, key)):
+            if type(value) in (str, list) and cls.suspects(key, value) and (names_a_path(key) or _is_said(site, key)):
                 place = site.at(key)
-                message = f"{place.label} is a path, but holds a tab, a line break or another control character."
-                yield site.problem(AmbiguousParse, place, message, r"Write each backslash in a path as \\, or use /.")
-
-
-@functools.lru_cache(maxsize=1024)
-def _is_path(key: str) -> bool | None:
-    """None if the name alone does not say."""
-    words = " ".join(split_words(key))
-    return True if _PATH.search(words) else None if _MAY_BE_A_PATH.search(words) else False
+                message = (
+                    f"{place.label} is named like a path, but holds a tab, a line break or another control character."
+                )
+                hint = r"In a path, write each backslash as \\, or use /."
+                yield site.problem(AmbiguousParse, place, message, hint, handling="ask")
 
 
 def _broken(value: Json) -> str | None:

@@ -1,11 +1,11 @@
-"""Whether two names mean the same, for an alias that an author may accept with one key press.
+"""Whether two names mean the same, for a suggestion that a model will obey or an author will accept.
 
 Only listed differences count as harmless, so a negation, an opposite or another unit never does.
 """
 
-from ..cascade.steps.s3_keys.aliases import group_of
-from ..syntax.names import case_may_matter, fold, is_typo, split_words, stem, stems
-from ..syntax.vocabulary import NEGATIONS
+from ....syntax.names import case_may_matter, fold, is_typo, split_words, stem, stems
+from ....syntax.vocabulary import NEGATIONS
+from .aliases import group_of
 
 _SYNONYMS = tuple(
     frozenset(map(fold, names.split()))
