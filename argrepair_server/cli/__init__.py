@@ -1,7 +1,6 @@
 """The `argrepair` command. A subcommand's module is imported only when it runs."""
 
 import argparse
-import gc
 import importlib
 import os
 import shutil
@@ -38,9 +37,6 @@ def _is_program(name: str) -> bool:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    # Compiled tools and imports are many lasting objects. At Python's default, the collector goes over them so often
-    # that ten times the tools take up to twenty times as long.
-    gc.set_threshold(50_000)
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="backslashreplace")
