@@ -3,12 +3,17 @@
 import os
 from typing import Any, Literal, TypeVar
 
-from fastmcp import FastMCP
-
-from .mcp.inside.delegated import Delegated
-from .mcp.inside.fastmcp_tools import FastMcpTools
 from .mcp.inside.judges import read_setup
-from .mcp.inside.wire import Repairing
+from .mcp.inside.versions import importing, require
+
+with importing("fastmcp"):
+    from fastmcp import FastMCP
+    from fastmcp.server.dependencies import FastMCPRequestContext
+    from fastmcp.server.providers.fastmcp_provider import FastMCPProviderTool
+
+    from .mcp.inside.delegated import DelegatedCallMiddleware
+    from .mcp.inside.fastmcp_tools import FastMcpToolLookup
+    from .mcp.inside.wire import RequestMiddleware
 
 __all__ = ["repair_tool_calls"]
 
@@ -34,6 +39,12 @@ def repair_tool_calls(
         )
     setup = read_setup(observe, model, posture, root)
     if not setup.is_off:
-        Repairing(server._mcp_server, setup, lambda ctx, _: FastMcpTools(server, ctx.params or {})).install()
-        server.middleware.insert(0, Delegated(server, setup))
+        # FastMCP has no public way to a request as it came, nor to the function behind a mounted tool.
+        require("fastmcp", server, "_mcp_server")
+        require("fastmcp", FastMCPRequestContext, "_srctx")
+        require("fastmcp", FastMCPProviderTool, "_server", "_original_name")
+        RequestMiddleware(
+            server._mcp_server, setup, lambda ctx, _: FastMcpToolLookup(server, ctx.params or {})
+        ).install()
+        server.middleware.insert(0, DelegatedCallMiddleware(server, setup))
     return server

@@ -4,11 +4,14 @@ import functools
 import os
 from typing import Any, Literal, TypeVar
 
-from mcp.server import MCPServer, Server
-
 from .mcp.inside.judges import read_setup
-from .mcp.inside.sdk_tools import SdkTools, low_level
-from .mcp.inside.wire import Repairing
+from .mcp.inside.versions import importing, require
+
+with importing("mcp"):
+    from mcp.server import MCPServer, Server
+
+    from .mcp.inside.sdk_tools import SdkToolLookup
+    from .mcp.inside.wire import RequestMiddleware
 
 __all__ = ["repair_tool_calls"]
 
@@ -35,5 +38,8 @@ def repair_tool_calls(
         )
     setup = read_setup(observe, model, posture, root)
     if not setup.is_off:
-        Repairing(low_level(server), setup, functools.partial(SdkTools, server)).install()
+        if isinstance(server, MCPServer):
+            # The SDK has no public way to one tool, nor to a tool's function.
+            require("mcp", server, "_tool_manager")
+        RequestMiddleware(server, setup, functools.partial(SdkToolLookup, server)).install()
     return server

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 from ..host.environment import find_root
 from ..host.log import warn, warn_of_first
-from ..mcp.calls import Terms
+from ..mcp.calls import ProxySetup
 from ..mcp.judge import Judge, Options
 from ..mcp.transports.child import CannotStart
 from ..mcp.transports.stdio import serve_child, serve_remote
@@ -34,24 +34,24 @@ def run(options: argparse.Namespace) -> int:
 
 
 @contextlib.contextmanager
-def _terms(options: argparse.Namespace, target: Target) -> Iterator[Terms]:
+def _setup(options: argparse.Namespace, target: Target) -> Iterator[ProxySetup]:
     chosen = Options(options.model, POSTURES.get(options.posture), options.observe, open_calls_file(options.record))
     with running(find_root(options.root), shared=False) as workspace:
         warn_of_first(workspace.settings_findings)
         with contextlib.closing(Judge(workspace, chosen)) as judge:
-            yield Terms(judge, target.naming, is_remote=options.url is not None)
+            yield ProxySetup(judge, target.naming, is_remote=options.url is not None)
 
 
 def _on_stdio(options: argparse.Namespace, target: Target) -> int:
     outbox = Outbox(stdio.take_output())
-    with _terms(options, target) as terms:
-        if terms.is_remote:
+    with _setup(options, target) as setup:
+        if setup.is_remote:
             import uvloop
 
-            status = uvloop.run(serve_remote(target.open({}, True), terms, outbox, target.close))
+            status = uvloop.run(serve_remote(target.open({}, True), setup, outbox, target.close))
         else:
             try:
-                status = asyncio.run(serve_child(options.server, terms, outbox))
+                status = asyncio.run(serve_child(options.server, setup, outbox))
             except CannotStart as error:
                 raise UsageError(str(error)) from None
     outbox.close()
@@ -62,7 +62,7 @@ def _on_http(options: argparse.Namespace, target: Target) -> int:
     import uvloop
     from yarl import URL
 
-    from ..mcp.transports.listen import PATH, Listener
+    from ..mcp.transports.listen import PATH, HttpListener
     from ..web.inbound import is_loopback
     from ..web.server import serve
     from .addresses import listen
@@ -81,7 +81,7 @@ def _on_http(options: argparse.Namespace, target: Target) -> int:
         if not is_loopback(host):
             warn("whoever can reach this port can use the server: argrepair asks for no credentials")
 
-    with _terms(options, target) as terms:
-        service = functools.partial(Listener, target.open, terms, target.close, is_local=is_loopback(host))
+    with _setup(options, target) as setup:
+        service = functools.partial(HttpListener, target.open, setup, target.close, is_local=is_loopback(host))
         uvloop.run(serve(service, listener, ready, _STOPPING_SECONDS))
     return 0

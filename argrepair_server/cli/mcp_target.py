@@ -8,10 +8,9 @@ import re
 from collections.abc import Mapping
 from typing import Protocol
 
-from ..mcp.names import MAX_NAME, Naming, name_of_command, tidy
-from ..mcp.server import Open
-from ..mcp.transports.child import Child
-from ..mcp.transports.shared import SharedChild
+from ..mcp.names import MAX_NAME, ServerNaming, name_of_command, tidy
+from ..mcp.server import OpenConnection
+from ..mcp.transports.child import ChildServer, SharedChildServer
 from . import UsageError
 
 _VARIABLE = re.compile(r"\$\{([^}]*)\}")
@@ -19,9 +18,9 @@ _SET_BY_US = ("content-length", "content-type", "transfer-encoding", "accept", "
 
 
 class Target(Protocol):
-    naming: Naming
+    naming: ServerNaming
 
-    def open(self, passed: Mapping[str, str], has_session: bool) -> Open:
+    def open(self, passed: Mapping[str, str], has_session: bool) -> OpenConnection:
         """For one client, who sent these headers."""
 
     def without_secrets(self, text: str) -> str: ...
@@ -40,10 +39,10 @@ def read_target(options: argparse.Namespace) -> Target:
 class _Command:
     def __init__(self, options: argparse.Namespace) -> None:
         self._command = options.server
-        self.naming = Naming(options.name, name_of_command(options.server))
+        self.naming = ServerNaming(options.name, name_of_command(options.server))
 
-    def open(self, passed: Mapping[str, str], has_session: bool) -> Open:
-        return functools.partial(Child if has_session else SharedChild, self._command)
+    def open(self, passed: Mapping[str, str], has_session: bool) -> OpenConnection:
+        return functools.partial(ChildServer if has_session else SharedChildServer, self._command)
 
     def without_secrets(self, text: str) -> str:
         return text
@@ -71,13 +70,13 @@ class _Url:
             headers["authorization"] = f"Basic {base64.b64encode(pair).decode()}"
         secrets = {*url.query.values(), url.raw_query_string, url.password or "", *" ".join(headers.values()).split()}
         self._secrets = sorted((secret for secret in secrets if len(secret) > 3), key=len, reverse=True)
-        self.naming = Naming(options.name, tidy(url.host or ""))
+        self.naming = ServerNaming(options.name, tidy(url.host or ""))
         self._endpoint = Endpoint(url.with_user(None), headers, read_proxy(url))
 
-    def open(self, passed: Mapping[str, str], has_session: bool) -> Open:
-        from ..mcp.transports.remote import Remote
+    def open(self, passed: Mapping[str, str], has_session: bool) -> OpenConnection:
+        from ..mcp.transports.remote import RemoteServer
 
-        return functools.partial(Remote, self._endpoint, passed)
+        return functools.partial(RemoteServer, self._endpoint, passed)
 
     def without_secrets(self, text: str) -> str:
         """A server's error may quote what it was sent."""

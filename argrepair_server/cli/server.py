@@ -21,7 +21,7 @@ _OPENING = threading.Lock()
 
 
 def open_lsp(connection: Connection) -> Lsp:
-    """pygls takes longer to import than all the rest takes to start, so agents never load it."""
+    """Opens an editor's session. Only this imports pygls, which takes longer than all the rest takes to start."""
     with _OPENING:
         is_first = "pygls" not in sys.modules
         from ..editor.session import Session
@@ -33,7 +33,7 @@ def open_lsp(connection: Connection) -> Lsp:
 
 
 def _import_later(module: str) -> None:
-    """So that neither the first answer nor the first call that needs the module waits for it."""
+    """Imports a module in the background, so that neither the first answer nor the first call to need it waits."""
     timer = threading.Timer(_SETTLING_SECONDS, importlib.import_module, [module])
     timer.daemon = True
     timer.start()

@@ -10,7 +10,7 @@ from ..host.log import warn
 from ..mcp.server import ServerError
 from ..mcp.snapshot import take_snapshot
 from ..mcp.transports.child import CannotStart
-from ..mcp.transports.reopening import Reopening
+from ..mcp.transports.reopening import ReopeningServer
 from ..syntax.values import Json
 from . import UsageError
 from .mcp_target import Target, read_target
@@ -34,7 +34,7 @@ def read_server(options: argparse.Namespace) -> dict[str, Json]:
 
 async def _ask(target: Target) -> dict[str, Json]:
     try:
-        return await take_snapshot(functools.partial(Reopening, target.open({}, True)), target.naming)
+        return await take_snapshot(functools.partial(ReopeningServer, target.open({}, True)), target.naming)
     finally:
         await target.close()
 

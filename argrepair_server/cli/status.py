@@ -12,7 +12,7 @@ ANSWER_SECONDS = 5.0
 
 
 def describe(path: Path) -> dict[str, Any] | None:
-    """None if the socket is stale."""
+    """Asks the daemon at a socket for its status. Gives None if the socket is stale."""
     try:
         peer, answer = address.ask(path, "status", {}, ANSWER_SECONDS)
     except TimeoutError:

@@ -7,15 +7,15 @@ import os
 from ..rpc.messages import INVALID_PARAMS, INVALID_REQUEST, encode
 from ..syntax.values import Json
 from .message import Message
-from .server import Deliver, Ended, NoResult, Server, ServerError
+from .server import Deliver, OwnRequestFailed, ServerConnection, ServerEnded, ServerError
 
 ANSWER_SECONDS = 60.0
 # A header, a capability or a version that the server will not take. These would fail the client's request too.
 _ABOUT_THE_CLIENT = (INVALID_REQUEST, INVALID_PARAMS, -32020, -32021, -32022)
 
 
-class Asker:
-    def __init__(self, server: Server, deliver: Deliver) -> None:
+class OwnRequests:
+    def __init__(self, server: ServerConnection, deliver: Deliver) -> None:
         """`deliver` gets whatever comes before an answer, such as a request of the server's."""
         self._server, self._deliver = server, deliver
         # No client can have chosen an id that starts like this.
@@ -26,7 +26,7 @@ class Asker:
         return message.is_answer and (message.string("id") or "").startswith(self._prefix)
 
     async def request(self, method: str, params: dict[str, Json], seconds: float = ANSWER_SECONDS) -> Message:
-        """The answer, which has a result. Raises ServerError."""
+        """Sends a request and returns its answer, which has a result. Raises ServerError."""
         id, answers = f"{self._prefix}{next(self._numbers)}", []
         request = Message.of(encode({"jsonrpc": "2.0", "id": id, "method": method, "params": params}))
 
@@ -37,12 +37,12 @@ class Asker:
             async with asyncio.timeout(seconds):
                 await self._server.send(request, take)
         except TimeoutError:
-            raise NoResult(f"the server did not answer {method} within {seconds:g} seconds") from None
-        except Ended as error:
-            raise NoResult(str(error)) from None
+            raise OwnRequestFailed(f"the server did not answer {method} within {seconds:g} seconds") from None
+        except ServerEnded as error:
+            raise OwnRequestFailed(str(error)) from None
         answer = answers[0]
         if bytes(answer.raw("result") or b"").startswith(b"{"):
             return answer
         is_about_the_client = answer.status >= 400 or answer.value("error", "code") in _ABOUT_THE_CLIENT
         text = f"the server refused {method}: {answer.string('error', 'message')!s}"
-        raise (ServerError if is_about_the_client else NoResult)(text, answer=answer, status=answer.status)
+        raise (ServerError if is_about_the_client else OwnRequestFailed)(text, answer=answer, status=answer.status)

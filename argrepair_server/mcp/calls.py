@@ -10,13 +10,13 @@ from msgspec import Raw
 from ..rpc.messages import encode
 from ..rpc.params import arguments_of
 from ..syntax.values import Json
-from .catalogue import Catalogue
+from .catalogue import ToolCatalogue
 from .judge import Judge
-from .listing import Listing
+from .listing import ToolListing
 from .message import Message
-from .names import Naming
-from .notes import Note, Notes
-from .server import Deliver, NoResult, Server, ServerError
+from .names import ServerNaming
+from .notes import NoteAppender, PendingNote
+from .server import Deliver, OwnRequestFailed, ServerConnection, ServerError
 from .tasks import RefusedTasks
 
 
@@ -24,24 +24,30 @@ async def _at_once(work: Callable[[], Any]) -> Any:
     return work()
 
 
-class Terms(NamedTuple):
+class ProxySetup(NamedTuple):
+    """What every proxy of one command is given."""
+
     judge: Judge
-    naming: Naming
+    naming: ServerNaming
     is_remote: bool
     work: Callable[[Callable[[], Any]], Awaitable[Any]] = _at_once
     """Runs a judgement that may be slow. Where there are several clients, it must not be on the event loop."""
 
 
-class _Verdict(NamedTuple):
+class _NextStep(NamedTuple):
+    """The call to send on, with the note for its result, or else the refusal to answer with."""
+
     call: Message
-    note: Note | None = None
+    note: PendingNote | None = None
     refusal: str | None = None
 
 
-class Calls:
-    def __init__(self, server: Server, catalogue: Catalogue, terms: Terms) -> None:
-        self._server, self._catalogue, self._terms = server, catalogue, terms
-        self.notes, self.refused_tasks = Notes(server), RefusedTasks()
+class CallHandler:
+    """Judges one client's tool calls, and forwards or refuses each."""
+
+    def __init__(self, server: ServerConnection, catalogue: ToolCatalogue, setup: ProxySetup) -> None:
+        self._server, self._catalogue, self._setup = server, catalogue, setup
+        self.notes, self.refused_tasks = NoteAppender(server), RefusedTasks()
         self.held: set[Message] = set()
         """The calls that have been neither sent on nor refused yet."""
         self.none_held = asyncio.Event()
@@ -51,7 +57,7 @@ class Calls:
         self.held.add(call)
         self.none_held.clear()
         try:
-            sent, note, refusal = await self._verdict(call)
+            sent, note, refusal = await self._next_step(call)
         finally:
             self.held.remove(call)
             if not self.held:
@@ -61,42 +67,44 @@ class Calls:
         elif call.id is not None:
             await deliver(self._refusal(call, refusal))
 
-    async def _verdict(self, call: Message) -> _Verdict:
+    async def _next_step(self, call: Message) -> _NextStep:
         name, catalogue = call.string("params", "name"), self._catalogue
         if name is None:
-            return _Verdict(call)  # no tool can run, and the server has its own words for that
+            return _NextStep(call)  # no tool can run, and the server has its own words for that
         # The SDKs' lists are stale at once. A call that would go on untouched is not worth a round trip.
-        aged = catalogue.only_aged(call, name) if self._terms.is_remote else None
-        if aged and (verdict := await self._judged(aged, call, name, only_if_clean=True)):
+        aged = catalogue.only_aged(call, name) if self._setup.is_remote else None
+        if aged and (step := await self._judged(aged, call, name, only_if_clean=True)):
             catalogue.renew_in_background(call)
-            return verdict
+            return step
         try:
             listing = await catalogue.listing_for(call, name)
         except ServerError as error:
-            await self._judged(Listing(None), call, name)  # for `--record`
-            if self._terms.judge.only_looks:
-                return _Verdict(call)
-            if not isinstance(error, NoResult):
+            await self._judged(ToolListing(None), call, name)  # for `--record`
+            if self._setup.judge.only_looks:
+                return _NextStep(call)
+            if not isinstance(error, OwnRequestFailed):
                 raise
             why = str(error)[:350]
-            return _Verdict(
+            return _NextStep(
                 call, refusal=f"The call to {name[:128]} was not run, since it could not be checked: {why}."
             )
-        verdict = await self._judged(listing, call, name)
-        assert verdict
-        return verdict
+        step = await self._judged(listing, call, name)
+        assert step
+        return step
 
     def _judged(
-        self, listing: Listing, call: Message, name: str, *, only_if_clean: bool = False
-    ) -> Awaitable[_Verdict | None]:
+        self, listing: ToolListing, call: Message, name: str, *, only_if_clean: bool = False
+    ) -> Awaitable[_NextStep | None]:
         # MCP lets a client leave out the arguments, which is no fault of the model's.
         raw = call.raw("params", "arguments") or Raw(b"{}")
-        work = _at_once if listing.is_quick(name, len(raw)) else self._terms.work
+        work = _at_once if listing.is_quick(name, len(raw)) else self._setup.work
         return work(functools.partial(self._decide, listing, call, name, raw, only_if_clean))
 
-    def _decide(self, listing: Listing, call: Message, name: str, raw: Raw, only_if_clean: bool) -> _Verdict | None:
-        """It may run in any thread."""
-        judge, listed, arguments = self._terms.judge, listing.compiled(self._catalogue.server), arguments_of(raw)
+    def _decide(
+        self, listing: ToolListing, call: Message, name: str, raw: Raw, only_if_clean: bool
+    ) -> _NextStep | None:
+        """Judges the call, in any thread. With `only_if_clean`, gives None for a call that is not."""
+        judge, listed, arguments = self._setup.judge, listing.compiled(self._catalogue.server), arguments_of(raw)
         if only_if_clean and not judge.is_clean(listed, name, arguments):
             return None
         decision = judge.decide(listed, name, arguments)
@@ -109,9 +117,9 @@ class Calls:
         call.schema = tool.get("inputSchema") if tool else None
 
         def conclude(error: str | None) -> Awaitable[str | None]:
-            return self._terms.work(functools.partial(judge.conclude, listed, name, arguments, error))
+            return self._setup.work(functools.partial(judge.conclude, listed, name, arguments, error))
 
-        return _Verdict(call, conclude if decision.awaits_answer else decision.note, decision.refusal)
+        return _NextStep(call, conclude if decision.awaits_answer else decision.note, decision.refusal)
 
     def _refusal(self, call: Message, text: str) -> Message:
         result: dict[str, Json] = {"content": [{"type": "text", "text": text}], "isError": True}

@@ -5,11 +5,11 @@ import contextlib
 import time
 
 from ..syntax.values import Json
-from .asking import Asker
-from .listing import Listing
+from .asking import OwnRequests
+from .listing import ToolListing
 from .message import Message
-from .names import Naming, name_in
-from .server import NoResult, ServerError
+from .names import ServerNaming, name_in
+from .server import OwnRequestFailed, ServerError
 
 _PATIENCE_SECONDS = 0.5
 """How long a listing may hold up the calls to tools that we already know."""
@@ -17,15 +17,17 @@ _DISCOVER_SECONDS = 5.0
 _BACKGROUND_SECONDS = 1.0
 
 
-class Catalogue:
-    def __init__(self, asker: Asker, naming: Naming) -> None:
-        self._asker, self._naming = asker, naming
+class ToolCatalogue:
+    """Keeps one client's list of the server's tools up to date."""
+
+    def __init__(self, requests: OwnRequests, naming: ServerNaming) -> None:
+        self._requests, self._naming = requests, naming
         self._name, self._is_named = naming.chosen, bool(naming.chosen)
         self._changes = 0
-        self._listing: Listing | None = None
-        self._clients: Listing | None = None
+        self._listing: ToolListing | None = None
+        self._clients: ToolListing | None = None
         """The pages that the client has got so far."""
-        self._latest: tuple[Listing, asyncio.Task[ServerError | None]] | None = None
+        self._latest: tuple[ToolListing, asyncio.Task[ServerError | None]] | None = None
         self._tasks: set[asyncio.Task[ServerError | None]] = set()
         self._turn = asyncio.Lock()
 
@@ -40,20 +42,20 @@ class Catalogue:
         for task in self._tasks:
             task.cancel()
 
-    def note_name(self, answer: Message, *, is_introduction: bool = True) -> None:
+    def learn_name(self, answer: Message, *, is_introduction: bool = True) -> None:
         self._name = self._name or name_in(answer)
         self._is_named = self._is_named or bool(self._name) or (is_introduction and "result" in answer.members)
 
-    def begin_page(self, request: Message) -> Listing | None:
-        """For the client's own `tools/list`: the listing that its answer will belong to."""
+    def begin_page(self, request: Message) -> ToolListing | None:
+        """Gives the listing that the answer to the client's own `tools/list` will belong to."""
         cursor = request.string("params", "cursor")
         if cursor is None:
-            self._clients = Listing(request.version, self._changes)
+            self._clients = ToolListing(request.version, self._changes)
         return self._clients if self._clients and self._clients.cursor == cursor else None
 
-    def note_page(self, listing: Listing | None, answer: Message) -> None:
-        self.note_name(answer, is_introduction=False)
-        with contextlib.suppress(NoResult):
+    def learn_page(self, listing: ToolListing | None, answer: Message) -> None:
+        self.learn_name(answer, is_introduction=False)
+        with contextlib.suppress(OwnRequestFailed):
             if listing:
                 listing.add(answer)
                 if listing.cursor is None and (self._is_named or listing.version is None):
@@ -62,8 +64,8 @@ class Catalogue:
         if self._listing:
             self._listing.good_until = 0  # the model may be about to see newer tools than ours
 
-    def only_aged(self, call: Message, name: str) -> Listing | None:
-        """The listing, if it has this tool and nothing but its `ttlMs` speaks against it."""
+    def only_aged(self, call: Message, name: str) -> ToolListing | None:
+        """Gives the listing, if it has this tool and nothing but its `ttlMs` speaks against it."""
         listing = self._at_hand(call)
         is_aged = listing and listing.changes == self._changes and listing.good_until < time.monotonic()
         return listing if listing and is_aged and name in listing.by_name else None
@@ -72,8 +74,8 @@ class Catalogue:
         if not self._latest or time.monotonic() > self._latest[0].began + _BACKGROUND_SECONDS:
             self._relist(call)
 
-    async def listing_for(self, call: Message, name: str) -> Listing:
-        """Raises ServerError only if there is no earlier list."""
+    async def listing_for(self, call: Message, name: str) -> ToolListing:
+        """Gives the listing to judge a call by. Raises ServerError only if there is no earlier one."""
         came = time.monotonic()
         async with self._turn:  # so that calls go on in the order that they came
             listing = self._at_hand(call)
@@ -92,26 +94,26 @@ class Catalogue:
             listing = self._at_hand(call) or listing
         return listing
 
-    async def fill(self, listing: Listing, meta: dict[str, Json]) -> None:
-        """Every page, and the server's name. Raises ServerError."""
+    async def fill(self, listing: ToolListing, meta: dict[str, Json]) -> None:
+        """Fetches every page, and the server's name. Raises ServerError."""
         params: dict[str, Json] = {"_meta": meta} if meta else {}
         while True:
             more = {} if listing.cursor is None else {"cursor": listing.cursor}
-            answer = await self._asker.request("tools/list", params | more)
-            self.note_name(answer, is_introduction=False)
+            answer = await self._requests.request("tools/list", params | more)
+            self.learn_name(answer, is_introduction=False)
             listing.add(answer)
             if listing.cursor is None:
                 break
         if listing.version and not self._is_named:
             with contextlib.suppress(ServerError):
-                self.note_name(await self._asker.request("server/discover", params, _DISCOVER_SECONDS))
+                self.learn_name(await self._requests.request("server/discover", params, _DISCOVER_SECONDS))
             self._is_named = True
 
-    def _at_hand(self, call: Message) -> Listing | None:
-        """A call in another version needs a list of its own, since the server may not have that version."""
+    def _at_hand(self, call: Message) -> ToolListing | None:
+        """Gives the kept listing, unless the call is in another protocol version, which the server may not have."""
         return self._listing if self._listing and self._listing.version == call.version else None
 
-    def _relist(self, call: Message) -> tuple[Listing, "asyncio.Task[ServerError | None]"]:
+    def _relist(self, call: Message) -> tuple[ToolListing, "asyncio.Task[ServerError | None]"]:
         """Joins the listing that is under way, unless a change has been announced since it began."""
         if self._latest:
             listing, task = self._latest
@@ -119,14 +121,14 @@ class Catalogue:
                 return self._latest
         meta = call.value("params", "_meta")
         meta = {key: item for key, item in meta.items() if key != "progressToken"} if isinstance(meta, dict) else {}
-        listing = Listing(call.version, self._changes)
+        listing = ToolListing(call.version, self._changes)
         task = asyncio.create_task(self._list(listing, meta))
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         self._latest = listing, task
         return self._latest
 
-    async def _list(self, listing: Listing, meta: dict[str, Json]) -> ServerError | None:
+    async def _list(self, listing: ToolListing, meta: dict[str, Json]) -> ServerError | None:
         try:
             await self.fill(listing, meta)
         except ServerError as error:
@@ -134,6 +136,6 @@ class Catalogue:
         self._keep(listing)
         return None
 
-    def _keep(self, listing: Listing) -> None:
+    def _keep(self, listing: ToolListing) -> None:
         if self._listing is None or self._listing.began <= listing.began:
             self._listing = listing

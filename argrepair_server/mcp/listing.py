@@ -8,18 +8,18 @@ import time
 from ..syntax.values import Json
 from .judge import Listed
 from .message import Message
-from .server import NoResult
+from .server import OwnRequestFailed
 
 _MAX_PAGES = 1000
 
 
 @functools.lru_cache(32)
 def _compile(server: str, definitions: str) -> Listed:
-    """Clients that are offered the same tools share them, and an unchanged list is not compiled again."""
+    """Compiles a list once, for all the clients that are offered it."""
     return Listed(server, json.loads(definitions))
 
 
-class Listing:
+class ToolListing:
     """The server's tools, gathered page by page."""
 
     def __init__(self, version: str | None, changes: int = 0) -> None:
@@ -33,10 +33,10 @@ class Listing:
         self._compiled: Listed | None = None
 
     def add(self, answer: Message) -> None:
-        """Raises NoResult."""
+        """Adds a page. Raises OwnRequestFailed."""
         page = answer.value("result")
         if not (isinstance(page, dict) and isinstance(page.get("tools"), list)):
-            raise NoResult("the server's answer to tools/list has no tools")
+            raise OwnRequestFailed("the server's answer to tools/list has no tools")
         self.by_name |= {str(tool.get("name")) if isinstance(tool, dict) else None: tool for tool in page["tools"]}
         self.ended = time.monotonic()
         if isinstance(life := page.get("ttlMs"), int | float):
@@ -47,10 +47,10 @@ class Listing:
         if self.cursor is not None:
             self._cursors.add(self.cursor)
         if len(self._cursors) >= _MAX_PAGES:
-            raise NoResult(f"the server lists its tools on more than {_MAX_PAGES:,} pages")
+            raise OwnRequestFailed(f"the server lists its tools on more than {_MAX_PAGES:,} pages")
 
     def compiled(self, server: str) -> Listed:
-        """On first use, since it may take long."""
+        """Compiles the tools on first use, since that may take long."""
         self._compiled = self._compiled or _compile(server, json.dumps([*self.by_name.values()]))
         return self._compiled
 

@@ -39,7 +39,7 @@ class Message:
 
     @classmethod
     def of(cls, text: bytes) -> "Message":
-        """On one line. In JSON a line break can only be layout, but text that has one in a string stays invalid."""
+        """Makes a message of one line. Text with a line break inside a string stays invalid."""
         text = text.strip()
         line = text.replace(b"\n", b" ").replace(b"\r", b" ")
         return cls(line + b"\n", None if line == text or _members(text) else {(): {}})
@@ -61,7 +61,7 @@ class Message:
 
     @property
     def version(self) -> str | None:
-        """None in the era with `initialize`."""
+        """The protocol version in `_meta`, or None in the era with `initialize`."""
         return self.string("params", "_meta", VERSION_KEY)
 
     def raw(self, *where: str) -> Raw | None:
@@ -78,12 +78,12 @@ class Message:
         return None
 
     def key(self, *where: str) -> str:
-        """The same for an id or a token however each side spells it."""
+        """Gives a key for an id or a token that is the same however each side spells it."""
         text = bytes(self.raw(*where) or b"")
         return text.decode() if text.isdigit() else repr(self.value(*where))
 
     def read_ahead(self) -> "Message":
-        """For a thread to call, since finding the members of a large message may take long."""
+        """Finds the params' members now, in a thread, since that may take long for a large message."""
         for key in ("_meta", "arguments"):
             self._object(("params", key))
         return self
@@ -99,7 +99,7 @@ class Message:
         return changed
 
     def extended(self, where: Sequence[str], *items: Json) -> "Message":
-        """With more items in the array at `where`, if there is one."""
+        """Gives a copy with more items in the array at `where`, if there is one."""
         array = bytes(self.raw(*where) or b"")
         if not (items and array.startswith(b"[")):
             return self
@@ -118,21 +118,21 @@ class Message:
 
 
 def _members(raw: bytes | Raw | None) -> dict[str, Raw]:
-    """Empty for anything but a JSON object."""
+    """Splits a JSON object into its members. Anything else has none."""
     try:
         return {} if raw is None else split(raw)
     except ValueError:
         return {}
 
 
-class Lines:
+class LineSplitter:
     """Cuts what is read from a pipe into lines."""
 
     def __init__(self) -> None:
         self._pieces: list[bytes] = []
 
     def feed(self, data: bytes) -> list[bytes]:
-        """No data is the end, which gives what is left."""
+        """Returns the lines that are now whole. No data is the end, which gives what is left."""
         *whole, rest = data.split(b"\n")
         if whole:
             whole[0], self._pieces = b"".join([*self._pieces, whole[0]]), []

@@ -16,13 +16,15 @@ _RUNNERS = ("npx", "bunx", "uvx")
 _PACKAGE = re.compile(r"(@?\w[\w./-]*)(?:(?:@|==)[\w.^~-]+)?")
 
 
-class Naming(NamedTuple):
+class ServerNaming(NamedTuple):
+    """The name that `--name` gave the server, and the one to use if the server gives none."""
+
     chosen: str | None
     fallback: str
 
 
 def name_in(answer: Message) -> str | None:
-    """`initialize` has it in one era, and any result may have it in the other."""
+    """Reads the server's name, which `initialize` has in one era, and any result may have in the other."""
     name = answer.string("result", "serverInfo", "name")
     name = name or answer.string("result", "_meta", "io.modelcontextprotocol/serverInfo", "name") or ""
     return None if _PLACEHOLDER.fullmatch(name) else tidy(name) or None
@@ -33,7 +35,7 @@ def tidy(name: str) -> str:
 
 
 def name_of_command(command: Sequence[str]) -> str:
-    """Its script, module, package or program. Any other argument may be a secret."""
+    """Names a command by its script, module, package or program. Any other argument may be a secret."""
     program = os.path.basename(command[0]).removesuffix(".exe").removesuffix(".cmd")
     for before, word in zip(["", *command], command, strict=False):
         if _SCRIPT.fullmatch(word) and os.path.isfile(word):

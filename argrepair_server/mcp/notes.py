@@ -5,23 +5,26 @@ from collections.abc import Awaitable, Callable
 
 from ..rpc.messages import encode
 from .message import Message
-from .server import Deliver, Server
+from .server import Deliver, ServerConnection
 
 Conclude = Callable[[str | None], Awaitable[str | None]]
-"""From the server's error to the note. It counts the call, so it runs exactly once."""
-Note = str | Conclude
+"""Takes the server's error, and gives the note. It counts the call, so it runs exactly once."""
+PendingNote = str | Conclude
+"""The text for the model, or the way to it once the server has answered."""
 
 _MAX_PARKED = 1000
 
 
-class Notes:
-    def __init__(self, server: Server) -> None:
+class NoteAppender:
+    """Sends calls whose results get a note, and adds it, also when the result comes later as a task's."""
+
+    def __init__(self, server: ServerConnection) -> None:
         self._server = server
-        self._parked: dict[str, Note] = {}
+        self._parked: dict[str, PendingNote] = {}
         """For the calls that became tasks, by task."""
         self._concluding: set[asyncio.Future[str | None]] = set()
 
-    async def send(self, call: Message, deliver: Deliver, note: Note) -> None:
+    async def send(self, call: Message, deliver: Deliver, note: PendingNote) -> None:
         answer = None
         try:
             answer = await self._ask(call, deliver)
@@ -57,7 +60,7 @@ class Notes:
         await asyncio.gather(*self._concluding, return_exceptions=True)
 
     async def _ask(self, request: Message, deliver: Deliver) -> Message | None:
-        """The answer is kept back, so that a slow conclusion holds up nothing else that the server sends."""
+        """Returns the answer undelivered, so that a slow conclusion holds up nothing else that the server sends."""
         answers: list[Message] = []
 
         async def take(message: Message) -> None:
@@ -66,12 +69,12 @@ class Notes:
         await self._server.send(request, take)
         return answers[0] if answers else None
 
-    def _park(self, id: str, note: Note) -> None:
+    def _park(self, id: str, note: PendingNote) -> None:
         if id in self._parked or len(self._parked) >= _MAX_PARKED:
             self._conclude(self._parked.pop(id if id in self._parked else next(iter(self._parked))), None)
         self._parked[id] = note
 
-    def _conclude(self, note: Note, error: str | None) -> Awaitable[str | None] | None:
+    def _conclude(self, note: PendingNote, error: str | None) -> Awaitable[str | None] | None:
         if isinstance(note, str):
             return None
         future = asyncio.ensure_future(note(error))
@@ -79,8 +82,8 @@ class Notes:
         future.add_done_callback(self._concluding.discard)
         return asyncio.shield(future)
 
-    async def _added(self, answer: Message, note: Note, where: tuple[str, ...]) -> Message:
-        """An answer without content, as when the server asks for input, stays as it is."""
+    async def _added(self, answer: Message, note: PendingNote, where: tuple[str, ...]) -> Message:
+        """Adds the note to an answer. One without content, as when the server asks for input, stays as it is."""
         said = answer.string(*where, "error", "message")
         concluded = self._conclude(note, _error_in(answer, where))
         text = await concluded if concluded else note

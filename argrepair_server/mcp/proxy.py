@@ -6,30 +6,30 @@ from collections.abc import Awaitable, Callable
 
 from ..host.log import log_bug, warn
 from ..rpc.messages import INTERNAL_ERROR
-from .asking import Asker
-from .calls import Calls, Terms
-from .catalogue import Catalogue
+from .asking import OwnRequests
+from .calls import CallHandler, ProxySetup
+from .catalogue import ToolCatalogue
 from .message import CALL, CANCELLED, Message
-from .server import Deliver, Ended, Open, ServerError, Watcher
+from .server import Deliver, OpenConnection, ServerCallbacks, ServerEnded, ServerError
 
 # Each only once, since a host may never read standard error.
 _warn_once = functools.lru_cache(64)(warn)
 
 
 class Proxy:
-    def __init__(self, open: Open, terms: Terms, deliver: Deliver) -> None:
+    def __init__(self, open: OpenConnection, setup: ProxySetup, deliver: Deliver) -> None:
         """`deliver` gets what the server sends that belongs to no open request."""
         self._deliver = deliver
-        self.server = open(Watcher(self._unasked, lambda: self._catalogue.expire()))
-        self._asker = Asker(self.server, self._unasked)
-        self._catalogue: Catalogue = Catalogue(self._asker, terms.naming)
-        self._calls = Calls(self.server, self._catalogue, terms)
+        self.server = open(ServerCallbacks(self._unasked, lambda: self._catalogue.expire()))
+        self._requests = OwnRequests(self.server, self._unasked)
+        self._catalogue: ToolCatalogue = ToolCatalogue(self._requests, setup.naming)
+        self._calls = CallHandler(self.server, self._catalogue, setup)
         self.open: dict[asyncio.Task[None], Message] = {}
         """The client's messages that are still being handled."""
         self._by_id: dict[str, asyncio.Task[None]] = {}
 
     def take(self, message: Message, deliver: Deliver) -> "asyncio.Task[None]":
-        """Each message has a task of its own, so none waits for another. It ends when `deliver` has had the answer."""
+        """Handles a message in a task of its own, which ends when `deliver` has had the answer."""
         if message.method == CANCELLED and (cancelled := self._by_id.get(message.key("params", "requestId"))):
             cancelled.cancel()
             if self.open[cancelled] in self._calls.held:
@@ -62,7 +62,7 @@ class Proxy:
         try:
             await self._route(message, functools.partial(self._pass_on, deliver))
             return
-        except Ended:
+        except ServerEnded:
             return  # and the proxy ends with its server
         except ServerError as error:
             # A client finds out the server's era by a request that may well fail.
@@ -82,9 +82,9 @@ class Proxy:
             case method if method == CALL:
                 send = calls.handle
             case "initialize" | "server/discover":
-                deliver = _on_answer(catalogue.note_name, deliver)
+                deliver = _on_answer(catalogue.learn_name, deliver)
             case "tools/list":
-                deliver = _on_answer(functools.partial(catalogue.note_page, catalogue.begin_page(message)), deliver)
+                deliver = _on_answer(functools.partial(catalogue.learn_page, catalogue.begin_page(message)), deliver)
             case "tasks/list":
                 deliver = _on_answer(calls.refused_tasks.added_to, deliver)
             case "tasks/get" | "tasks/result" | "tasks/cancel":
@@ -101,10 +101,10 @@ class Proxy:
         await deliver(message)
 
     async def _unasked(self, message: Message) -> None:
-        if not self._asker.was_answered_by(message):
+        if not self._requests.was_answered_by(message):
             await self._pass_on(self._deliver, message)
 
 
 def _on_answer(look: Callable[[Message], Message | None], deliver: Deliver) -> Deliver:
-    """`look` may give an answer to deliver instead."""
+    """Wraps `deliver` so that `look` sees the answer first, and may give another in its place."""
     return lambda message: deliver((message.is_answer and look(message)) or message)

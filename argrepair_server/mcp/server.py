@@ -9,27 +9,29 @@ from .message import Message
 Deliver = Callable[[Message], Awaitable[None]]
 
 
-class Watcher(NamedTuple):
+class ServerCallbacks(NamedTuple):
+    """What a connection calls when the server acts by itself."""
+
     deliver: Deliver
     """Takes what the server sends that belongs to no open request."""
     doubt: Callable[[], None]
     """Hears that the server may have restarted, or that its news may have been missed."""
 
 
-class Server(Protocol):
+class ServerConnection(Protocol):
     is_lost: bool
     """Whether it has ended, or has forgotten the session."""
 
     async def start(self) -> None:
-        """Raises ServerError."""
+        """Starts or reaches the server. Raises ServerError."""
 
     async def send(self, message: Message, deliver: Deliver) -> None:
-        """For a request, `deliver` gets all that belongs to it, and last the answer. Raises ServerError."""
+        """Sends a message. `deliver` gets all that belongs to a request, and last its answer. Raises ServerError."""
 
     async def close(self) -> None: ...
 
 
-Open = Callable[[Watcher], Server]
+OpenConnection = Callable[[ServerCallbacks], ServerConnection]
 
 
 class ServerError(Exception):
@@ -50,11 +52,11 @@ class ServerError(Exception):
         return answer
 
 
-class NoResult(ServerError):
+class OwnRequestFailed(ServerError):
     """A request of ours failed, where the client's own might not."""
 
 
-class Ended(ServerError):
+class ServerEnded(ServerError):
     """The server's process ended before it answered."""
 
 

@@ -18,7 +18,7 @@ class RefusedTasks:
         self._tasks: TTLCache[str, tuple[dict[str, Json], dict[str, Json]]] = TTLCache(_MAX_KEPT, _KEPT_SECONDS)
 
     def add(self, result: dict[str, Json]) -> dict[str, Json]:
-        """The handle for a task that ends in `result`."""
+        """Makes a task that ends in `result`, and returns its handle."""
         id, now = f"argrepair-{os.urandom(16).hex()}", datetime.datetime.now(datetime.UTC).isoformat()
         task = {"taskId": id, "createdAt": now, "lastUpdatedAt": now, "ttl": _KEPT_SECONDS * 1000, "pollInterval": 100}
         # The TypeScript SDK never fetches the result of a `failed` task, so the model would not learn what to mend.
@@ -26,7 +26,7 @@ class RefusedTasks:
         return {"task": {**task, "status": "working"}}  # as every task must begin
 
     def answer(self, request: Message) -> Message | None:
-        """None unless it is about one of these tasks."""
+        """Answers a request about one of these tasks, and gives None for any other."""
         id = request.string("params", "taskId") or ""
         if not (found := self._tasks.get(id)):
             return None
@@ -37,7 +37,7 @@ class RefusedTasks:
         return request.error(INVALID_PARAMS, "The task has already ended.")
 
     def added_to(self, page: Message) -> Message:
-        """The last page of `tasks/list` has these too."""
+        """Adds these tasks to the last page of `tasks/list`."""
         if page.string("result", "nextCursor") is not None:
             return page
         return page.extended(["result", "tasks"], *(task for task, _ in self._tasks.values()))

@@ -31,12 +31,12 @@ def run_folder() -> Path:
 
 
 def socket_path(root: Root, version: str | None = None) -> Path:
-    """By default, of the daemon that has the code which is installed now."""
+    """Gives the socket of a build's daemon: by default, of the code that is installed now."""
     return run_folder() / f"{root.key}-{version or build.installed()}.sock"
 
 
 def sockets(root: Root | None = None) -> list[Path]:
-    """Of every version, and perhaps stale."""
+    """Lists the sockets of every build. Some may be stale."""
     try:
         return sorted(run_folder().glob(f"{root.key if root else '*'}-*.sock"))
     except OSError:
@@ -53,7 +53,7 @@ def not_answering(path: Path) -> str:
 
 
 def make_run_folder() -> None:
-    """Raises OSError, also if another user could put a socket there."""
+    """Makes the folder for sockets. Raises OSError, also if another user could put a socket there."""
     folder = run_folder()
     folder.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     folder.mkdir(exist_ok=True, mode=0o700)
@@ -104,7 +104,9 @@ def ask(path: Path, method: str, params: dict[str, Any], seconds: float) -> tupl
                 raise ConnectionResetError("the daemon closed the connection")
             answer += data
         peer.settimeout(None)
-        return peer, json.loads(answer).get("result")
+        if "result" not in (members := json.loads(answer)):
+            raise OSError(f"the daemon answered {method} with an error")
+        return peer, members["result"]
     except BaseException:
         peer.close()
         raise

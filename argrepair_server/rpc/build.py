@@ -20,11 +20,11 @@ def installed() -> str:
 
 
 running = functools.cache(installed)
-"""For a daemon, which asks before it imports the server. Its files may be replaced later."""
+"""Gives the build that this process has. A daemon asks before it imports the server, whose files may change later."""
 
 
 def _checksum(path: str, name: str, so_far: int) -> int:
-    """Compiled files and an editor's own are left out, and so is whatever an upgrade removes meanwhile."""
+    """Sums the source under `path`, less an editor's own files and whatever an upgrade removes meanwhile."""
     with contextlib.suppress(OSError):
         if name.endswith((".py", ".json")) and not name.startswith("."):
             with open(path, "rb", buffering=0) as file:

@@ -36,7 +36,7 @@ class Daemon:
         self._stopping = threading.Event()
 
     def serve(self, idle_seconds: float) -> None:
-        """Until told to stop, or until there has been no client for `idle_seconds`."""
+        """Serves until told to stop, or until there has been no client for `idle_seconds`."""
         threading.Thread(target=self._watch_other_versions, daemon=True).start()
         next_tick = 0.0
         while not self._stopping.is_set():
@@ -63,7 +63,7 @@ class Daemon:
         return build.installed() != build.running()
 
     def _watch_other_versions(self) -> None:
-        """In a thread of its own, since another daemon may be slow to answer."""
+        """Looks for other builds on this root, in a thread of its own, since their daemons may be slow to answer."""
         while not self._stopping.wait(TICK_SECONDS):
             try:
                 self._look_for_other_versions()
@@ -72,7 +72,7 @@ class Daemon:
                 return
 
     def _look_for_other_versions(self) -> None:
-        """One that is only left over from before an upgrade hides nothing from an editor."""
+        """Tells editors of other builds that serve agents, whose refusals they do not hear."""
         has_editors = any(connection.is_editor for connection in tuple(self._connections))
         paths = address.sockets(self._workspace.root) if has_editors else []
         others = (path for path in paths if path != self._listener.path and _has_agents(path))

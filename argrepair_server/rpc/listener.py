@@ -14,7 +14,7 @@ _LOCK_SECONDS = 10.0
 
 class Listener:
     def __init__(self, root: Root) -> None:
-        """Raises OSError."""
+        """Takes the lock and listens. Raises OSError."""
         self.path = address.socket_path(root, build.running())
         self._lock_path = self.path.with_suffix(".lock")
         self._take_lock(_LOCK_SECONDS)
@@ -31,7 +31,7 @@ class Listener:
         return listening
 
     def _holds_lock(self) -> bool:
-        """Not if the file has been deleted, since another daemon can then lock a new one."""
+        """Whether the locked file is still there. Once it is deleted, another daemon can lock a new one."""
         try:
             return os.path.samestat(self._locked_file, self._lock_path.stat())
         except OSError:

@@ -55,7 +55,7 @@ def _attach(root: Root, path: Path) -> socket.socket | None:
 
 
 def _start(root: Root) -> tuple[str, str]:
-    """Returns once the daemon listens, with its version, since the files may just have changed, and its last words."""
+    """Starts a daemon and waits until it listens. Returns its build, which may be new, and its last complaint."""
     import subprocess
 
     # -P and the folder keep a workspace's own files from being imported.
@@ -82,7 +82,7 @@ def _start(root: Root) -> tuple[str, str]:
 
 
 def relay(daemon: socket.socket, output: int, already_read: bytes) -> int:
-    """Returns the connection's exit status. Raises DaemonGone."""
+    """Copies bytes both ways, and returns the connection's exit status. Raises DaemonGone."""
     threading.Thread(target=_send_input, args=(daemon, already_read), daemon=True).start()
     while data := read(daemon.fileno()):
         data, end, status = data.partition(address.END)

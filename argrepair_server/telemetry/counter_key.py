@@ -14,7 +14,7 @@ OTHER = "*"
 
 
 def overflow(key: Key) -> Key:
-    """Where a key is counted once there is no room for more, so that each status's total stays right."""
+    """Gives the key to count by once there is no room for more, so that each status's total stays right."""
     return (OTHER, OTHER, key[2], OTHER)
 
 

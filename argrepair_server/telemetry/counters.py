@@ -45,7 +45,7 @@ class Counters:
             self._fresh.add(outcome, model)
 
     def flush(self) -> None:
-        """Never raises: what cannot be saved is kept, and tried again."""
+        """Saves and exports the new counts. It never raises: what cannot be saved is kept, and tried again."""
         with self._flushing:
             self._take_fresh()
             if not self._unsaved.calls:
@@ -85,7 +85,7 @@ class Counters:
     def read(
         self, tool: str | None = None, since: int | None = None, *, with_faults: bool = True
     ) -> tuple[Counts, str | None]:
-        """What is in the file and what is not yet, together, with any warning. The filters are for the file."""
+        """Reads what is in the file and what is not yet, together, with any warning. The filters are for the file."""
         from . import counter_file
 
         self.flush()

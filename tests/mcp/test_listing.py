@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from argrepair_server.mcp.listing import Listing
+from argrepair_server.mcp.listing import ToolListing
 from argrepair_server.mcp.message import Message
 
 
@@ -18,7 +18,7 @@ from argrepair_server.mcp.message import Message
     ],
 )
 def test_only_a_small_call_to_a_plain_tool_is_judged_on_the_event_loop(part, size, is_quick):
-    listing, tool = Listing(None), {"name": "t", "inputSchema": {"properties": {"a": part}}}
+    listing, tool = ToolListing(None), {"name": "t", "inputSchema": {"properties": {"a": part}}}
     listing.add(Message(json.dumps({"result": {"tools": [tool]}}).encode()))
     assert not listing.is_quick("t", size)
     listing.compiled("s")

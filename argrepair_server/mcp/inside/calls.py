@@ -13,25 +13,28 @@ from ...host.log import log_bug, warn
 from ...syntax.values import Json, to_python
 from ...workspace.mcp_calls import Decision
 from ..judge import Listed
-from .judges import JUDGES, Setup
-from .tools import Tools, compiled
+from .judges import JUDGES, RepairSetup
+from .tools import ToolLookup, compiled
 
 T = TypeVar("T")
 
-_RUNNING: ContextVar["Call | None"] = ContextVar("argrepair_running", default=None)
+_RUNNING: ContextVar["CheckedCall | None"] = ContextVar("argrepair_running", default=None)
 
 
-class Call:
-    """Whatever goes wrong here, the call goes on as sent, and the server validates it as it always did."""
+class CheckedCall:
+    """Takes one tool call from its decision to its note.
 
-    def __init__(self, setup: Setup, name: str, arguments: Json) -> None:
+    Whatever goes wrong here, the call goes on as sent, and the server validates it as it always did.
+    """
+
+    def __init__(self, setup: RepairSetup, name: str, arguments: Json) -> None:
         self._setup, self._name, self._arguments = setup, name, arguments
         self._judged: tuple[Listed, Decision] | None = None
         self.refusal: str | None = None
         self.repaired: dict[str, Json] | None = None
         """The name and the arguments to run, unless they are as sent."""
 
-    async def decide(self, tools: Tools) -> None:
+    async def decide(self, tools: ToolLookup) -> None:
         try:
             self._judged = await self._decide(tools)
         except Exception as error:
@@ -62,7 +65,7 @@ class Call:
         return self.repaired["arguments"] if self.repaired else self._arguments or {}
 
     async def conclude(self, error: str | None) -> str | None:
-        """Once, when the server has answered or never will. Returns the note for the result."""
+        """Counts the call and returns the note for its result. Call it once the server has answered or never will."""
         if self._judged is None:
             return None
         listed, decision = self._judged
@@ -77,7 +80,7 @@ class Call:
             _went_unchecked(bug)
         return None
 
-    async def _decide(self, tools: Tools) -> tuple[Listed, Decision] | None:
+    async def _decide(self, tools: ToolLookup) -> tuple[Listed, Decision] | None:
         own = await tools.own(self._name)
         # Most calls are clean, and need no listing, which may be slow and which the server's middleware would see.
         if own and (judged := await _in_thread(lambda: self._judge_if_clean(compiled(tools.server, [own])))):

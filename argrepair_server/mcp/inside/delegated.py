@@ -9,23 +9,23 @@ from fastmcp.server.middleware import CallNext, Middleware, MiddlewareContext
 from fastmcp.tools import ToolResult
 from mcp_types import CallToolRequestParams, TextContent
 
-from .calls import Call
-from .fastmcp_tools import FastMcpTools
-from .judges import Setup
+from .calls import CheckedCall
+from .fastmcp_tools import FastMcpToolLookup
+from .judges import RepairSetup
 
 
-class Delegated(Middleware):
-    def __init__(self, server: FastMCP, setup: Setup) -> None:
+class DelegatedCallMiddleware(Middleware):
+    def __init__(self, server: FastMCP, setup: RepairSetup) -> None:
         self._server, self._setup = server, setup
 
     async def on_call_tool(
         self, context: MiddlewareContext[CallToolRequestParams], call_next: CallNext[CallToolRequestParams, ToolResult]
     ) -> ToolResult:
         message = context.message
-        call = Call(self._setup, message.name, message.arguments or {})
+        call = CheckedCall(self._setup, message.name, message.arguments or {})
         if not _is_from_client(message) or call.is_repeat():
             return await call_next(context)
-        await call.decide(FastMcpTools(self._server, {"name": message.name, "_meta": message.meta}))
+        await call.decide(FastMcpToolLookup(self._server, {"name": message.name, "_meta": message.meta}))
         if call.refusal is not None:
             raise ToolError(call.refusal)
         try:

@@ -9,14 +9,14 @@ from fastmcp.server.dependencies import extract_version_spec
 from fastmcp.server.providers.addressing import parse_hashed_backend_name
 from fastmcp.server.providers.fastmcp_provider import FastMCPProviderTool
 from fastmcp.server.transforms.catalog import CatalogTransform
-from fastmcp.tools import Tool as FastTool
+from fastmcp.tools import Tool
 from fastmcp.tools.tool_transform import TransformedTool
 from fastmcp.utilities.versions import VersionSpec, dedupe_with_versions
 
-from .tools import Tool
+from .tools import ServedTool
 
 
-class FastMcpTools:
+class FastMcpToolLookup:
     def __init__(self, server: FastMCP, params: Mapping[str, Any]) -> None:
         """`params` are the call's."""
         # A server without a name gets a new one at each start, which would scatter its counts.
@@ -27,7 +27,7 @@ class FastMcpTools:
         self._version = extract_version_spec(meta if isinstance(meta, dict) else None)
         self._exists = False
 
-    async def own(self, name: str) -> Tool | None:
+    async def own(self, name: str) -> ServedTool | None:
         async with Context(fastmcp=self._server):
             tool = await self._server.get_tool(name, _exactly(self._version))
             self._exists = tool is not None
@@ -36,7 +36,7 @@ class FastMcpTools:
     def may_have(self, name: str) -> bool:
         return parse_hashed_backend_name(name) is not None
 
-    async def listed(self, *, as_caller: bool) -> list[Tool]:
+    async def listed(self, *, as_caller: bool) -> list[ServedTool]:
         async with Context(fastmcp=self._server) as context:
             tools = list(await self._server.list_tools(run_middleware=as_caller))
             if self._exists and all(tool.name != self._name for tool in tools):
@@ -52,11 +52,11 @@ def _exactly(version: str | None) -> VersionSpec | None:
     return VersionSpec(eq=version) if version else None
 
 
-async def _described(tool: FastTool) -> Tool:
-    return Tool(tool.name, tool.description, tool.parameters, await _function(tool))
+async def _described(tool: Tool) -> ServedTool:
+    return ServedTool(tool.name, tool.description, tool.parameters, await _function(tool))
 
 
-async def _function(tool: FastTool | None) -> object:
+async def _function(tool: Tool | None) -> object:
     """The author's function, behind any mounts and transforms."""
     if isinstance(tool, FastMCPProviderTool):
         return await _function(await tool._server.get_tool(tool._original_name, _exactly(tool.version)))

@@ -12,7 +12,9 @@ from ...workspace.workspace import Workspace
 from ..judge import Judge, Options
 
 
-class Setup(NamedTuple):
+class RepairSetup(NamedTuple):
+    """What `repair_tool_calls` was given."""
+
     root: Root
     options: Options
 
@@ -21,27 +23,29 @@ class Setup(NamedTuple):
         return self.options.posture is Posture.OFF or is_disabled()
 
 
-def read_setup(observe: bool, model: str | None, posture: str | None, root: str | os.PathLike[str] | None) -> Setup:
-    """Raises TypeError or ValueError."""
+def read_setup(
+    observe: bool, model: str | None, posture: str | None, root: str | os.PathLike[str] | None
+) -> RepairSetup:
+    """Checks the options of `repair_tool_calls`. Raises TypeError or ValueError."""
     if not isinstance(model, str | None):
         raise TypeError(f"model must be a string, not {type(model).__name__}")
     if root is not None and not os.path.isdir(root):
         raise ValueError(f"root must be a folder, and {os.fspath(root)} is not")
     options = Options(model, None if posture is None else read_posture(posture), bool(observe))
-    return Setup(find_root(None if root is None else os.fspath(root)), options)
+    return RepairSetup(find_root(None if root is None else os.fspath(root)), options)
 
 
-class _Judges:
+class _JudgeCache:
     def __init__(self) -> None:
         self.forget()
 
     def forget(self) -> None:
-        """A forked child has none of the threads that these rely on, and must not save its parent's counts."""
+        """Starts afresh, as a forked child must: it has none of the threads, and must not save its parent's counts."""
         self._lock = threading.Lock()
         self._workspaces: dict[Root, Workspace] = {}
-        self._judges: dict[Setup, Judge] = {}
+        self._judges: dict[RepairSetup, Judge] = {}
 
-    def get(self, setup: Setup) -> Judge:
+    def get(self, setup: RepairSetup) -> Judge:
         with self._lock:
             if setup.root not in self._workspaces:
                 workspace = self._workspaces[setup.root] = Workspace(setup.root)
@@ -59,7 +63,7 @@ class _Judges:
         self.forget()
 
 
-JUDGES = _Judges()
+JUDGES = _JudgeCache()
 atexit.register(JUDGES.close)
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=JUDGES.forget)

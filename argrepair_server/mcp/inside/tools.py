@@ -14,7 +14,9 @@ from ..judge import Listed
 _BEFORE_NAME = re.compile(r"\s*(?:async\s+def|def|class)\s+(\w+)")
 
 
-class Tool(NamedTuple):
+class ServedTool(NamedTuple):
+    """One tool, as its server defines it."""
+
     name: str
     description: str | None
     schema: Json
@@ -22,20 +24,22 @@ class Tool(NamedTuple):
     """The function that stands for it in an editor, if there is one."""
 
 
-class Tools(Protocol):
+class ToolLookup(Protocol):
+    """Finds a server's tools for one request."""
+
     server: str
 
-    async def own(self, name: str) -> Tool | None:
-        """The tool that this name would run, if that can be found without a listing."""
+    async def own(self, name: str) -> ServedTool | None:
+        """Finds the tool that this name would run, if that needs no listing."""
 
-    async def listed(self, *, as_caller: bool) -> Sequence[Tool]:
-        """With `as_caller`, through the server's middleware, which may hide or change some."""
+    async def listed(self, *, as_caller: bool) -> Sequence[ServedTool]:
+        """Lists the tools: with `as_caller`, through the server's middleware, which may hide or change some."""
 
     def may_have(self, name: str) -> bool:
         """Whether the server has another way to know this name."""
 
 
-def compiled(server: str, tools: Sequence[Tool]) -> Listed:
+def compiled(server: str, tools: Sequence[ServedTool]) -> Listed:
     definitions = [
         {
             "name": tool.name,

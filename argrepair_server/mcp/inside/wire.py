@@ -7,17 +7,19 @@ from typing import Any
 
 from cachetools import FIFOCache
 from mcp import MCPError
-from mcp.server import Server
+from mcp.server import MCPServer, Server
 from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
-from mcp_types import SERVER_INFO_META_KEY
+from mcp_types import SERVER_INFO_META_KEY, Implementation
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import BaseModel
 
-from .calls import Call
-from .judges import Setup
-from .tools import Tools
+from .calls import CheckedCall
+from .judges import RepairSetup
+from .tools import ToolLookup
+from .versions import require
 
-Context = ServerRequestContext[Any, Any]
+AnyServer = MCPServer[Any] | Server[Any]
+RequestContext = ServerRequestContext[Any, Any]
 
 _MAX_TASK_NOTES = 10_000
 
@@ -28,22 +30,27 @@ def as_json(result: HandlerResult) -> Mapping[str, Any]:
     return result or {}
 
 
-class Repairing:
-    def __init__(self, server: Server[Any], setup: Setup, tools_of: Callable[[Context, CallNext], Tools]) -> None:
+class RequestMiddleware:
+    def __init__(
+        self, server: AnyServer, setup: RepairSetup, tools_of: Callable[[RequestContext, CallNext], ToolLookup]
+    ) -> None:
         self._server, self._setup, self._tools_of = server, setup, tools_of
         self._task_notes: FIFOCache[str, str] = FIFOCache(_MAX_TASK_NOTES)
         self._noting = threading.Lock()
 
     def install(self) -> None:
-        """Before the author's middleware, which must approve the call that runs, and after the SDK's tracing."""
+        """Joins the chain after the SDK's tracing, and before the author's middleware, which approves what runs."""
+        # The SDK calls its middleware provisional.
+        require("mcp", self._server, "middleware")
+        require("mcp", ServerRequestContext, "with_meta")
         chain = self._server.middleware
-        if any(isinstance(item, Repairing) for item in chain):
+        if any(isinstance(item, RequestMiddleware) for item in chain):
             raise ValueError("repair_tool_calls has already been called on this server")
         packages = [type(item).__module__.partition(".")[0] for item in chain]
         authors = (index for index, package in enumerate(packages) if package not in ("mcp", "fastmcp"))
         chain.insert(next(authors, len(chain)), self)
 
-    async def __call__(self, ctx: Context, call_next: CallNext) -> HandlerResult:
+    async def __call__(self, ctx: RequestContext, call_next: CallNext) -> HandlerResult:
         params = ctx.params or {}
         if ctx.method == "tools/call" and ctx.request_id is not None and isinstance(params.get("name"), str):
             return await self._call(ctx, params, call_next)
@@ -54,9 +61,9 @@ class Repairing:
                 return {**task, "result": _with_note(task["result"], note)}
         return result
 
-    async def _call(self, ctx: Context, params: Mapping[str, Any], call_next: CallNext) -> HandlerResult:
+    async def _call(self, ctx: RequestContext, params: Mapping[str, Any], call_next: CallNext) -> HandlerResult:
         # MCP lets a client leave out the arguments, which is no fault of the model's.
-        call = Call(self._setup, params["name"], params.get("arguments", {}))
+        call = CheckedCall(self._setup, params["name"], params.get("arguments", {}))
         await call.decide(self._tools_of(ctx, call_next))
         if call.refusal is not None:
             return self._refusal(ctx, call.refusal)
@@ -76,11 +83,12 @@ class Repairing:
                 self._task_notes[str(answer.get("taskId"))] = note
         return _with_note(answer, note)
 
-    def _refusal(self, ctx: Context, text: str) -> dict[str, Any]:
-        """This SDK serves no request for a task of 2025-11-25, and the protocol then has it ignore `task`."""
+    def _refusal(self, ctx: RequestContext, text: str) -> dict[str, Any]:
+        """Makes the result of a refused call. It ignores `task`, as it must where the SDK serves no such tasks."""
         result: dict[str, Any] = {"content": [{"type": "text", "text": text}], "isError": True}
         if ctx.protocol_version in MODERN_PROTOCOL_VERSIONS:
-            result |= {"resultType": "complete", "_meta": {SERVER_INFO_META_KEY: self._server.server_info_stamp}}
+            about = as_json(Implementation.model_validate(self._server, from_attributes=True, by_name=True))
+            result |= {"resultType": "complete", "_meta": {SERVER_INFO_META_KEY: about}}
         return result
 
 
@@ -89,7 +97,7 @@ def _error_of(result: Mapping[str, Any]) -> str | None:
 
 
 def _with_note(result: Mapping[str, Any], note: str) -> dict[str, Any]:
-    """A task's handle and a request for input have no place for a note."""
+    """Adds the note to a result, unless that is a task's handle or a request for input, which have no place for it."""
     content = result.get("content") if result.get("resultType", "complete") == "complete" else None
     return (
         {**result, "content": [*content, {"type": "text", "text": note}]} if isinstance(content, list) else {**result}

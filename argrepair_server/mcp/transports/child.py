@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import functools
+import itertools
 import os
 import shutil
 import subprocess
@@ -10,18 +11,20 @@ from collections.abc import Sequence
 from signal import SIGTERM
 from typing import NamedTuple
 
-from ..message import CANCELLED, LISTEN, SUBSCRIPTION_KEY, Lines, Message
-from ..server import Deliver, Ended, ServerError, Watcher
+from ...rpc.messages import notification
+from ..message import CANCELLED, LISTEN, SUBSCRIPTION_KEY, LineSplitter, Message
+from ..server import Deliver, ServerCallbacks, ServerEnded, ServerError
 
 _CHUNK = 1 << 16
 _LAST_WORDS_SECONDS = 2.0
+_TOKEN = ("params", "_meta", "progressToken")
 
 
 class CannotStart(ServerError):
     pass
 
 
-class _Asked(NamedTuple):
+class _OpenRequest(NamedTuple):
     request: Message
     deliver: Deliver
     was_answered: "asyncio.Future[bool]"
@@ -32,7 +35,7 @@ class _Asked(NamedTuple):
 
 
 class _Pipes(asyncio.subprocess.SubprocessStreamProtocol):
-    """asyncio's own `wait` also waits for the pipes, which a child of the server may hold open."""
+    """Notices the process's exit. asyncio's `wait` also waits for the pipes, which a grandchild may hold open."""
 
     def __init__(self) -> None:
         super().__init__(_CHUNK, asyncio.get_running_loop())
@@ -43,10 +46,10 @@ class _Pipes(asyncio.subprocess.SubprocessStreamProtocol):
         self.has_exited.set()
 
 
-class Child:
-    def __init__(self, command: Sequence[str], watcher: Watcher) -> None:
-        self._command, self._watcher, self._pipes = command, watcher, _Pipes()
-        self._asked: dict[str, _Asked] = {}
+class ChildServer:
+    def __init__(self, command: Sequence[str], callbacks: ServerCallbacks) -> None:
+        self._command, self._callbacks, self._pipes = command, callbacks, _Pipes()
+        self._asked: dict[str, _OpenRequest] = {}
         self._process: asyncio.SubprocessTransport | None = None
         self._life: asyncio.Task[int] | None = None
         self._reads = 0
@@ -64,21 +67,21 @@ class Child:
         self._life = asyncio.create_task(self._live(self._process))
 
     async def wait(self) -> int:
-        """Its exit status, once all that it wrote has been delivered."""
+        """Returns its exit status, once all that it wrote has been delivered."""
         assert self._life
         return await asyncio.shield(self._life)
 
     async def send(self, message: Message, deliver: Deliver) -> None:
         if not message.is_request:
             return self.write(message)
-        key, asked = message.key("id"), _Asked(message, deliver, asyncio.get_running_loop().create_future())
+        key, asked = message.key("id"), _OpenRequest(message, deliver, asyncio.get_running_loop().create_future())
         if earlier := self._asked.get(key):
             earlier.end(False)  # there is no telling their answers apart
         self._asked[key] = asked
         try:
             self.write(message)
             if self.is_lost or not await asked.was_answered:
-                raise Ended(f"the server ended before it answered {message.method}")
+                raise ServerEnded(f"the server ended before it answered {message.method}")
         finally:
             if self._asked.get(key) is asked:
                 del self._asked[key]
@@ -125,7 +128,7 @@ class Child:
 
     async def _read(self) -> None:
         assert self._pipes.stdout
-        lines, chunk = Lines(), b"\n"
+        lines, chunk = LineSplitter(), b"\n"
         try:
             while chunk:
                 chunk, self._is_delivering = await self._pipes.stdout.read(_CHUNK), True
@@ -134,18 +137,18 @@ class Child:
                 self._is_delivering = False
         finally:
             self.is_lost = True
-            self._watcher.doubt()
+            self._callbacks.doubt()
             for asked in self._asked.values():
                 asked.end(False)
 
     async def _deliver(self, message: Message) -> None:
         asked = self._asked.pop(message.key("id"), None) if message.is_answer else self._cause_of(message)
-        await (asked.deliver if asked else self._watcher.deliver)(message)
+        await (asked.deliver if asked else self._callbacks.deliver)(message)
         if asked and message.is_answer:
             asked.end(True)
 
-    def _cause_of(self, message: Message) -> _Asked | None:
-        """Over HTTP each request has a stream, which is where the client looks for what belongs to it."""
+    def _cause_of(self, message: Message) -> _OpenRequest | None:
+        """Finds the open request that a message belongs to, since an HTTP client looks for it on that stream."""
         if message.raw("params", "_meta", SUBSCRIPTION_KEY):
             return self._asked.get(message.key("params", "_meta", SUBSCRIPTION_KEY))
         if message.method == CANCELLED:
@@ -161,3 +164,37 @@ class Child:
             found = [asked for asked in self._asked.values() if asked.request.method != LISTEN]
             return found[0] if len(found) == 1 else None
         return None
+
+
+class SharedChildServer(ChildServer):
+    """Serves many clients with one process, in the era without sessions.
+
+    They may all choose the same ids and progress tokens, so each request goes under a number of ours.
+    """
+
+    _numbers = itertools.count(1)
+
+    async def send(self, message: Message, deliver: Deliver) -> None:
+        if message.id is None or message.method is None:
+            return await super().send(message, deliver)
+        number, id, token = next(self._numbers), message.id, message.raw(*_TOKEN)
+        sent = message.changed(["id"], b"%d" % number)
+        sent = sent.changed(_TOKEN, b"%d" % number) if token else sent
+
+        async def restore(message: Message) -> None:
+            places: dict[tuple[str, ...], bytes] = {
+                (part, "_meta", SUBSCRIPTION_KEY): id for part in ("params", "result")
+            }
+            places |= {("id",): id} if message.is_answer else {("params", "requestId"): id}
+            places |= {("params", "progressToken"): bytes(token)} if token else {}
+            for where, original in places.items():
+                if message.raw(*where):
+                    message = message.changed(where, original)
+            await deliver(message)
+
+        try:
+            await super().send(sent, restore)
+        except asyncio.CancelledError:
+            # Over HTTP, a client cancels by hanging up.
+            self.write(Message.of(notification(CANCELLED, {"requestId": number})))
+            raise

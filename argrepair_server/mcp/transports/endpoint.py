@@ -21,7 +21,7 @@ _ADVICE = "as in --header 'Authorization: Bearer ${TOKEN}'. argrepair cannot sig
 
 
 class Endpoint:
-    """All the sessions with one server share it, and its connections."""
+    """A remote server's URL and connections, which all its sessions share."""
 
     def __init__(self, url: URL, headers: Mapping[str, str], proxy: URL | None) -> None:
         self._url, self._headers, self._target = url, headers, url.raw_path_qs
@@ -30,7 +30,7 @@ class Endpoint:
 
     @functools.cached_property
     def _upstream(self) -> Upstream:
-        """Made on first use, since it needs a running event loop."""
+        """The connections, made on first use since they need a running event loop."""
         return Upstream(self._url, self._proxy, None, resends=False)
 
     async def close(self) -> None:
@@ -39,7 +39,7 @@ class Endpoint:
     def send(
         self, method: str, headers: CIMultiDict[str], body: bytes | None = None
     ) -> contextlib.AbstractAsyncContextManager[ClientResponse]:
-        """Adds to `headers`. Raises Failure."""
+        """Sends a request, after adding our own headers to `headers`. Raises Failure."""
         headers["Accept"] = "text/event-stream" if method == "GET" else "application/json, text/event-stream"
         if body is not None:
             headers["Content-Type"] = "application/json"
@@ -48,7 +48,7 @@ class Endpoint:
         return self._upstream.send(method, self._target, headers, body, decodes=True)
 
     def error(self, response: ClientResponse) -> ServerError:
-        """For a status that comes without a JSON-RPC error. The body is not quoted, since it may echo a header."""
+        """Explains a status that comes without a JSON-RPC error. The body is not quoted: it may echo a header."""
         status = response.status
         if status in (307, 308) and self._follow(response.headers.get("Location", "")):
             return TurnedAway(f"{self.name} has moved the endpoint")
@@ -66,7 +66,7 @@ class Endpoint:
         return ServerError(f"{self.name} {text}", status=status, headers=for_the_client(response))
 
     def _follow(self, location: str) -> bool:
-        """Only within the origin, such as from /mcp to /mcp/, since the credentials go along."""
+        """Follows a redirect within the origin alone, such as from /mcp to /mcp/, since the credentials go along."""
         with contextlib.suppress(ValueError):
             url = self._url.join(URL(location))
             if location and url.origin() == self._url.origin():

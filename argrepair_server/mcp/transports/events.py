@@ -12,7 +12,7 @@ from ..message import Message
 _LONGEST_PAUSE_SECONDS = 60.0
 
 
-class Events:
+class EventStream:
     """One stream, over however many connections it takes."""
 
     def __init__(self) -> None:
@@ -21,7 +21,7 @@ class Events:
         """The seconds to wait before connecting again."""
 
     async def read(self, response: ClientResponse) -> AsyncGenerator[Message, None]:
-        """Raises Failure."""
+        """Yields the messages of one connection. Raises Failure."""
         splitter, size = Splitter(), 0
         while data := await response.content.readany():
             events = splitter.feed(data)

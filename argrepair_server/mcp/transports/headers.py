@@ -22,7 +22,7 @@ _WRAPPED = re.compile(r"=\?base64\?(.*)\?=")
 
 
 def add_mirrors(headers: CIMultiDict[str], message: Message, version: str) -> None:
-    """A client's own headers for arguments stay, for the server to check, unless the arguments were repaired."""
+    """Adds these headers. A client's own for arguments stay, for the server to check, unless those were repaired."""
     headers[VERSION] = wrapped(version)
     if message.method:
         headers[METHOD] = wrapped(message.method)
@@ -37,7 +37,7 @@ def add_mirrors(headers: CIMultiDict[str], message: Message, version: str) -> No
 
 
 def mismatch(headers: Mapping[str, str], message: Message) -> str | None:
-    """The header that the body contradicts. Whatever routed the request to us may have trusted it."""
+    """Names a header that the body contradicts. Whatever routed the request to us may have trusted it."""
     expected = {VERSION: message.version, METHOD: message.method, NAME: _name_in(message)}
     return next(
         (key for key, text in expected.items() if text is not None and text != _unwrapped(headers.get(key))), None

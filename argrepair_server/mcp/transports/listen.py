@@ -11,11 +11,11 @@ from ...web import inbound
 from ...web.failure import Failure
 from ...web.limits import off_the_loop
 from ...web.upstream import ABOUT_THE_BODY, end_to_end
-from ..calls import Terms
+from ..calls import ProxySetup
 from ..message import CLIENT_KEY, LISTEN, Message
-from ..server import Open
+from ..server import OpenConnection
 from .headers import METHOD, NAME, SESSION, VERSION, mismatch
-from .sessions import MAX_OPEN_REQUESTS, Session, Sessions
+from .sessions import MAX_OPEN_REQUESTS, ClientSession, SessionTable
 
 PATH = "/mcp"
 _HEADER_MISMATCH = -32020
@@ -23,16 +23,16 @@ _ONLY_FOR_US = {*ABOUT_THE_BODY, "accept", "accept-encoding", "content-type", "c
 _ONLY_FOR_US |= {SESSION.lower(), VERSION.lower(), METHOD.lower()}
 _OF_ONE_REQUEST = (NAME.lower(), "mcp-param-", "traceparent", "tracestate", "baggage", "x-request-id")
 
-OpenFor = Callable[[Mapping[str, str], bool], Open]
+OpenFor = Callable[[Mapping[str, str], bool], OpenConnection]
 """From a client's headers, and whether it has a session."""
 
 
-class Listener:
+class HttpListener:
     def __init__(
-        self, open_for: OpenFor, terms: Terms, at_end: Callable[[], Awaitable[None]], *, is_local: bool
+        self, open_for: OpenFor, setup: ProxySetup, at_end: Callable[[], Awaitable[None]], *, is_local: bool
     ) -> None:
-        self._open_for, self._at_end, self._is_local, self._is_remote = open_for, at_end, is_local, terms.is_remote
-        self._sessions = Sessions(terms)
+        self._open_for, self._at_end, self._is_local, self._is_remote = open_for, at_end, is_local, setup.is_remote
+        self._sessions = SessionTable(setup)
 
     def stopping(self, open_requests: int) -> None:
         for session in self._sessions.all.values():
@@ -69,7 +69,7 @@ class Listener:
             log_bug(error)
             return self.error_response(request, Failure(500, "it failed on this request; see its log"))
 
-    def _session_of(self, request: web.BaseRequest) -> Session:
+    def _session_of(self, request: web.BaseRequest) -> ClientSession:
         if SESSION not in request.headers:
             raise Failure(
                 400, f"the request has neither an {SESSION} nor a protocol version in _meta; send initialize first"
@@ -79,7 +79,7 @@ class Listener:
             raise Failure(404, "there is no such session; send initialize again")
         return session
 
-    async def _get(self, request: web.BaseRequest, session: Session) -> web.StreamResponse:
+    async def _get(self, request: web.BaseRequest, session: ClientSession) -> web.StreamResponse:
         for earlier in [outlet for outlet, asked in session.outlets.items() if asked is None]:
             earlier.end()
         outlet = session.open_outlet(None)
@@ -115,8 +115,8 @@ class Listener:
             raise Failure(429, f"this client already has {MAX_OPEN_REQUESTS:,} open requests, which is the limit")
         return await self._ask(request, session, message)
 
-    def _add(self, request: web.BaseRequest, message: Message, *, has_id: bool) -> Session:
-        """Without an id, requests that agree in all that they say of their client count as one client's."""
+    def _add(self, request: web.BaseRequest, message: Message, *, has_id: bool) -> ClientSession:
+        """Opens a session. Without an id, requests that agree in all that they say of their client share one."""
         credential, headers = request.headers.get("Authorization"), message.headers or {}
         passed = {name: text for name, text in headers.items() if not name.lower().startswith(_OF_ONE_REQUEST)}
         client = bytes(message.raw("params", "_meta", CLIENT_KEY) or b"")
@@ -125,7 +125,7 @@ class Listener:
             self._open_for(passed, has_id), credential, identity
         )
 
-    async def _ask(self, request: web.BaseRequest, session: Session, message: Message) -> web.StreamResponse:
+    async def _ask(self, request: web.BaseRequest, session: ClientSession, message: Message) -> web.StreamResponse:
         outlet = session.open_outlet(message)
         task = session.take(message, outlet)
         task.add_done_callback(lambda _: outlet.end())

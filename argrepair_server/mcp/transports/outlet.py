@@ -15,7 +15,7 @@ _KEEP_ALIVE_SECONDS = 15.0
 _STATUSES = {-32020: 400, -32021: 400, -32022: 400, METHOD_NOT_FOUND: 404}
 
 
-class Outlet:
+class ResponseOutlet:
     def __init__(self) -> None:
         self._waiting: asyncio.Queue[Message | None] = asyncio.Queue()
         self._backlog = 0
@@ -23,7 +23,7 @@ class Outlet:
         self.answer: Message | None = None
 
     def put(self, message: Message) -> bool:
-        """Never waits, since the server may be others' too. A client that falls too far behind loses the stream."""
+        """Queues a message, and never waits. A client that falls too far behind loses the stream."""
         if self._backlog > MAX_BODY:
             self.end()
         if not self.is_open:

@@ -10,9 +10,9 @@ from multidict import CIMultiDict
 from ...web.failure import Failure, too_large
 from ...web.limits import MAX_BODY, read_all
 from ..message import CALL, CANCELLED, Message
-from ..server import Deliver, Ended, ServerError, TurnedAway, Watcher
+from ..server import Deliver, ServerCallbacks, ServerEnded, ServerError, TurnedAway
 from .endpoint import Endpoint, for_the_client, is_forgotten
-from .events import Events, is_stream
+from .events import EventStream, is_stream
 from .headers import SESSION, VERSION, add_mirrors, wrapped
 
 _ONLY_ASK = ("initialize", "server/discover", "ping", "tools/list", "prompts/list", "resources/list")
@@ -22,10 +22,10 @@ _GOODBYE_SECONDS = 2.0
 _LONGEST_PAUSE_SECONDS = 30.0
 
 
-class Remote:
-    def __init__(self, endpoint: Endpoint, passed: Mapping[str, str], watcher: Watcher) -> None:
+class RemoteServer:
+    def __init__(self, endpoint: Endpoint, passed: Mapping[str, str], callbacks: ServerCallbacks) -> None:
         """`passed` has the client's headers, for the requests that we make on its behalf."""
-        self._endpoint, self._passed, self._watcher = endpoint, passed, watcher
+        self._endpoint, self._passed, self._callbacks = endpoint, passed, callbacks
         self._session: dict[str, str] = {}
         """The headers that `initialize` led to."""
         self._version: str | None = None
@@ -34,14 +34,14 @@ class Remote:
         self.is_lost = False
 
     async def start(self) -> None:
-        """Nothing is kept open for a session's requests."""
+        """Does nothing, since no connection is kept open for a session's requests."""
 
     async def send(self, message: Message, deliver: Deliver) -> None:
         if message.is_request:
             self._version = None if message.method == "initialize" else message.version
         elif message.method == CANCELLED and self._version:
             return  # the request's stream has been closed, which is how this era cancels
-        headers, events, has_begun = self._headers(message), Events(), False
+        headers, events, has_begun = self._headers(message), EventStream(), False
         if self._version:
             add_mirrors(headers, message, self._version)
         try:
@@ -51,17 +51,17 @@ class Remote:
                     return
             why = f"{self._endpoint.name} ended its stream before it answered {message.method}"
         except Failure as failure:
-            self._watcher.doubt()
+            self._callbacks.doubt()
             why = failure.message.replace("the upstream", "the server")
             if not failure.was_sent:
                 raise ServerError(f"{why}. The call was not run" if message.method == CALL else why) from None
             if not has_begun and message.method in _ONLY_ASK:
                 raise TurnedAway(why) from None  # as when a kept connection had just been closed
             if failure.status < 500:
-                raise Ended(why) from None
+                raise ServerEnded(why) from None
         if not await self._resume(events, message, deliver):
-            self._watcher.doubt()
-            raise Ended(why)
+            self._callbacks.doubt()
+            raise ServerEnded(why)
 
     async def close(self) -> None:
         if self._news:
@@ -71,15 +71,15 @@ class Remote:
                 async with asyncio.timeout(_GOODBYE_SECONDS), self._endpoint.send("DELETE", self._headers()):
                     pass
 
-    def _headers(self, message: Message | None = None, events: Events | None = None) -> CIMultiDict[str]:
+    def _headers(self, message: Message | None = None, events: EventStream | None = None) -> CIMultiDict[str]:
         headers = CIMultiDict(self._passed if message is None or message.headers is None else message.headers)
         headers.update(self._session)
         if events and events.last_id:
             headers["Last-Event-ID"] = events.last_id
         return headers
 
-    async def _read(self, response: ClientResponse, events: Events, sent: Message, deliver: Deliver) -> bool:
-        """Whether the exchange is complete."""
+    async def _read(self, response: ClientResponse, events: EventStream, sent: Message, deliver: Deliver) -> bool:
+        """Delivers the messages of a response, and says whether the exchange is complete."""
         if sent.method == "initialize" and response.ok and SESSION in response.headers:
             self._session[SESSION] = response.headers[SESSION]
         if not sent.is_request and response.status < 300:
@@ -105,7 +105,7 @@ class Remote:
         message = Message.of(body)
         if SESSION in self._session and is_forgotten(response.status, message):
             self.is_lost = True
-            self._watcher.doubt()
+            self._callbacks.doubt()
         return message
 
     async def _answer(self, sent: Message, answer: Message, deliver: Deliver) -> None:
@@ -114,7 +114,9 @@ class Remote:
         # A request that is refused unread gets an error without its id.
         await deliver(answer if answer.id == sent.id else answer.changed(["id"], sent.id or b"null"))
 
-    async def _read_stream(self, response: ClientResponse, events: Events, sent: Message, deliver: Deliver) -> bool:
+    async def _read_stream(
+        self, response: ClientResponse, events: EventStream, sent: Message, deliver: Deliver
+    ) -> bool:
         async with contextlib.aclosing(events.read(response)) as messages:
             async for message in messages:
                 if not message.is_answer:
@@ -130,7 +132,7 @@ class Remote:
                 await asyncio.wait_for(response.content.wait_eof(), _END_OF_STREAM_SECONDS)
         return True
 
-    async def _resume(self, events: Events, sent: Message, deliver: Deliver) -> bool:
+    async def _resume(self, events: EventStream, sent: Message, deliver: Deliver) -> bool:
         """Asks for the rest of a stream, which is not to send the request again."""
         tries = 0
         while events.last_id and not sent.version and tries < _RESUMPTIONS:
@@ -147,8 +149,8 @@ class Remote:
         return False
 
     async def _hear_news(self) -> None:
-        """The stream for what belongs to no request. A server need not have one."""
-        events, has_worked, failures = Events(), False, 0
+        """Reads the stream for what belongs to no request. A server need not have one."""
+        events, has_worked, failures = EventStream(), False, 0
         while not self.is_lost:
             failures += 1
             with contextlib.suppress(Failure):
@@ -158,11 +160,11 @@ class Remote:
                         async for message in events.read(response):
                             failures = 0
                             if not message.is_answer:
-                                await self._watcher.deliver(message)
+                                await self._callbacks.deliver(message)
                     elif has_worked:
                         await self._body(response)
                         events.last_id = None
                     elif response.status < 500:
                         return
-            self._watcher.doubt()
+            self._callbacks.doubt()
             await asyncio.sleep(max(events.pause, min(0.125 * 2 ** min(failures, 10), _LONGEST_PAUSE_SECONDS)))

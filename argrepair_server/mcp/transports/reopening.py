@@ -3,24 +3,24 @@
 import asyncio
 
 from ..message import CALL, Message
-from ..server import Deliver, Ended, Open, Server, ServerError, TurnedAway, Watcher
+from ..server import Deliver, OpenConnection, ServerCallbacks, ServerConnection, ServerEnded, ServerError, TurnedAway
 
 _HANDSHAKE = ("initialize", "notifications/initialized")
 
 
-class Reopening:
+class ReopeningServer:
     is_lost = False
 
-    def __init__(self, open: Open, watcher: Watcher) -> None:
-        self._open, self._watcher = open, watcher
-        self._server: Server | None = None
+    def __init__(self, open: OpenConnection, callbacks: ServerCallbacks) -> None:
+        self._open, self._callbacks = open, callbacks
+        self._server: ServerConnection | None = None
         self._is_open = False
         self._handshake: dict[str | None, Message] = {}
         self._opening = asyncio.Lock()
         self._closing: set[asyncio.Task[None]] = set()
 
     async def start(self) -> None:
-        """The first message starts it."""
+        """Does nothing, since the first message starts the server."""
 
     async def send(self, message: Message, deliver: Deliver) -> None:
         try:
@@ -31,7 +31,7 @@ class Reopening:
                     raise ServerError(f"{error}. The call was not run: make it again") from None
                 if message.is_request:
                     await self._send(message, deliver)
-        except Ended as error:
+        except ServerEnded as error:
             advice = ". The call may have run, and is not sent again" if message.method == CALL else ""
             raise ServerError(f"{error}{advice}") from None
 
@@ -56,26 +56,26 @@ class Reopening:
                 return await self._shake_hands(server, message, deliver)
         return await server.send(message, deliver)
 
-    async def _shake_hands(self, server: Server, message: Message, deliver: Deliver) -> None:
-        async def note(answer: Message) -> None:
+    async def _shake_hands(self, server: ServerConnection, message: Message, deliver: Deliver) -> None:
+        async def keep(answer: Message) -> None:
             if answer.is_answer and "result" in answer.members:
                 self._handshake[message.method] = message
             await deliver(answer)
 
         if not message.is_request:
             self._handshake[message.method] = message
-        await server.send(message, note)
+        await server.send(message, keep)
 
     async def _reopen(self) -> None:
         async def check(message: Message) -> None:
             if not message.is_answer:
-                await self._watcher.deliver(message)
+                await self._callbacks.deliver(message)
             elif "result" not in message.members:
                 refusals.append(message)
 
         refusals: list[Message] = []
         self._drop()
-        self._server = server = self._open(self._watcher)
+        self._server = server = self._open(self._callbacks)
         await server.start()
         for message in self._handshake.values():
             await server.send(message, check)

@@ -15,21 +15,21 @@ from ...host.log import log_bug
 from ...rpc.messages import PARSE_ERROR, early_id, error_response
 from ...rpc.outbox import MAX_BACKLOG, Outbox, read
 from ...rpc.stdio import INPUT
-from ..calls import Terms
-from ..message import CALL, LISTEN, Lines, Message
+from ..calls import ProxySetup
+from ..message import CALL, LISTEN, LineSplitter, Message
 from ..proxy import Proxy
-from ..server import Open
-from .child import Child
-from .reopening import Reopening
+from ..server import OpenConnection
+from .child import ChildServer
+from .reopening import ReopeningServer
 
 _LAST_ANSWERS_SECONDS = 60.0
 
 
-async def serve_child(command: Sequence[str], terms: Terms, outbox: Outbox) -> int:
-    """The proxy lives as long as the server, and returns its exit status. Raises CannotStart."""
-    host = _Host(outbox, lambda: child.signal(signal.SIGTERM))
-    proxy = Proxy(functools.partial(Child, command), terms, host.deliver)
-    child: Child = cast(Child, proxy.server)
+async def serve_child(command: Sequence[str], setup: ProxySetup, outbox: Outbox) -> int:
+    """Runs a proxy for as long as the server lives, and returns its exit status. Raises CannotStart."""
+    host = _StdioClient(outbox, lambda: child.signal(signal.SIGTERM))
+    proxy = Proxy(functools.partial(ChildServer, command), setup, host.deliver)
+    child: ChildServer = cast(ChildServer, proxy.server)
     _prepare_loop(child.signal)
     await child.start()
     reading = asyncio.create_task(host.read(proxy, child.room))
@@ -42,8 +42,10 @@ async def serve_child(command: Sequence[str], terms: Terms, outbox: Outbox) -> i
     return status
 
 
-async def serve_remote(open: Open, terms: Terms, outbox: Outbox, at_end: Callable[[], Awaitable[None]]) -> int:
-    """The proxy lives as long as the client, whatever becomes of the server."""
+async def serve_remote(
+    open: OpenConnection, setup: ProxySetup, outbox: Outbox, at_end: Callable[[], Awaitable[None]]
+) -> int:
+    """Runs a proxy for as long as the client lives, whatever becomes of the server."""
     status = 0
 
     async def serve() -> None:
@@ -56,8 +58,8 @@ async def serve_remote(open: Open, terms: Terms, outbox: Outbox, at_end: Callabl
         status = 128 + number
         serving.cancel()
 
-    host = _Host(outbox, lambda: stop(signal.SIGPIPE))
-    proxy = Proxy(functools.partial(Reopening, open), terms, host.deliver)
+    host = _StdioClient(outbox, lambda: stop(signal.SIGPIPE))
+    proxy = Proxy(functools.partial(ReopeningServer, open), setup, host.deliver)
     serving = asyncio.create_task(serve())
     _prepare_loop(stop)
     await asyncio.wait([serving])
@@ -81,7 +83,7 @@ def _prepare_loop(on_signal: Callable[[int], None]) -> None:
         signal.signal(number, handle)
 
 
-class _Host:
+class _StdioClient:
     def __init__(self, outbox: Outbox, on_leaving: Callable[[], None]) -> None:
         self._outbox, self._on_leaving = outbox, on_leaving
 
@@ -93,11 +95,11 @@ class _Host:
             self._on_leaving()
 
     async def read(self, proxy: Proxy, room: Callable[[], Awaitable[None]] | None) -> None:
-        """Until the input has ended and every call has been passed on.
+        """Reads until the input has ended and every call has been passed on.
 
         `room` waits for a server on stdio, which gets any line. Without it, only single messages can be sent.
         """
-        loop, lines, credit = asyncio.get_running_loop(), Lines(), threading.Semaphore(16)
+        loop, lines, credit = asyncio.get_running_loop(), LineSplitter(), threading.Semaphore(16)
         chunks: asyncio.Queue[bytes] = asyncio.Queue()
 
         def pump() -> None:
@@ -134,7 +136,7 @@ class _Host:
 
 
 def _unbatched(line: bytes, *, always: bool) -> list[Message]:
-    """A batch that holds a call is taken apart, so that the call is checked like any other."""
+    """Takes apart a batch that holds a call, so that the call is checked like any other."""
     if line.lstrip().startswith(b"["):
         with contextlib.suppress(msgspec.DecodeError, RecursionError):
             items = [Message(bytes(item) + b"\n") for item in msgspec.json.decode(line, type=list[msgspec.Raw])]

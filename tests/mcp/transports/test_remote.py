@@ -76,6 +76,19 @@ def test_a_list_that_is_stale_at_once_holds_up_no_clean_call_and_decides_no_repa
     eventually(lambda: received(call(client, "echo", {"n": "3"}, _meta=new_era()))["arguments"] == {"n": 3})
 
 
+@pytest.mark.parametrize("page", [{"ttlMs": 0}, {"ttlMs": 1e9}, {}])
+def test_no_list_from_before_list_changed_is_used_even_for_a_call_that_it_finds_clean(host, far, page):
+    def announce(handler):
+        messages = {"method": "notifications/tools/list_changed"}, {"id": handler.body["id"], "result": {}}
+        handler.stream("".join(f"data: {json.dumps({'jsonrpc': '2.0', **one})}\n\n" for one in messages).encode())
+
+    far.page, far.properties, client = page, {"n": {"type": "string"}}, host("--url", far.url)
+    assert received(call(client, "echo", {"n": "1"}, _meta=new_era()))["arguments"] == {"n": "1"}
+    far.properties, far.faults = {"n": {"type": "integer"}}, {"ping": [announce]}
+    client.request("ping", {"_meta": new_era()})
+    assert received(call(client, "echo", {"n": "1"}, _meta=new_era()))["arguments"] == {"n": 1}
+
+
 def test_a_lost_session_or_stream_costs_one_error_at_most_and_no_call_is_sent_twice(host, far):
     client = shake_hands(host("--url", far.url))
     call(client, **ECHO)
