@@ -49,7 +49,7 @@ for line in iter(sys.stdin.readline, ""):
     elif method == "tools/call":
         send(id=id, result={"content": [{"type": "text", "text": line}], "structuredContent": {"id": 2**70}})
     elif method == "test/change":
-        tools[0]["inputSchema"] = {"properties": {"n": {"type": "string"}}}
+        tools[0]["inputSchema"] = {"properties": {"path": {"type": "string"}, "n": {"type": "string"}}}
         if params["announce"]:
             send(method="notifications/tools/list_changed")
         send(id=id, result={})
