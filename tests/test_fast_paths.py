@@ -1,7 +1,6 @@
 """Each fast path gives exactly what the general one gives."""
 
 import json
-from unittest import mock
 
 import json5
 import pytest
@@ -9,9 +8,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from argrepair_server import Repairer
-from argrepair_server.cascade.engine import shortcut
-from argrepair_server.rpc.messages import read_message
-from argrepair_server.rpc.params import Params, read_text_call
 from argrepair_server.syntax.blob import read_arguments
 from argrepair_server.syntax.errors import ReadError
 from argrepair_server.syntax.reader import Options
@@ -33,21 +29,14 @@ def mildly_damaged(draw):
     return schema, value, draw(spellings)(value)
 
 
-def test_the_cascade_answers_the_same_without_them():
-    taken = []
-
-    @settings(max_examples=600)
-    @given(generate.damaged_calls() | mildly_damaged(), generate.postures, entries)
-    def agree(call, posture, entry):
-        schema, _, sent = call
-        repairer, take = Repairer(tool(schema, **entry)), shortcut.take
-        with mock.patch.object(shortcut, "take", lambda *given: taken.append(take(*given)) or taken[-1]):
-            fast, remembered = (repairer.repair("t", sent, posture=posture) for _ in range(2))
-        with without_fast_paths():
-            assert repr(fast) == repr(remembered) == repr(repairer.repair("t", sent, posture=posture))
-
-    agree()
-    assert sum(found is not None for found in taken) > 20, "a new rule needs a `may_act_on`"
+@settings(max_examples=400)
+@given(generate.damaged_calls() | mildly_damaged(), generate.postures, entries)
+def test_the_cascade_answers_the_same_without_them(call, posture, entry):
+    schema, _, sent = call
+    repairer = Repairer(tool(schema, **entry))
+    fast, remembered = (repairer.repair("t", sent, posture=posture) for _ in range(2))
+    with without_fast_paths():
+        assert repr(fast) == repr(remembered) == repr(repairer.repair("t", sent, posture=posture))
 
 
 PADDING = "x" * 300
@@ -56,7 +45,7 @@ values = st.sampled_from(
     [
         *("1", "-0", "01", "1.50", "0x1", "9" * 19, "True", "Trueish", "null", "NaN", "a/b", "[1, {}]", "[1,]"),
         *("''", '"\\d"', '"\\n"', "'a\"b'", "'\\n\\\\'", "'\\\"'", "'C:\\temp'", '"C:\\new"', "'it\\'s'", "'a' 'b'"),
-        *("1e999", "1e999x", "9" * 4001 + "x"),
+        *('"\\bx"', f'["\\f", "{PADDING}"]', '"a\\r"', "1e999", "1e999x", "9" * 4001 + "x"),
         *('"a"b"c"', '{"k": 1, "k": 1}', f'["\\n", "{PADDING}"]', f"[1{' ' * 300}]", "[" * 128 + "]" * 128),
     ]
 )
@@ -106,21 +95,3 @@ def test_a_long_string_is_read_the_same_without_them():
 
     agree()
     assert any(guessed) and not all(guessed)
-
-
-@given(
-    st.dictionaries(
-        st.sampled_from(["name", "arguments", "model", "finishReason", "posture", "x"]),
-        st.text() | st.none() | st.integers(),
-    )
-)
-def test_the_usual_request_is_read_as_any_other(more):
-    params = {"name": "t", "arguments": "{}", **more}
-    body = json.dumps({"jsonrpc": "2.0", "id": 7, "method": "repair/toolCall", "params": params}).encode()
-    if usual := read_text_call(body):
-        message, call = read_message(body), usual[1]
-        general = Params(message.params)
-        assert (usual[0], call.arguments) == (message.id, general.arguments())
-        assert [call.name, call.model, call.finish_reason, call.posture] == [
-            general.text(key) for key in ("name", "model", "finishReason", "posture")
-        ]

@@ -15,6 +15,7 @@ from argrepair_server import Repairer
 from argrepair_server.cascade.core import place
 from argrepair_server.cascade.engine import report, run
 from argrepair_server.cascade.steps.s1_parse import read as parse
+from argrepair_server.cascade.steps.s1_parse.remarks import STOCK_WORDS
 from argrepair_server.cascade.steps.s3_keys import envelopes, renames
 from argrepair_server.cascade.steps.s5_values import scalars
 from argrepair_server.cascade.steps.s6_strict_keys import stray
@@ -197,6 +198,30 @@ def nothing_meant_is_ignored(data):
     assert result.arguments is None or meant in (result.arguments.keys() - value.keys()) & schema["properties"].keys()
 
 
+words = st.text(st.characters(categories=["L", "N"]), min_size=1, max_size=8)
+meaningful = st.one_of(words, st.booleans(), st.integers(), st.lists(words, min_size=1, max_size=2))
+
+
+def no_key_is_left_over_by_a_repair(data):
+    schema, value = data.draw(valid_calls())
+    key = data.draw(words.map("x_{}".format))
+    sent = {**generate.respell(data.draw, value), key: data.draw(meaningful)}
+    sent = data.draw(st.sampled_from([sent, {"arguments": sent}, f"```json\n{json.dumps(sent)}\n```", repr(sent)]))
+    posture, confirmed = data.draw(st.sampled_from(["standard", "lenient"])), data.draw(st.booleans())
+    result = repair(schema, sent, posture, data.draw(origins), confirmed=confirmed)
+    assert result.status != "repaired" or key not in result.arguments
+    assert result.status != "clean" or exactly(result.arguments) == exactly(sent)
+
+
+def no_remark_is_dropped_unless_it_says_nothing(data):
+    schema, value = data.draw(valid_calls())
+    text, said = json.dumps(value), data.draw(st.lists(st.sampled_from(sorted(STOCK_WORDS)), max_size=3))
+    said.insert(data.draw(st.integers(0, len(said))), "q" + data.draw(words))
+    remark = " ".join(said)
+    sent = data.draw(st.sampled_from([f"{remark}: {text}", f"{{/* {remark} */{text[1:]}", f"{text} // {remark}"]))
+    assert repair(schema, sent, "standard").arguments is None or remark.lower() in text.lower()
+
+
 def accept_anything(patch):
     patch.setattr(Node, "_compile", lambda self, leeway: lambda value: True)
 
@@ -240,6 +265,10 @@ def pass_any_key(patch):
     patch.setattr(stray, "_problems", lambda site: [])
 
 
+def leave_keys_over(patch):
+    patch.setattr(run, "_weigh_warnings", lambda *_: None)
+
+
 def unwrap_any_key(patch):
     patch.setattr(envelopes, "_is_own_name", lambda *_: True)
 
@@ -253,6 +282,8 @@ LAWS = {
     stable: return_the_first_draft,
     no_values_leave: publish_any_key,
     nothing_meant_is_ignored: skip_remarks,
+    no_key_is_left_over_by_a_repair: leave_keys_over,
+    no_remark_is_dropped_unless_it_says_nothing: skip_remarks,
 }
 
 

@@ -62,7 +62,7 @@ def test_relaxed_text_is_read_up_to_the_limit_and_not_a_character_past_it(capped
 )
 def test_words_beside_the_arguments_have_a_limit(capped, form):
     def call(length):
-        words = "a " * (length // 2 // form.count("%s"))
+        words = "it  " * (length // 4 // form.count("%s"))
         return capped.call("t", form.replace("%s", words), posture="lenient")
 
     assert call(262_100)["arguments"] == {"id": 1}

@@ -48,7 +48,9 @@ def read_call(line: str) -> LoggedCall:
         raise ValueError("expect must be {status, arguments?, code?, why?}")
     posture = None if posture is None else read_posture(posture)
     server = server if isinstance(server := find("server"), str) and server else None
-    request = Request(name, _as_sent(find(*_ARGUMENT_KEYS)), reason, model, posture, server)
+    if not isinstance(confirmed := find("confirmed") or False, bool):
+        raise ValueError("confirmed must be true or false")
+    request = Request(name, _as_sent(find(*_ARGUMENT_KEYS)), reason, model, posture, server, confirmed=confirmed)
     return LoggedCall(request, find("tool"), expect)
 
 

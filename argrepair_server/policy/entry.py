@@ -8,7 +8,7 @@ from msgspec.structs import asdict, replace
 from ..schema.errors import ToolError
 from ..schema.formats import entry_of
 from ..syntax.patterns import regex
-from ..syntax.values import Json
+from ..syntax.values import Json, dumps
 from .posture import POSTURES, Posture
 
 OPERATIONS = ("unescape", "parseJson", "stringify")
@@ -136,7 +136,7 @@ def _names(written: dict[str, Json], key: str, kind: str) -> frozenset[str] | No
 def _choice(written: dict[str, Json], key: str, choices: tuple[str, ...]) -> str | None:
     chosen: str | None = written.get(key)
     if chosen is not None and chosen not in choices:
-        raise ToolError(f"x-repair.{key} must be " + " or ".join(f'"{choice}"' for choice in choices))
+        raise ToolError(f"x-repair.{key} must be {', '.join(map(dumps, choices[:-1]))} or {dumps(choices[-1])}")
     return chosen
 
 

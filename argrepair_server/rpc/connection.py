@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Callable
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from ..host.log import log_bug
 from ..syntax.values import Json
@@ -25,12 +25,10 @@ from .messages import (
 )
 from .methods import Methods
 from .outbox import MAX_BACKLOG, MAX_BACKLOG_FOR_NEWS, Outbox, read
-from .params import Params, TextCall, read_text_call
+from .params import Params
 
 _MAX_JOINED = 64
 _HUGE = 8 << 20
-
-_Params = TypeVar("_Params", Params, TextCall)
 
 
 def _give_way(size: int) -> None:
@@ -40,13 +38,6 @@ def _give_way(size: int) -> None:
     """
     if size > _HUGE:
         time.sleep(0.02)
-
-
-def _respond(id: bytes | None, method: Callable[[_Params], Json], params: _Params, size: int) -> bytes | None:
-    _give_way(size)
-    result = method(params)
-    _give_way(size)
-    return None if id is None else response(id, result)
 
 
 class Lsp(Protocol):
@@ -123,9 +114,6 @@ class Connection:
             return error_response(early_id(body.head), INVALID_REQUEST if body.too_large else PARSE_ERROR, body.reason)
         id: bytes | None = NULL  # until the message is read
         try:
-            if usual := read_text_call(body):
-                id, call = usual
-                return _respond(id, self.methods.text_call, call, len(body))
             message = read_message(body)
             id = message.id if message.method else None
             return self._dispatch(message, body)
@@ -140,7 +128,10 @@ class Connection:
     def _dispatch(self, message: Message, body: bytes) -> bytes | None:
         method = message.method
         if method is not None and (handler := self.methods.table.get(method)):
-            return _respond(message.id, handler, Params(message.params), len(body))
+            _give_way(len(body))
+            result = handler(Params(message.params))
+            _give_way(len(body))
+            return None if message.id is None else response(message.id, result)
         if method is None and self._lsp is None:
             return None
         if method is not None and method.startswith(("repair/", "$/argrepair/")):

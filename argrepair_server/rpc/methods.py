@@ -16,7 +16,7 @@ from ..workspace.registry import Registration, Registry
 from ..workspace.service import ReplyRequest, Request, Service, Tools
 from ..workspace.workspace import Workspace
 from .messages import INVALID_PARAMS, RpcError, notification
-from .params import Params, TextCall
+from .params import Params
 
 if TYPE_CHECKING:
     from ..workspace.view import View
@@ -133,10 +133,6 @@ class Methods:
         reason, confirmed = params.text("finishReason"), params.flag("confirmed")
         request = Request(name, params.arguments(), reason, model, _posture(posture), confirmed=confirmed)
         return self._service.repair(request, inline or self._tools())
-
-    def text_call(self, call: TextCall) -> Outcome:
-        request = Request(call.name, call.arguments, call.finish_reason, call.model, _posture(call.posture))
-        return self._service.repair(request, self._tools())
 
     def _mcp_call(self, params: Params) -> Json:
         from ..workspace.mcp_calls import McpCall  # most servers never need it

@@ -2,10 +2,8 @@
 
 import json
 from collections.abc import Callable
-from typing import Literal
 
-import msgspec
-from msgspec import Raw, Struct
+from msgspec import Raw
 
 from ..cascade.core.result import Encoded
 from ..syntax.errors import ReadError
@@ -23,35 +21,6 @@ _MISNAMED = {
     **dict.fromkeys(("args", "input", "parameters", "params", "argument"), "arguments"),
     **dict.fromkeys(("stopreason", "donereason"), "finishReason"),
 }
-
-
-class TextCall(Struct, forbid_unknown_fields=True, rename="camel"):
-    """The params of the usual `repair/toolCall`, whose arguments are text."""
-
-    name: str
-    arguments: str
-    model: str | None = None
-    finish_reason: str | None = None
-    posture: str | None = None
-
-
-class _TextRequest(Struct, forbid_unknown_fields=True):
-    jsonrpc: Literal["2.0"]
-    id: int
-    method: Literal["repair/toolCall"]
-    params: TextCall
-
-
-_decode_text_request = msgspec.json.Decoder(_TextRequest).decode
-
-
-def read_text_call(body: bytes) -> tuple[bytes, TextCall] | None:
-    """A fast path: the id and params of the usual request in one pass. None for any other, right or wrong."""
-    try:
-        request = _decode_text_request(body)
-    except (msgspec.DecodeError, UnicodeError):
-        return None
-    return b"%d" % request.id, request.params
 
 
 class Params:

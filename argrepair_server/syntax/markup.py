@@ -40,7 +40,8 @@ END_TOKEN = rf"(?:{one_of(END_TOKENS)}|<(?:end_function_call|\|tool_call|tool_ca
 _CALL_MARKUP = regex(rf"</?{_WRAPPER}>|<function=|<[|｜][^<>]{{1,64}}[|｜]>|</(?:pa|par|para|param|paramet?e?)\Z")
 _ANY_CLOSER = regex(rf"</({_NAME})>")
 _CALLED = regex(
-    r"\b(?:functions\.|to=(?!functions\.))([\w\-]++(?:\.[\w\-]++)*+)|\[TOOL_CALLS\]\s*+([\w.\-]++)|\A\s*+([\w.\-]++)\(\s*+\Z"
+    r"\b(?:to=(?:functions\.)?|functions\.)([\w\-]++(?:\.[\w\-]++)*+)(?::\d{1,4}+|\(\s*+\Z)?"
+    r"|\[TOOL_CALLS\]\s*+([\w.\-]++)|\A\s*+([\w.\-]++)\(\s*+\Z"
 )
 
 
@@ -141,7 +142,8 @@ def called_tools(text: str) -> set[str]:
 
 
 def without_wrappers(text: str) -> str:
-    return _WRAPPER_OPENER.sub(" ", text)
+    """`text` less the opening tags of a call, and less the syntax in which `called_tools` finds a name."""
+    return _CALLED.sub(" ", _WRAPPER_OPENER.sub(" ", text))
 
 
 def read_block(text: str) -> Block | None:

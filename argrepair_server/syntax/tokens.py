@@ -24,11 +24,11 @@ _OF_A_CALL = regex(
 )
 # The closers of parameter markup: whole or cut at the end of a value, or garbled before the next parameter.
 _FINAL_CLOSERS = regex(
-    r"(?:\s*+</(?:parameter|function|invoke|function_calls|tool_call)>){1,4}+(?:\s*+</?[a-z_]{0,16}+)?\s*+\Z"
+    r"\s*+</(?P<tag>parameter|function|[\w:\-]{1,64}+(?=>\s*+</[\w:]{0,16}invoke>))>"
+    r"(?:\s*+</[\w:]{0,16}(?:parameter|function|invoke|function_calls|tool_call)>){0,3}+(?:\s*+</?[a-z_]{0,16}+)?\s*+\Z"
     r"|\s*+</(?:parameter|(?<=\n</)(?:par|fun)[a-z]{0,6}+)\s*+\Z"
 )
 _NEXT_PARAMETER = regex(r"</par[a-z]{0,8}+>?\s{0,32}+<parameter=")
-_OWN_OPENER = regex(r"<(?:parameter|function|invoke)\b")
 _ABOUT_DSML = regex(rf"(?:</?)?{_DSML}")
 
 
@@ -44,8 +44,10 @@ def _closers_at(text: str) -> re.Match[str] | None:
     found = _FINAL_CLOSERS.search(text, max(len(text) - 160, 0))
     if "<parameter=" in text:
         found = long_text.search(_NEXT_PARAMETER, text) or found
-    opener = found and long_text.search(_OWN_OPENER, text)
-    return None if found is None or (opener and opener.start() < found.start()) else found
+    if found is None:
+        return None
+    tags = ("parameter", "function", "invoke", found.groupdict().get("tag") or "parameter")
+    return None if any(text.find(f"<{tag}", 0, found.start()) >= 0 for tag in tags) else found
 
 
 def find_leak(text: str, *, is_command: bool) -> tuple[int, bool] | None:

@@ -35,7 +35,8 @@ def test_no_two_share_a_name():
         (Rule, {"claims_keys": False, "when": INVALID, "suspects": None}, "SUSPECT_MEMBER"),
         (Code, {"summary": ""}, "is_doubt"),
         (Code, {"is_doubt": False}, "summary"),
-        (ReadCode, {"summary": "", "is_doubt": False}, "advice"),
+        (Code, {"summary": "", "is_doubt": False}, "handling"),
+        (ReadCode, {"summary": "", "is_doubt": False, "handling": "block"}, "advice"),
         (SyntaxRule, {}, "did"),
     ],
 )

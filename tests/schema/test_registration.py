@@ -95,7 +95,9 @@ BAD = {
     'no rule is named "key-aliases"': tool(SCHEMA, disable=["key-aliases"]),
     '"trim" is not one of': tool(SCHEMA, fields={"a": "trim"}),
     "is not a path": tool(SCHEMA, fields={"a[0]": "unescape"}),
-    '"pass" or "refuse"': tool(SCHEMA, unknownKeys="drop"),
+    '"pass", "ask" or "refuse"': tool(SCHEMA, unknownKeys="drop"),
+    'renames must be "run" or "ask"': tool(SCHEMA, renames=True),
+    "names must be a list of tool names": tool(SCHEMA, names="sh"),
     "and not a path": tool(SCHEMA, location={"uri": "src/a.py"}),
     "location must be": tool(SCHEMA, location={"uri": "file:///a.py", "range": [1, 2]}),
 }

@@ -20,7 +20,7 @@ json_values = st.recursive(
 @given(json_values, st.booleans(), st.sampled_from([None, 2]))
 def test_json_is_read_as_json_reads_it_with_no_note(value, ascii_only, indent):
     text = json.dumps([value], ensure_ascii=ascii_only, indent=indent)
-    reading = read_value(text, 0, Options())
+    reading = read_value(text, 0, Options(trusts_json5=True))
     assert (to_python(reading.value), reading.end, reading.notes) == (json.loads(text), len(text), {})
 
 

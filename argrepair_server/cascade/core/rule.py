@@ -104,7 +104,9 @@ class Code(Item):
     handling: ClassVar[Handling]
     """That of its problems, unless one says otherwise. `engine/handling.py` then weighs it against the whole call."""
     is_warning: ClassVar[bool] = False
-    """Whether the walk goes on as if nothing were wrong, so that it picks no branch of a union."""
+    """Whether the call runs all the same."""
+    refuses_if_alone: ClassVar[bool] = False
+    """Whether it refuses only a call that has no other problem. Until then it picks no branch of a union."""
     reported_as: ClassVar[type[Code] | None] = None
     """For a check whose problems have another code. Its own name is for `disable`."""
 

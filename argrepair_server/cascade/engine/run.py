@@ -109,8 +109,8 @@ def _text_limit_warnings(run: Run, value: Json) -> list[Problem]:
 def _weigh_warnings(run: Run, trace: Trace) -> None:
     """Makes the keys that may not be left over the call's problems, if it has no others."""
     policy = run.policy
-    stray = {warning.place.pointer: warning for warning in trace.warnings if warning.code is StrayKey}
-    rest = [warning for warning in trace.warnings if warning.code is not StrayKey]
+    stray = {warning.place.pointer: warning for warning in trace.warnings if warning.code.refuses_if_alone}
+    rest = [warning for warning in trace.warnings if not warning.code.refuses_if_alone]
     if not trace.problems:
         # When we make a call run, we answer for all of it.
         if policy.unknown_keys == "ask" or (trace.changes and StrayKey.is_allowed(policy.posture, policy.disabled)):

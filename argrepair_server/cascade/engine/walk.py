@@ -109,7 +109,8 @@ def _apply(site: Site, effects: Effects) -> Rewrite | Settle | None:
     """Act on what one rule yields. A Rewrite or a Settle is its last word, and is returned."""
     for effect in effects:
         if isinstance(effect, Problem):
-            (site.trace.warnings if effect.code.is_warning else site.trace.problems).append(effect)
+            may_run = effect.code.is_warning or effect.code.refuses_if_alone
+            (site.trace.warnings if may_run else site.trace.problems).append(effect)
             site.covered.update(effect.covers)
             continue
         site.value = effect.value

@@ -56,10 +56,28 @@ def test_a_costly_pattern_is_not_tried_on_every_item():
     assert [problem.path for problem in result.problems] == ["/v/0", "/v/1", "/v/2", "/v/3"]
 
 
-def test_the_single_donor_is_named():
-    assert (
-        "If description was meant as command" in result_of(obj("command", command=STRING), {"description": "x"}).error
-    )
+def test_a_donor_is_suggested_only_if_it_means_the_same():
+    schema = obj("command", command=STRING)
+    assert "If script was meant as command" in result_of(schema, {"script": "x"}).error
+    error = result_of(schema, {"description": "x"}).error
+    assert "t has no parameter description." in error and "meant as" not in error
+
+
+@pytest.mark.parametrize(
+    ("name", "sent", "is_suggested"),
+    [
+        *(("page", "page_size", False), ("price", "sale_price", False), ("price", "min_price", False)),
+        *(("line1", "line2", False), ("timeout", "timeout_ms", True), ("content", "contnt", True)),
+    ],
+)
+def test_no_key_is_suggested_across_a_meaning(name, sent, is_suggested):
+    result = result_of(obj(id=INTEGER, **{name: INTEGER}), {"id": 1, sent: 5})
+    assert result.arguments is None and (f"mean {name}" in result.error) == is_suggested
+
+
+def test_a_refusal_does_not_speak_as_if_the_call_had_run():
+    error = result_of(obj(n=INTEGER), {"n": "x", "colour": "red"}).error
+    assert "t has no parameter colour." in error and "may ignore" not in error
 
 
 def test_items_that_fail_alike_leave_room_for_the_other_problems():

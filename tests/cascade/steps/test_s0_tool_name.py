@@ -38,8 +38,46 @@ def test_arguments_in_the_name_join_the_call_unless_it_has_them():
     assert REPAIRER.repair(name, {"command": "pwd"}).status == "unrepairable"
 
 
-def test_near_names_are_only_suggested():
-    assert "Did you mean board_list?" in REPAIRER.repair("board_link", {}).error
+@pytest.mark.parametrize(
+    ("offered", "sent", "is_suggested"),
+    [("board_list", "boadr_list", True), ("Edit", "Edits", True), ("Edit", "Exit", False), ("set_id", "get_id", False)],
+)
+def test_only_a_slip_gets_a_suggestion(offered, sent, is_suggested):
+    result = Repairer(tool(obj(), offered)).repair(sent, {})
+    assert result.problems[0].code == "unknown-tool" and (f"Did you mean {offered}?" in result.error) == is_suggested
+
+
+SHELL, READ = obj("command", command=STRING), obj("path", path=STRING)
+LS = {"command": "ls"}
+
+
+@pytest.mark.parametrize(
+    ("tools", "sent", "arguments", "expected"),
+    [
+        ([tool(SHELL, "k8s-kubectl_get")], "kubectl_get", LS, "k8s-kubectl_get"),
+        ([tool(SHELL, "github.create_issue")], "create_issue", LS, "github.create_issue"),
+        ([tool(SHELL, "k8s_get", server="k8s")], "get", LS, "k8s_get"),
+        ([tool(SHELL, "a__b__c__get")], "get", LS, "a__b__c__get"),
+        ([tool(SHELL, "force_push")], "push", LS, None),
+        ([tool(SHELL, "force-push")], "push", LS, None),
+        ([tool(SHELL, "a-pod_get"), tool(SHELL, "b-pod_get")], "pod_get", LS, None),
+        ([tool(SHELL, "k8s-kubectl_get")], "kubectl_get", {**LS, "context": "prod"}, None),
+        ([tool(SHELL, "bash")], "execute_bash", {"cmd": "ls"}, "bash"),
+        ([tool(SHELL, "Bash"), tool(READ, "Read")], "functions.read_file", {"file_path": "a"}, "Read"),
+        ([tool(SHELL, "bash")], "run_shell_command", {**LS, "dir_path": "web"}, None),
+        ([tool(SHELL, "bash"), tool(SHELL, "terminal")], "shell", LS, None),
+        ([tool(SHELL, "bash"), tool(SHELL, "mcp__ssh__run_command")], "shell", LS, None),
+        ([tool(SHELL, "mcp__ssh__run_command")], "shell", LS, None),
+        ([tool(obj(id=STRING), "read")], "read_file", {}, None),
+        ([tool(READ, "write")], "append_file", {"path": "a"}, None),
+        ([tool(SHELL, "go", names=["launch"]), tool(SHELL, "Launch")], "launch", LS, "go"),
+        ([tool(SHELL, "go", names=["launch"]), tool(SHELL, "launch")], "launch", LS, "launch"),
+        ([tool(SHELL, "go", names=["launch"]), tool(SHELL, "start", names=["launch"])], "launch", LS, None),
+    ],
+)
+def test_a_name_without_its_prefix_or_from_another_agent(tools, sent, arguments, expected):
+    result = Repairer(tools).repair(sent, arguments)
+    assert (None if result.arguments is None else result.name) == expected
 
 
 def test_minimal_resolves_no_name():

@@ -3,6 +3,7 @@ from decimal import Decimal
 
 import pytest
 
+from argrepair_server.syntax.markers import THOUGHTS
 from tests.support.tools import BOOLEAN, INTEGER, NUMBER, STRING, array, exactly, obj, outcome, result_of
 
 SCHEMA = obj(path=STRING, content=STRING, dryRun=BOOLEAN, n=NUMBER, id=INTEGER, tags=array(STRING), any={})
@@ -36,7 +37,24 @@ TEXTS = {
     r'{"content": "it\'s\n"}': {"content": "it's\n"},
     r'{"path": "C:\videos\x1"}': {"path": r"C:\videos\x1"},
     r'{"path": "C:\Users\a", "content": "bin\release"}': "ambiguous-parse",
-    r'{"content": "A:\nit\'s"}': {"content": "A:\nit's"},
+    r'{"content": "AB:\nit\'s"}': {"content": "AB:\nit's"},
+    r"{'content': 'with a as f:\n    b\r\n'}": {"content": "with a as f:\n    b\r\n"},
+    r"{'content': 'del C:\\temp\\b'}": {"content": r"del C:\temp\b"},
+    r'{"content": "\bx\f\r C:\temp"}': {"content": "\bx\f\r C:\temp"},
+    **dict.fromkeys([r'{"content": "\bx",}', r"{'content': '\frac'}", r"{'content': 'a\rb'}"], "ambiguous-parse"),
+    **dict.fromkeys(
+        [r"{'content': 'cd C:\\a\new'}", r'{"content": "a\_b"}', r'{"content": "C:\_b"}'], "ambiguous-parse"
+    ),
+    '```json\n{"content": "\\bx"}\n```': "ambiguous-parse",
+    '"{"path": "a", "n": 1}"': {"path": "a", "n": 1},
+    '"path": "a"': "unparseable",
+    '{"path": "a"} // the path': {"path": "a"},
+    '{"path": "a"} // not yet': "ambiguous-parse",
+    '<|tool_call_begin|>functions.t:0<|tool_call_argument_begin|>{"n": 1}': {"n": 1},
+    **{f'{start}So.{end}{{"n": 1}}': {"n": 1} for start, end in THOUGHTS},
+    **{f'{start}{{"n": 1}}{end}': "ambiguous-parse" for start, end in THOUGHTS},
+    'So.</think>{"n": 1}': {"n": 1},
+    '{"n": 1}</think>': "ambiguous-parse",
     r'{"path": "C:\Users\a", "content": "backup\new.txt"}': "ambiguous-parse",
     r'{"path": "C:\Users\a", "content": "cd C:\temp"}': "ambiguous-parse",
     r'{"path": "a\d", "content": "b\n"}': "ambiguous-parse",
@@ -64,7 +82,11 @@ TEXTS = {
     r"{\"path\": \"a\"}": {"path": "a"},
     r'"{\"path\": \"a\"}"<|call|>': {"path": "a"},
     r'"{\"path\": \"a': "truncated",
-    'Here is the file:\n{"path": "a"}\n': {"path": "a"},
+    'Sure! Here are the t arguments:\n{"path": "a"}\n': {"path": "a"},
+    **{
+        f'{words} {{"path": "a"}}': "ambiguous-parse"
+        for words in ("Here is the file:", "Sure?", "Sure..", "参数：", "1.")
+    },
     '{"path": "a"}\n[Done]': "ambiguous-parse",
     '{"path": "a"}\n```</tool_call><end_of_turn>;': {"path": "a"},
     '```dry_run\n{"path": "a"}\n```': "ambiguous-parse",
@@ -75,8 +97,8 @@ TEXTS = {
     '"ls {}"': "not-an-object",
     '<|channel|>commentary to=bash<|message|>{"n": 1}': "ambiguous-parse",
     # Comments
-    '{"path": "a", // the path to write\n"n": 1}': {"path": "a", "n": 1},
-    '{"dryRun": true /* a dry run first */}': {"dryRun": True},
+    '{"path": "a", // the path\n"n": 1}': {"path": "a", "n": 1},
+    '{"dryRun": true /* the dry run */}': {"dryRun": True},
     '{"id": 123 /* replace with the real one */}': "ambiguous-parse",
     '{"tags": [/* every one */]}': "ambiguous-parse",
     '{"tags": ["a" // and the rest\n]}': "ambiguous-parse",
@@ -149,13 +171,46 @@ def test_a_complete_reply_vouches_for_any_call(reason):
         assert outcome(SCHEMA, arguments, finish_reason=reason) == {"path": "a"}
 
 
-@pytest.mark.parametrize("reason", ["pause_turn", "lengthlength", "stop_sequence", "stoplength", "new reason"])
+@pytest.mark.parametrize("reason", ["pause_turn", "stop_sequence", "new reason"])
 def test_an_unfinished_reply_runs_only_a_text_that_shows_its_end(reason):
     for whole in ('{"path": "a"}', "<function=t><parameter=path>a</parameter></function>"):
         assert outcome(SCHEMA, whole, finish_reason=reason) == {"path": "a"}
     for doubtful in ({"path": "a"}, '{"path": "a"', "<parameter=path>a</parameter>"):
         assert outcome(SCHEMA, doubtful, finish_reason=reason, posture="lenient") == "truncated"
     assert reason in result_of(SCHEMA, {}, finish_reason=reason).error
+
+
+@pytest.mark.parametrize(
+    "reason",
+    ["length", "lengthlength", "stoplength", "MAX_TOKENS", "max_output_tokens", "model_context_window_exceeded"],
+)
+def test_after_a_token_limit_even_a_whole_text_does_not_run(reason):
+    assert outcome(SCHEMA, '{"path": "a"}', finish_reason=reason) == "truncated"
+
+
+@pytest.mark.parametrize("text", ['{"n": 1 /* only ... */}', '{"n": 1, // not yet\n}', '// a\n{"n": 1} // b'])
+def test_minimal_drops_any_comment_as_json5_does(text):
+    assert outcome(SCHEMA, text, posture="minimal") == {"n": 1}
+    assert outcome(SCHEMA, text) in ("ambiguous-parse", "unparseable")
+
+
+def test_lenient_drops_any_trailing_words_that_name_no_absent_property():
+    assert outcome(SCHEMA, '{"n": 1} But never mind.', posture="lenient") == {"n": 1}
+    assert outcome(SCHEMA, '{"n": 1} as a dry run', posture="lenient") == "ambiguous-parse"
+
+
+@pytest.mark.parametrize(
+    ("sent", "expected"),
+    [
+        ('"q": "a"', {"q": "a"}),
+        ({"arguments": "du -sh"}, {"q": "du -sh"}),
+        ({"name": "t", "input": "a"}, {"q": "a"}),
+        *((sent, None) for sent in ('"q": "a", "force": true', '"q": "a', {"arguments": "q=a"}, {"exclude": "a"})),
+        *((sent, None) for sent in ({"arguments": '{"q": "a'}, {"arguments": ""}, {"arguments": "a", "dry": True})),
+    ],
+)
+def test_a_tools_only_parameter_needs_no_braces_and_in_an_envelope_no_name(sent, expected):
+    assert result_of(obj("q", q=STRING), sent).arguments == expected
 
 
 @pytest.mark.parametrize("reason", ["content_filter", "refusal", "network_error", "malformed_tool_use", "cancelled"])

@@ -42,9 +42,11 @@ CASES = {
     "swapped-letters": (EDIT, {"path": "a", "dryRnu": True}, "near-miss-key"),
     "short-typo": (EDIT, {"path": "a", "tgs": ["x"]}, AS_SENT),
     "trimmed": (EDIT, {"path": "a", "tags[]": ["x"]}, "near-miss-key"),
-    "belongs-inside": (EDIT, {"path": "a", "backup": True}, {"path": "a", "options": {"backup": True}}),
+    "belongs-inside": (obj("who", who=NAMED), {"name": "a"}, {"who": {"name": "a"}}),
+    "belongs-inside-an-optional-object": (EDIT, {"path": "a", "backup": True}, "near-miss-key"),
+    "object-may-be-the-text": (obj(content=STRING), {"body": {"text": "a"}}, "invalid"),
     "belongs-inside-one-that-is-sent": (EDIT, {"path": "a", "options": {}, "backup": True}, "near-miss-key"),
-    "belongs-inside-a-negation": (obj(exclude=NAMED), {"name": "a"}, "near-miss-key"),
+    "belongs-inside-a-negation": (obj("exclude", exclude=NAMED), {"name": "a"}, "near-miss-key"),
     "may-belong-to-either": (obj(name=STRING, user=NAMED), {"name": "a", "limit": 1}, "near-miss-key"),
     "echo-with-words-of-its-own": (
         NAMED,

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.support.tools import BOOLEAN, INTEGER, NULL, NUMBER, STRING, array, exactly, obj, outcome, result_of
+from argrepair_server import Repairer
+from tests.support.tools import BOOLEAN, INTEGER, NULL, NUMBER, STRING, array, exactly, obj, outcome, result_of, tool
 
 ITEM = obj(name=STRING)
 OMITTED = object()
@@ -68,14 +69,56 @@ def test_value(schema, value, expected):
     assert exactly(outcome(obj(v=schema), {"v": value})) == exactly(wanted)
 
 
-def test_an_omission_says_that_nothing_was_cleared():
-    assert "left unchanged, not cleared" in result_of(obj(due=STRING), {"due": None}).hints[0]
+def test_an_omission_says_only_what_happened():
+    assert result_of(obj(due=STRING), {"due": None}).hints == (
+        "due cannot be null, so it was left out, as if you had not sent it.",
+    )
+
+
+@pytest.mark.parametrize(
+    ("due", "more", "annotations", "is_left_out"),
+    [
+        (INTEGER, {}, {}, False),
+        ({**INTEGER, "default": 5}, {}, {"readOnlyHint": False}, False),
+        ({**INTEGER, "default": None}, {}, {}, True),
+        (INTEGER, {"title": "a"}, {}, True),
+        (INTEGER, {}, {"readOnlyHint": True}, True),
+    ],
+)
+@pytest.mark.parametrize("empty", [None, "", "None"])
+def test_an_empty_value_is_left_out_only_where_it_was_no_choice(due, more, annotations, is_left_out, empty):
+    definition = {**tool(obj(id=INTEGER, title=STRING, due=due)), "annotations": annotations}
+    result = Repairer(definition).repair("t", {"id": 1, "due": empty, **more})
+    assert (result.arguments or result.problems[0].code) == ({"id": 1, **more} if is_left_out else "ambiguous-value")
+
+
+@pytest.mark.parametrize(
+    ("schema", "sent", "expected"),
+    [
+        *((STRING, sent, None) for sent in (["a"], {"v": "a"})),
+        ({"type": ["string", "integer"]}, [5], None),
+        ({**STRING, "pattern": "^a"}, ["a"], "a"),
+        ({"enum": ["a"]}, {"v": "a"}, "a"),
+        ({**STRING, "format": "date"}, ["2026-01-31"], "2026-01-31"),
+        *(({**STRING, "format": "date"}, sent, None) for sent in (["tomorrow"], 20260131)),
+        (array({**STRING, "format": "email"}), "ann", None),
+        (array({**STRING, "format": "email"}), "ann@a.test", ["ann@a.test"]),
+        ({**STRING, "format": "int64"}, 7, "7"),
+        ({**STRING, "format": "date"}, "tomorrow", "tomorrow"),
+        (INTEGER, "1.000", None),
+        (INTEGER, "1.0", 1),
+        ({"enum": ["MWh"]}, "mwh", None),
+        ({"enum": ["GET"]}, "Get", "GET"),
+    ],
+)
+def test_a_value_is_repaired_only_with_its_whole_meaning(schema, sent, expected):
+    assert result_of(obj(v=schema), {"v": sent}).arguments == (expected and {"v": expected})
 
 
 def test_a_filled_default_is_a_copy():
     schema = obj("tags", tags={**array(STRING), "default": []})
-    outcome(schema, {})["tags"].append("x")
-    assert outcome(schema, {}) == {"tags": []}
+    outcome(schema, {}, posture="lenient")["tags"].append("x")
+    assert outcome(schema, {}, posture="lenient") == {"tags": []}
 
 
 def test_a_default_does_not_hide_a_misplaced_flag():

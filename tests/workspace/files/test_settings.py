@@ -86,7 +86,7 @@ def test_settings_apply_however_they_are_saved(spawn, root, encoding):
     (root / "argrepair.json5").write_bytes(SETTINGS.replace("\n", "\r\n").encode(encoding))
     server = spawn()
     server.register({**BASH, "x-repair": {"origin": "authored", "aliases": {"line": "command"}}}, WRITE)
-    assert server.call("bash", {"script": "ls", "x": 1})["arguments"] == {"command": "ls", "x": 1}
+    assert server.call("bash", {"script": "ls", "x": ""})["arguments"] == {"command": "ls", "x": ""}
     assert server.call("bash", {"line": "ls"})["arguments"] == {"command": "ls"}
     assert code(server.call("bash", {"where": "ls"}, model="ollama/q")) == "repaired"
     assert code(server.call("bash", {"where": "ls"}, model="ollama/q", posture="standard")) == "invalid"

@@ -15,7 +15,7 @@ from ..s5_values.containers import JsonFromText
 from .renames import properties_for
 
 _NEXT_PARAMETER = regex(
-    r"""(?:,\s*+"|(?:</parameter>\s*+)?<parameter=)(?P<name>[\w\-]{1,64}+)"""
+    r"""(?:,\s*+"|<parameter=)(?P<name>[\w\-]{1,64}+)"""
     r"""(?:"?>\s*+(?P<raw>[^"<>\r\n]++)\s*+|":\s*+(?P<quoted>"(?:[^"\\]++|\\.)*+")\s*+\}?\s*+)\Z"""
 )
 _LONGEST_TAIL = 4096
@@ -65,6 +65,8 @@ class RunOnArray(Rule, name="run-on-array"):
             tail = _NEXT_PARAMETER.search(sent, max(len(sent) - _LONGEST_TAIL, 0))
             if tail is None or (name := tail["name"]) not in site.node.properties:
                 continue
+            if tail["quoted"] and not sent[: tail.start()].rstrip().endswith("]"):
+                continue  # a member of the last item, in an array that is cut off
             items, reason = _closed(sent[: tail.start()]), site.run.call.finish_reason
             value = tail["raw"].rstrip() if tail["raw"] else _closed(tail["quoted"])
             place, hint = site.at(array), f"Send {array} as a JSON array, and {name} as a parameter of its own."

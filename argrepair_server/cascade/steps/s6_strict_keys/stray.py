@@ -56,7 +56,7 @@ class StrayKey(Code, name="stray-key"):
     when = UNKNOWN_KEY
     is_doubt = True
     handling = "ask"
-    is_warning = True
+    refuses_if_alone = True
 
     @classmethod
     def check(cls, site: Site) -> Effects:
