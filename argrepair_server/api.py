@@ -1,5 +1,6 @@
 """The in-process API: the server's cascade, with no server."""
 
+from collections.abc import Collection
 from typing import Any, Literal, NoReturn
 
 from msgspec import Struct
@@ -103,7 +104,16 @@ class Repairer:
         return _with_plain_numbers(self._service.repair(request, self._registry.toolbox).result)
 
     def reply(
-        self, reply: object, *, messages: object = None, tool_choice: object = None, posture: _PostureName | None = None
+        self,
+        reply: object,
+        *,
+        messages: object = None,
+        tool_choice: object = None,
+        max_tokens: int | None = None,
+        response_format: object = None,
+        posture: _PostureName | None = None,
+        dialects: Collection[str] | None = None,
+        confirmed: bool = False,
     ) -> ReplyResult:
         """`reply` is a provider's response, as JSON or as its SDK's object, or the neutral shape, and is never changed.
 
@@ -111,9 +121,18 @@ class Repairer:
         """
         try:
             given = _as_json(reply), _as_json(messages), _as_json(tool_choice)
+            # The SDKs take a class for a format.
+            output_format = isinstance(response_format, type) or _as_json(response_format)
         except RecursionError:
             raise ValueError("reply or messages is past the limit on nesting") from None
-        request = ReplyRequest(*given, None, None if posture is None else read_posture(posture))
+        request = ReplyRequest(
+            *given,
+            posture=None if posture is None else read_posture(posture),
+            confirmed=confirmed,
+            max_tokens=max_tokens,
+            response_format=output_format,
+            dialects=dialects,
+        )
         repaired = self._service.reply(request, self._registry.toolbox)
         calls = tuple(
             ReplyCall(

@@ -1,13 +1,12 @@
 """The reference for the codes that are neither rules nor lints: those of a whole file, or of a whole call."""
 
 from ..lint.reference import LintArticle
-from ..reply.dialects import DIALECTS, WHOLE_ANSWER
+from ..reply.dialects import DIALECT_NAMES
 from ..workspace.files.settings import BAD_SETTINGS
 from ..workspace.files.source import Severity
 from ..workspace.files.tool_file import BAD_FILE, BAD_TOOL
 from .trials import BAD_CALL
 
-DIALECT_NAMES = tuple(dict.fromkeys(dialect.name for dialect in (*DIALECTS, *WHOLE_ANSWER)))
 _CODES: tuple[tuple[str, Severity, str, str], ...] = (
     (
         BAD_SETTINGS,

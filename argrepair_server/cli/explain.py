@@ -10,6 +10,7 @@ from ..cascade.reference import Article, articles
 from ..check import codes
 from ..lint.reference import LintArticle
 from ..lint.reference import articles as lint_articles
+from ..reply.dialects import DIALECT_NAMES
 from . import UsageError
 
 
@@ -46,7 +47,7 @@ def _print_list(found: list[Article | LintArticle]) -> None:
 
 def run(options: argparse.Namespace) -> int:
     known: dict[str, Article | LintArticle] = {**articles(), **lint_articles(), **codes.articles()}
-    if options.rule not in (None, *known) and options.rule.removeprefix("dialect:") in codes.DIALECT_NAMES:
+    if options.rule not in (None, *known) and options.rule.removeprefix("dialect:") in DIALECT_NAMES:
         options.rule = "dialect"
     if options.rule is None:
         if options.json:

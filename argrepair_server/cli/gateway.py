@@ -16,6 +16,7 @@ from ..web.server import serve
 from . import UsageError
 from .addresses import listen, read_proxy, read_url
 from .inputs import open_calls_file
+from .reply import dialects_of
 from .server import running
 
 
@@ -27,10 +28,11 @@ def run(options: argparse.Namespace) -> int:
         raise UsageError("--retries must be 0 or more")
     if not 0 < options.timeout < math.inf:
         raise UsageError("--timeout must be a number of seconds above 0")
+    dialects = dialects_of(options)
     proxy, listener = read_proxy(upstream), listen(options.host, options.port, upstream)
     host, port = listener.getsockname()[:2]
     chosen = Options(
-        upstream, proxy, options.retries, options.timeout, options.observe, open_calls_file(options.record)
+        upstream, proxy, options.retries, options.timeout, options.observe, open_calls_file(options.record), dialects
     )
     base = URL.build(scheme="http", host=host, port=port).with_path(upstream.raw_path, encoded=True)
     compile_patterns()

@@ -9,6 +9,7 @@ Parser = argparse.ArgumentParser
 
 _MODEL = "the model, for its entry in the settings"
 _POSTURE = "how much to repair (default: the model's, or standard)"
+_DIALECT = "a form of calls in text that the server has no parser for; may be repeated"
 _TOOLS = "a tool file; may be repeated (default: the workspace's tool files)"
 
 
@@ -61,6 +62,7 @@ def _gateway(commands: _Commands) -> None:
     sub.add_argument("--host", metavar="H", default="127.0.0.1", help="the address to bind (default: loopback)")
     sub.add_argument("--retries", metavar="N", type=int, default=2, help="after a refusal (default: 2)")
     sub.add_argument("--timeout", metavar="SECONDS", type=float, default=600, help="of silence (default: 600)")
+    sub.add_argument("--dialect", metavar="NAME", action="append", default=[], help=_DIALECT)
     _watching(sub)
 
 
@@ -89,11 +91,13 @@ def _repair(commands: _Commands) -> None:
         sub.add_argument("--tools", metavar="FILE", action="append", help=_TOOLS)
         sub.add_argument("--model", metavar="ID", help=_MODEL)
         sub.add_argument("--posture", choices=POSTURES, help=_POSTURE)
-    repair.add_argument("--confirmed", action="store_true", help="skip the checks that only ask the model")
+        sub.add_argument("--confirmed", action="store_true", help="skip the checks that only ask the model")
     repair.add_argument("--finish-reason", metavar="REASON", help="the provider's stop reason")
     repair.add_argument("name", metavar="NAME", help="the tool name that the model sent")
     repair.add_argument("arguments", metavar="ARGUMENTS", nargs="?", help="the model's text (default: standard input)")
     reply.add_argument("--finish-reason", metavar="REASON", help="the stop reason of plain text (default: stop)")
+    reply.add_argument("--max-tokens", metavar="N", type=int, help="the request's limit, to compare with the usage")
+    reply.add_argument("--dialect", metavar="NAME", action="append", default=[], help=_DIALECT)
     reply.add_argument("file", metavar="FILE", nargs="?", default="-", help="the reply (default: standard input)")
 
 

@@ -5,6 +5,7 @@ import sys
 
 from ..host.environment import is_disabled
 from ..policy.posture import POSTURES
+from ..reply.dialects import read_dialects
 from ..reply.events import ReplyError
 from ..syntax.patterns import regex
 from ..syntax.values import Json, loads_exactly
@@ -38,7 +39,15 @@ def _saved_response(text: str, name: str) -> Json:
     return value if isinstance(value, dict) and not value.keys().isdisjoint(_FIELDS) else None
 
 
+def dialects_of(options: argparse.Namespace) -> frozenset[str]:
+    try:
+        return read_dialects(options.dialect)
+    except ReplyError as error:
+        raise UsageError(f"--dialect: {error}") from None
+
+
 def run(options: argparse.Namespace) -> int:
+    dialects = dialects_of(options)
     workspace = open_workspace(options)
     toolbox = require_tools(workspace, options.tools).toolbox
     text, name = read_text(options.file), "standard input" if options.file == "-" else options.file
@@ -49,7 +58,14 @@ def run(options: argparse.Namespace) -> int:
         reply = {"content": text, "finishReason": options.finish_reason or "stop"}
     elif options.finish_reason:
         raise UsageError(f"{name} is a saved response, which has its own stop reason")
-    request = ReplyRequest(reply, model=options.model, posture=POSTURES.get(options.posture))
+    request = ReplyRequest(
+        reply,
+        model=options.model,
+        posture=POSTURES.get(options.posture),
+        confirmed=options.confirmed,
+        max_tokens=options.max_tokens,
+        dialects=dialects,
+    )
     try:
         repaired = Service(lambda: workspace.settings, disabled=is_disabled()).reply(request, toolbox)
     except ReplyError as error:

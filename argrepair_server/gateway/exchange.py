@@ -42,6 +42,8 @@ def _finish(turn: Turn, judged: Judged) -> None:
     write_turn(turn, judged, keeps=_runs)
     if judged.stop == "complete" and any(not verdict.is_untouched for verdict in judged.verdicts):
         turn.end_with_calls()
+    elif judged.is_limit_hidden and judged.verdicts and not any(map(_runs, judged.verdicts)):
+        turn.end_at_limit()
 
 
 class Exchange:
@@ -71,11 +73,9 @@ class Exchange:
 
         Raises ReplyError.
         """
-        turns, is_at_limit = turns_of(reply), self.api.is_at_limit(self.asked, reply)
+        turns = turns_of(reply)
         judged = [
-            judge_turn(
-                turn, (machine if index == 0 else None) or self.machine(streams=False), self._other_tools, is_at_limit
-            )
+            judge_turn(turn, (machine if index == 0 else None) or self.machine(streams=False), self._other_tools)
             for index, turn in enumerate(turns)
         ]
         verdicts = [verdict for each in judged for verdict in each.verdicts]

@@ -9,11 +9,9 @@ from cachetools import FIFOCache
 from msgspec.structs import replace
 
 from ..cascade.core.place import public_name
-from ..cascade.core.result import Outcome
 from ..reply.events import Verdict
 from ..rpc.messages import encode
 from ..rpc.reporter import Report, Reporter
-from ..syntax.values import loads_exactly
 from ..syntax.words import printable
 from ..telemetry.feed import public_model, public_tool
 from ..telemetry.tally import shape_of
@@ -63,15 +61,23 @@ class Journal:
             return
         # The daemon comes to the same outcomes, if it too leaves the other tools alone.
         others = encode([{"type": "other", "name": name} for name in sorted(tools.others | unchecked)])[1:-1]
-        params = b'{"reply":%b,"tools":[%b],"toolChoice":%b,"model":%b,"observe":%b}' % (
+        terms = exchange.terms
+        about = {
+            "model": model,
+            "observe": terms.observe,
+            "maxTokens": terms.max_tokens,
+            "responseFormat": terms.has_output_format,
+            "dialects": sorted(terms.profile.dialects),
+        }
+        params = b'{"reply":%b,"tools":[%b],"toolChoice":%b,%b' % (
             reply,
             b",".join(filter(None, (tools.usable, others))),
             exchange.asked.raw("tool_choice"),
-            encode(model),
-            encode(exchange.terms.observe),
+            encode(about)[1:],
         )
         report = Report("repair/reply", params, outcomes, model)
-        if _only_the_request_shows_a_cut(exchange, reply, outcomes):
+        # The daemon is not sent the history, so it would not see that.
+        if any(verdict.may_be_an_echo for verdict in step.verdicts):
             self._reporter.count_here(report)
         else:
             self._reporter.report(report)
@@ -80,12 +86,6 @@ class Journal:
         if line not in self._said:
             self._said[line] = True
             self.say(line)
-
-
-def _only_the_request_shows_a_cut(exchange: Exchange, reply: bytes, outcomes: list[Outcome]) -> bool:
-    """The daemon does not have the request, so it would take such a call for a whole one."""
-    is_cut = any(problem.code == "truncated" for outcome in outcomes for problem in outcome.result.problems)
-    return is_cut and exchange.api.is_at_limit(exchange.asked, loads_exactly(reply))
 
 
 def _unchecked_line(name: str, tools: Tools) -> str:

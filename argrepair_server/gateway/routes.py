@@ -38,6 +38,7 @@ class Options(NamedTuple):
     timeout: float
     observe: bool
     record: CallsFile | None
+    dialects: frozenset[str]
 
 
 class Gateway:
@@ -130,8 +131,16 @@ class Gateway:
             is_listed = name in toolbox.by_name or bool(toolbox.spelt_like(name))
             return name in tools.rejected or (not is_listed and api.may_have_more_tools(asked))
 
-        about = ReplyRequest(None, None, asked.value("tool_choice"), model, observe=self._only_looks(model))
-        terms = self._service.terms(about, tools.registry, lambda: asked.value(api.history_key), is_unchecked)
+        about = ReplyRequest(
+            None,
+            tool_choice=asked.value("tool_choice"),
+            model=model,
+            observe=self._only_looks(model),
+            max_tokens=api.max_tokens(asked),
+            response_format=api.has_output_format(asked),
+            dialects=self._options.dialects,
+        )
+        terms = self._service.terms(about, tools.registry, lambda: api.messages(asked), is_unchecked)
         return Exchange(api, asked, terms, tools.others, self._options.retries, is_unchecked)
 
     async def _relay(self, outbound: Outbound, body: object) -> web.StreamResponse:

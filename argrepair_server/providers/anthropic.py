@@ -10,6 +10,7 @@ THOUGHTS = ("thinking", "redacted_thinking")
 
 class Anthropic(Turn):
     arguments_key = "input"
+    usage_keys = ("usage.output_tokens",)
 
     def __init__(self, reply: Field) -> None:
         super().__init__()
@@ -40,6 +41,9 @@ class Anthropic(Turn):
 
     def end_with_calls(self) -> None:
         self._reply.value["stop_reason"] = "tool_use"
+
+    def end_at_limit(self) -> None:
+        self._reply.value["stop_reason"] = "max_tokens"
 
     def remove_calls(self, indexes: list[int]) -> None:
         reply, is_removed = self._reply.value, self._are_among(indexes)

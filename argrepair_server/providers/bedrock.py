@@ -8,6 +8,7 @@ from .turn import Field, NewCall, Turn, without_empty_text
 
 class Bedrock(Turn):
     arguments_key = "input"
+    usage_keys = ("usage.outputTokens",)
 
     def __init__(self, reply: Field) -> None:
         super().__init__()

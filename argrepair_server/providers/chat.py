@@ -9,6 +9,8 @@ from .turn import Field, NewCall, Turn, without_empty_text
 
 
 class Chat(Turn):
+    usage_keys = ("usage.completion_tokens",)
+
     def __init__(self, choice: Field) -> None:
         super().__init__()
         self._choice, self._message = choice, choice.object("message")
@@ -58,7 +60,10 @@ class Chat(Turn):
             return
         message["content"] = message.get("content") or ""  # a history may not have a message with neither
         if classify(self._choice.text("finish_reason") or "") == "complete":
-            self._choice.value["finish_reason"] = "length"  # the calls were cut off, whatever the server said
+            self.end_at_limit()  # the calls were cut off, whatever the server said
+
+    def end_at_limit(self) -> None:
+        self._choice.value["finish_reason"] = "length"
 
     def end_with_text(self, text: str) -> None:
         message, content = self._message.value, self._message.value.get("content")

@@ -8,6 +8,10 @@ from .turn import Field, NewCall, Turn, without_empty_text
 
 class Gemini(Turn):
     arguments_key = "args"
+    usage_keys = (
+        *("usageMetadata.candidatesTokenCount", "usageMetadata.thoughtsTokenCount"),
+        *("usage_metadata.candidates_token_count", "usage_metadata.thoughts_token_count"),
+    )
 
     def __init__(self, candidate: Field) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""Our own shape: {id?, content?, reasoning?, calls?, finishReason?}."""
+"""Our own shape: {id?, content?, reasoning?, calls?, finishReason?, usage?: {outputTokens}}."""
 
 from collections.abc import Iterator
 
@@ -16,13 +16,18 @@ def _check_keys(holder: Field, *known: str) -> None:
 
 
 class Neutral(Turn):
+    usage_keys = ("usage.outputTokens",)
+
     def __init__(self, reply: Field) -> None:
         super().__init__()
         self._reply = reply
 
     def events(self) -> Iterator[Event]:
         reply = self._reply
-        _check_keys(reply, "id", "content", "reasoning", "calls", "finishReason")
+        _check_keys(reply, "id", "content", "reasoning", "calls", "finishReason", "usage")
+        if reply.has("usage"):
+            _check_keys(reply.object("usage"), "outputTokens")
+            reply.object("usage").number("outputTokens")
         yield Reasoning(reply.text("reasoning") or "")
         yield from self._prose(reply, "content")
         for call in reply.objects("calls"):

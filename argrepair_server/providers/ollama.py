@@ -7,6 +7,8 @@ from .turn import Field, NewCall, Turn
 
 
 class Ollama(Turn):
+    usage_keys = ("eval_count",)
+
     def __init__(self, reply: Field) -> None:
         super().__init__()
         self._reply, self._message = reply, reply.object("message")

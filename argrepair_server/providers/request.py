@@ -1,11 +1,16 @@
-"""What a request says of its tools, in any provider's shape."""
+"""What a request says of its tools and its output, in any provider's shape."""
 
 from typing import NamedTuple
 
 from ..reply.events import ReplyError
 from ..schema.formats import SCHEMA_KEYS, name_of, split_definitions
+from ..syntax.names import fold
 from ..syntax.values import Json
 
+_PLAIN_TEXT = ("", "text", "text/plain")
+# Of OpenAI's `text`, Anthropic's `output_config`, Bedrock's `outputConfig` and Gemini's `generationConfig`.
+_FORMAT_KEYS = ("format", "textformat", "responsemimetype", "responseschema", "responsejsonschema")
+_SCHEMA_WORDS = ("properties", "items", "enum", "anyOf", "oneOf", "allOf", "$ref")
 _ANY_TOOL = ("auto", "any", "required", "validated", "mode_unspecified")
 
 
@@ -35,6 +40,27 @@ def _is_function(tool: Json) -> bool:
         return True
     # Gemini's own tools have neither a type nor a name, as in {"googleSearch": {}}.
     return tool.get("type") == "function" or (tool.get("type") is None and name_of(tool) is not None)
+
+
+def sets_a_format(given: Json) -> bool:
+    """Whether a request's output format asks for anything but plain text. Raises ReplyError."""
+    if given is None or isinstance(given, bool):
+        return bool(given)
+    if isinstance(given, str):
+        return given.lower() not in _PLAIN_TEXT
+    if not isinstance(given, dict):
+        raise ReplyError("responseFormat must be true, false or a provider's own form")
+    if "type" in given:
+        return given["type"] not in _PLAIN_TEXT
+    # Ollama's format is a bare schema, which need not have a type.
+    return any(key in _SCHEMA_WORDS or (fold(key) in _FORMAT_KEYS and sets_a_format(given[key])) for key in given)
+
+
+def token_limit(given: Json) -> int | None:
+    """A request's limit on its output. Servers take zero or less for none. Raises ReplyError."""
+    if given is not None and type(given) is not int:
+        raise ReplyError("maxTokens must be an integer")
+    return given if given is not None and given > 0 else None
 
 
 def allowed_by(choice: Json) -> frozenset[str] | None:

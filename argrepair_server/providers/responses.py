@@ -17,6 +17,8 @@ RUN_BY_THE_AGENT = (
 
 
 class Responses(Turn):
+    usage_keys = ("usage.output_tokens",)
+
     def __init__(self, reply: Field) -> None:
         super().__init__()
         self._reply = reply
@@ -52,6 +54,9 @@ class Responses(Turn):
         ]
         if isinstance(reply.get("output_text"), str):
             reply["output_text"] = "".join(holder[key] for holder, key in self._texts)
+
+    def end_at_limit(self) -> None:
+        self._reply.value |= {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
 
     def remove_calls(self, indexes: list[int]) -> None:
         reply, is_removed = self._reply.value, self._are_among(indexes)

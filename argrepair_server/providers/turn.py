@@ -47,6 +47,13 @@ class Field:
     def has(self, key: str) -> bool:
         return self.value.get(key) is not None
 
+    def count(self, path: str) -> int:
+        """The number at a path with dots, or 0 if there is none."""
+        value: Json = self.value
+        for key in path.split("."):
+            value = value.get(key) if isinstance(value, dict) else {}
+        return value if type(value) is int else 0
+
 
 class NewCall(NamedTuple):
     id: str
@@ -60,6 +67,9 @@ class Turn:
     arguments_key: ClassVar[str] = "arguments"
     label = ""
     """Tells it from other turns, where the provider gives ids."""
+    usage_keys: ClassVar[tuple[str, ...]] = ()
+    """Where the whole reply counts the tokens that go towards the request's limit, as paths with dots."""
+    output_tokens = 0
 
     def __init__(self) -> None:
         self._holders: list[dict[str, Json]] = []
@@ -83,6 +93,10 @@ class Turn:
 
     def end_with_calls(self) -> None:
         """Give a complete reply the stop reason for calls, if its API has one. Many agents run them only then."""
+
+    def end_at_limit(self) -> None:
+        """Give the reply the stop reason for a token limit. Only the gateway's APIs have this."""
+        raise NotImplementedError
 
     def _are_among(self, indexes: list[int]) -> Callable[[Json], bool]:
         chosen = {id(self._holders[index]) for index in indexes}

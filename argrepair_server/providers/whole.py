@@ -4,11 +4,9 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from ..cascade.steps.s1_parse.stop_reasons import Stop as StopClass
 from ..cascade.steps.s1_parse.stop_reasons import classify
-from ..reply.events import Event, Fragment, OtherCall, ReplyError, Stop, Text, Verdict, describe_call
+from ..reply.events import Fragment, OtherCall, ReplyError, Stop, Text, Verdict, describe_call
 from ..reply.machine import Machine, Terms
 from ..syntax.errors import ReadError
 from ..syntax.strict import NotStrict, read_strict
@@ -42,6 +40,8 @@ class Judged(NamedTuple):
     verdicts: list[Verdict]
     content: str
     stop: StopClass
+    is_limit_hidden: bool
+    """Whether only the usage shows that the reply was cut off."""
 
 
 def repair_reply(reply: Json, terms: Terms, other_tools: frozenset[str] = frozenset()) -> Repaired:
@@ -55,7 +55,8 @@ def repair_reply(reply: Json, terms: Terms, other_tools: frozenset[str] = frozen
 
 def turns_of(reply: Json) -> list[Turn]:
     """Raises ReplyError."""
-    turns = _turns(Field(reply, "reply"))
+    whole = Field(reply, "reply")
+    turns = _turns(whole)
     if len(turns) > MAX_CHOICES:
         raise ReplyError(f"reply has more than the limit of {MAX_CHOICES} choices")
     id = next(
@@ -63,6 +64,8 @@ def turns_of(reply: Json) -> list[Turn]:
     )
     for index, turn in enumerate(turns):
         turn.label = f"{id}/{index}"
+        # The usage is that of all the choices together.
+        turn.output_tokens = sum(map(whole.count, turn.usage_keys)) // len(turns)
     return turns
 
 
@@ -82,32 +85,24 @@ def _turns(reply: Field) -> list[Turn]:
     return [Anthropic(reply) if is_message else Neutral(reply)]
 
 
-def judge_turn(turn: Turn, machine: Machine, other_tools: frozenset[str], is_at_limit: bool = False) -> Judged:
-    """`machine` may have had the start of the prose already, from a stream. Raises ReplyError.
-
-    `is_at_limit` means that the reply used all its tokens, whatever its stop reason says.
-    """
+def judge_turn(turn: Turn, machine: Machine, other_tools: frozenset[str]) -> Judged:
+    """Give each call its verdict. `machine` may have had the start of the prose, from a stream. Raises ReplyError."""
     machine.seed += turn.label
     seen, stop = machine.prose_length, classify("")
-    for event in _cut_off(list(turn.events())) if is_at_limit else turn.events():
+    is_at_limit = machine.max_tokens is not None and turn.output_tokens >= machine.max_tokens
+    is_limit_hidden = False
+    for event in turn.events():
         if isinstance(event, Text) and seen:
             event, seen = Text(event.text[seen:]), max(seen - len(event.text), 0)
         elif isinstance(event, Fragment) and event.name in other_tools:
             event = OtherCall()
         elif isinstance(event, Stop):
             stop = classify(event.reason or "")
+            # Some servers, such as vLLM, give the stop reason for calls to a reply that they cut off.
+            if is_limit_hidden := is_at_limit and stop in ("complete", "unfinished"):
+                event, stop = Stop("length"), "limit"
         given = machine.feed(event)
-    return Judged([item for item in given if isinstance(item, Verdict)], machine.content, stop)
-
-
-def _cut_off(events: list[Event]) -> list[Event]:
-    """A server that hides a cut may also have closed the last call's arguments, so their being whole proves nothing."""
-    *before, stop = events
-    if not isinstance(stop, Stop) or classify(stop.reason or "") != "complete":
-        return events
-    if before and isinstance(before[-1], Fragment):
-        before[-1] = replace(before[-1], is_unfinished=True)
-    return [*before, Stop("length")]
+    return Judged([item for item in given if isinstance(item, Verdict)], machine.content, stop, is_limit_hidden)
 
 
 def write_turn(turn: Turn, judged: Judged, keeps: Callable[[Verdict], bool] = lambda _: True) -> None:

@@ -62,6 +62,8 @@ class Verdict(Struct, frozen=True):
     """A text call's."""
     is_untouched: bool = False
     """Whether the host must get the call as it was written, since we only observe or are switched off."""
+    may_be_an_echo: bool = False
+    """Whether a message that the model did not write holds a text call's name and values."""
 
 
 def describe_call(result: Result, id: str | None, dialect: str | None, *, is_untouched: bool) -> dict[str, Any]:

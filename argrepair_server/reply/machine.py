@@ -38,6 +38,10 @@ class Terms(Struct, frozen=True):
     messages: Callable[[], Json] = list
     """Asked for only when there is a call in text, since a history can be long."""
     observe: bool = False
+    confirmed: bool = False
+    """Whether the model was asked about its calls, and this is its answer."""
+    max_tokens: int | None = None
+    has_output_format: bool = False
 
 
 class _Pending(Struct):
@@ -52,6 +56,7 @@ class Machine:
     def __init__(self, terms: Terms, *, streams: bool = True, seed: str = "") -> None:
         """Unless it `streams`, all the prose comes out at the stop. `seed` sets its ids apart from other replies'."""
         self.seed = seed
+        self.max_tokens = terms.max_tokens
         self._terms, self._offer = terms, Offer(terms.toolbox)
         profile = terms.profile
         self._reads_text = bool(terms.toolbox.by_name and profile.posture and terms.allowed != frozenset())
@@ -137,7 +142,7 @@ class Machine:
         )
         is_followed = self._last is None or index not in (self._last, next(reversed(self._calls)))
         told = None if is_followed and classify(reason) in ("unfinished", "limit") else reason
-        outcome = terms.judge(Call(call.name, arguments, told, profile, unreadable=error))
+        outcome = terms.judge(Call(call.name, arguments, told, profile, unreadable=error, confirmed=terms.confirmed))
         tool = outcome.tool or self._offer.tool(call.name)  # one that is switched off has no name repaired
         posture = tool.policy(profile).posture if tool else profile.posture
         return Verdict(outcome, call.id, arguments, index, is_untouched=terms.observe or not posture)
@@ -179,7 +184,7 @@ class Machine:
                 arguments, error = None, error or ReadError("too-large", "checking them took too long")
         is_whole = call.is_closed or (index + 1 < len(found.calls) and not call.has_open_value)
         told = None if stop == "complete" or (is_whole and stop == "unfinished") else reason
-        outcome = terms.judge(Call(call.name, arguments, told, profile, call.dialect, error))
+        outcome = terms.judge(Call(call.name, arguments, told, profile, call.dialect, error, terms.confirmed))
         return Verdict(outcome, self._id(found, index), arguments, dialect=call.dialect, is_untouched=terms.observe)
 
     def _id(self, found: Found, index: int) -> str:

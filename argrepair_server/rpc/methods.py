@@ -160,6 +160,10 @@ class Methods:
             params.text("model"),
             _posture(params.text("posture")),
             params.flag("observe"),
+            params.flag("confirmed"),
+            params.optional("maxTokens"),
+            params.optional("responseFormat"),
+            params.optional("dialects"),
         )
         inline = self._inline_tools(params, "tools") if params.raw("tools") else None
         try:

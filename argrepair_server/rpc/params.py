@@ -14,7 +14,10 @@ from .messages import INVALID_PARAMS, NULL, RpcError, split, text_of
 
 _NULL = Raw(NULL)
 _CALL_PARAMS = frozenset(("name", "arguments", "model", "finishReason", "posture", "tool", "confirmed"))
-_REPLY_PARAMS = ("reply", "tools", "messages", "toolChoice", "model", "posture", "observe")
+_REPLY_PARAMS = (
+    *("reply", "tools", "messages", "toolChoice", "maxTokens", "responseFormat"),
+    *("model", "posture", "dialects", "confirmed", "observe"),
+)
 # Ignored, one of these would let a call run without its arguments or its stop reason.
 _MISNAMED = {
     **{fold(name): name for name in _CALL_PARAMS},

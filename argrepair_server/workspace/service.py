@@ -15,7 +15,7 @@ from ..cascade.steps.s1_parse.rules import EmptyArguments
 from ..host.log import log_bug
 from ..policy.policy import Profile
 from ..policy.posture import Posture
-from ..providers.request import allowed_by
+from ..providers.request import allowed_by, sets_a_format, token_limit
 from ..syntax.values import Json
 from .files.settings import Settings
 from .registry import Registry, compile_tool
@@ -49,6 +49,11 @@ class ReplyRequest(Struct, frozen=True):
     model: str | None = None
     posture: Posture | None = None
     observe: bool = False
+    confirmed: bool = False
+    max_tokens: Json = None
+    response_format: Json = None
+    dialects: Json = None
+    """A list of names, in addition to the model's own."""
 
 
 Tools = Registry | Toolbox
@@ -107,6 +112,7 @@ class Service:
         is_unchecked: Callable[[str], bool] = lambda _: False,
     ) -> "Terms":
         """For reply machines. A structured call whose name `is_unchecked` need only be whole. Raises ReplyError."""
+        from ..reply.dialects import read_dialects
         from ..reply.machine import Terms
 
         def judge(call: Call) -> Outcome:
@@ -114,13 +120,32 @@ class Service:
             used = stand_in(call.name) if is_whole_enough else tools
             outcome = self.judge(call, used)
             if self._record:
-                single = Request(call.name, call.arguments, call.finish_reason, request.model, request.posture)
+                single = Request(
+                    call.name,
+                    call.arguments,
+                    call.finish_reason,
+                    request.model,
+                    request.posture,
+                    confirmed=call.confirmed,
+                )
                 is_observed = request.observe or self.is_off(call, tools)
                 self._record(single, used, self.observed(call, used, outcome) if is_observed else outcome)
             return outcome
 
         profile = (self.profile_if_on if request.observe else self.profile)(request.model, request.posture)
-        return Terms(self.toolbox(tools), profile, judge, allowed_by(request.tool_choice), messages, request.observe)
+        if request.dialects is not None:
+            profile = profile._replace(dialects=profile.dialects | read_dialects(request.dialects))
+        return Terms(
+            self.toolbox(tools),
+            profile,
+            judge,
+            allowed_by(request.tool_choice),
+            messages,
+            request.observe,
+            request.confirmed,
+            token_limit(request.max_tokens),
+            sets_a_format(request.response_format),
+        )
 
     def profile_if_on(self, model: str | None, posture: Posture | None) -> Profile:
         """As if nothing had switched repairs off."""

@@ -8,6 +8,10 @@ _KINDS = {403: "permission_error", 413: "request_too_large", 504: "timeout_error
 
 
 class Messages(Api):
+    prompt_key = "system"
+    limit_keys = ("max_tokens",)
+    format_keys = ("output_config", "output_format")
+
     def stream(self, asked: Asked) -> AnthropicStream:
         return AnthropicStream()
 

@@ -1,5 +1,6 @@
 from typing import ClassVar
 
+from ...providers.request import sets_a_format
 from ...providers.streams.stream import Stream
 from ...providers.whole import well_formed
 from ...syntax.values import Json, dumps
@@ -10,6 +11,10 @@ Object = dict[str, Json]
 
 class Api:
     history_key: ClassVar[str] = "messages"
+    prompt_key: ClassVar[str] = ""
+    """Of a system prompt that stands apart from the history."""
+    limit_keys: ClassVar[tuple[str, ...]]
+    format_keys: ClassVar[tuple[str, ...]]
 
     def stream(self, asked: Asked) -> Stream:
         raise NotImplementedError
@@ -26,9 +31,18 @@ class Api:
         """Whether the model may know of tools that the request does not list."""
         return False
 
-    def is_at_limit(self, asked: Asked, reply: Object) -> bool:
-        """Whether the reply used all its tokens, whatever its stop reason says."""
-        return False
+    def messages(self, asked: Asked) -> list[Json]:
+        """All that the model was given to read."""
+        history, prompt = asked.value(self.history_key), asked.value(self.prompt_key)
+        first = [{"role": "system", "content": prompt}] if prompt else []
+        return first + (history if isinstance(history, list) else [history])
+
+    def max_tokens(self, asked: Asked) -> int | None:
+        """The request's limit on its output. A malformed one is the upstream's to refuse."""
+        return next((limit for limit in map(asked.value, self.limit_keys) if type(limit) is int), None)
+
+    def has_output_format(self, asked: Asked) -> bool:
+        return any(sets_a_format(given) for given in map(asked.value, self.format_keys) if isinstance(given, dict))
 
     def join(self, asked: Asked, earlier: list[Object], reply: Object, *, is_streamed: bool) -> None:
         """Make the last attempt's reply stand for the `earlier` ones too."""

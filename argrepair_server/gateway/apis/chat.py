@@ -4,6 +4,9 @@ from .api import Api, Object, fit_for_history
 
 
 class ChatCompletions(Api):
+    limit_keys = ("max_completion_tokens", "max_tokens")
+    format_keys = ("response_format",)
+
     def stream(self, asked: Asked) -> ChatStream:
         return ChatStream(has_several_choices=asked.value("n") not in (None, 1))
 
@@ -21,10 +24,3 @@ class ChatCompletions(Api):
         else:  # calls without ids cannot be answered
             turn = [{"role": "user", "content": "\n\n".join(results.values())}]
         return {**request, "messages": [*request.get("messages", ()), *turn]}
-
-    def is_at_limit(self, asked: Asked, reply: Object) -> bool:
-        # vLLM may say tool_calls of a call that it cut off, even with {} as its arguments.
-        limit = asked.value("max_completion_tokens") or asked.value("max_tokens")
-        used = usage.get("completion_tokens") if isinstance(usage := reply.get("usage"), dict) else None
-        has_one_choice = len(reply.get("choices") or ()) == 1  # the usage is that of all together
-        return has_one_choice and type(limit) is int and type(used) is int and 0 < limit <= used

@@ -15,6 +15,9 @@ _NOT_RUN = "This call was not run."
 
 class Responses(Api):
     history_key = "input"
+    prompt_key = "instructions"
+    limit_keys = ("max_output_tokens",)
+    format_keys = ("text",)
 
     def stream(self, asked: Asked) -> ResponsesStream:
         return ResponsesStream()

@@ -112,7 +112,10 @@ class ResponsesStream(BlockStream):
                 self._done.setdefault(number, self._blocks[unit])
         if is_last and self._end:
             response = {**reply, "id": (self._first or reply).get("id"), "output": self._given()}
-            self._emit(Entry(changed(self._end, {"response": response}), "end"))
+            end = changed(self._end, {"response": response})
+            if reply.get("status") == "incomplete" != self._end.data["response"].get("status"):
+                end = event({**end.data, "type": "response.incomplete"}, "response.incomplete")
+            self._emit(Entry(end, "end"))
 
     def _closed(self, entry: Entry, block: dict[str, Json]) -> Entry:
         data, parts = entry.event.data, block.get("content") or []
