@@ -66,13 +66,16 @@ def test_the_proxy_counts_each_call_once(root):
 
 def test_the_gateway_counts_each_call_once(tmp_path, monkeypatch):
     monkeypatch.setenv("ARGREPAIR_STATE_DIR", str(tmp_path.resolve() / "state"))
-    with raw_http.RawUpstream() as upstream, Gateway(upstream.url, tmp_path) as gateway:
-        with unwilling_daemon(gateway.root) as daemon:
-            for arguments in SENT:
-                agent = raw_http.send(gateway, raw_http.CHAT, raw_http.asking())
-                upstream.take().answer(raw_http.completion(raw_http.call("read", arguments)))
-                assert raw_http.answer_of(agent)[0] == 200
-            eventually(lambda: daemon.refused)
-            gateway.process.terminate()
-            gateway.wait()
-            assert counted(gateway.root) == [("clean", 1), ("repaired", 1)]
+    with (
+        raw_http.RawUpstream() as upstream,
+        Gateway(upstream.url, tmp_path) as gateway,
+        unwilling_daemon(gateway.root) as daemon,
+    ):
+        for arguments in SENT:
+            agent = raw_http.send(gateway, raw_http.CHAT, raw_http.asking())
+            upstream.take().answer(raw_http.completion(raw_http.call("read", arguments)))
+            assert raw_http.answer_of(agent)[0] == 200
+        eventually(lambda: daemon.refused)
+        gateway.process.terminate()
+        gateway.wait()
+        assert counted(gateway.root) == [("clean", 1), ("repaired", 1)]
