@@ -24,6 +24,24 @@ def test_typescript(entry_point):
     assert missing(RELEASED["typescript"][entry_point], declared + listed) == []
 
 
+def all_source(folder, pattern):
+    return "\n".join(path.read_text(encoding="utf-8") for path in (PROJECT / "clients" / folder).rglob(pattern))
+
+
+@pytest.mark.parametrize("name", RELEASED["typescript_members"])
+def test_typescript_members(name):
+    body = re.search(rf"^export (?:class|interface) {name}\b.*?^}}", all_source("typescript/src", "*.ts"), re.M | re.S)[
+        0
+    ]
+    assert missing(RELEASED["typescript_members"][name], re.findall(r"^  (?:async |readonly )?(\w+)", body, re.M)) == []
+
+
+@pytest.mark.parametrize(("client", "folder", "pattern"), [("typescript", "src", "*.ts"), ("python", "", "*.py")])
+def test_strings(client, folder, pattern):
+    present = re.findall(r'"([\w-]+)["{]', all_source(f"{client}/{folder}", pattern))
+    assert missing(RELEASED["strings"][client], present) == []
+
+
 def test_vscode():
     contributes = json.loads(read("vscode", "package.json"))["contributes"]
     assert missing(RELEASED["vscode"]["commands"], [item["command"] for item in contributes["commands"]]) == []
@@ -31,7 +49,6 @@ def test_vscode():
 
 
 def test_neovim():
-    files = [path for folder in ("lua", "plugin") for path in (PROJECT / "clients/neovim" / folder).rglob("*.lua")]
-    source = "\n".join(path.read_text(encoding="utf-8") for path in files)
+    source = all_source("neovim/lua", "*.lua") + all_source("neovim/plugin", "*.lua")
     assert missing(RELEASED["neovim"]["commands"], re.findall(r'nvim_create_user_command\(\s*"(\w+)"', source)) == []
     assert missing(RELEASED["neovim"]["settings"], re.findall(r"= vim\.g\.(\w+)", source)) == []

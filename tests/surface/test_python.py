@@ -2,11 +2,14 @@
 
 import asyncio
 import importlib
+import re
+import tomllib
 
 import pytest
 
-from argrepair_client import AsyncClient, Client, Tool, ToolRejected
-from tests.surface.compare import python_breaks
+from argrepair_client import AsyncClient, Client, Dispatcher, Tool, ToolRejected
+from tests.support.tools import PROJECT
+from tests.surface.compare import missing, python_breaks
 from tests.surface.released import RELEASED
 
 
@@ -27,3 +30,27 @@ def test_the_async_iterator_of_refusals(root):
             return await client.refusals()
 
     assert list(python_breaks(RELEASED["refusals"]["AsyncClient"], type(asyncio.run(refusals())), {})) == []
+
+
+def test_the_dispatchers_providers_statuses_and_events(root):
+    def divide(by: int) -> float:
+        """Divide one."""
+        return 1 / by
+
+    released, events = RELEASED["dispatcher"], []
+    calls = [{"type": "tool_use", "id": f"c{by}", "name": "divide", "input": {"by": by}} for by in (1, 0, 2, "many")]
+    with Client(root=root, shared=False) as client:
+        dispatcher = Dispatcher([divide], client=client, approve=lambda call: call.id != "c2", on_event=events.append)
+        assert all(dispatcher.definitions(provider) for provider in released["providers"])
+        outcomes = dispatcher.dispatch(calls, finish_reason="tool_use")
+    assert [outcome.status for outcome in outcomes] == released["statuses"]
+    assert [event.kind for event in events[:2]] == released["events"]
+    assert missing(released["outcome_result"], dir(outcomes[0].result)) == []
+
+
+def test_extras_and_hooks():
+    extras = tomllib.loads((PROJECT / "pyproject.toml").read_text("utf-8"))["project"]["optional-dependencies"]
+    hooks = re.findall(r"^- id: (.+)", (PROJECT / ".pre-commit-hooks.yaml").read_text("utf-8"), re.M)
+    assert (
+        missing(RELEASED["package"]["extras"], extras) + missing(RELEASED["package"]["pre_commit_hooks"], hooks) == []
+    )
