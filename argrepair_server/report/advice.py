@@ -23,6 +23,11 @@ _BY_CODE = {
     "unknown-tool": ("names no known tool", "Check that the prompt names only the tools that are offered."),
     "tool-not-allowed": ("is outside the model's allowlist", "Stop offering the tool to this model, or allow it."),
     "truncated": ("was cut off", "Raise the model's limit on output tokens, or let the tool take smaller pieces."),
+    "unconfirmed": (
+        "is written as text, beside prose",
+        "Turn on the server's tool parser, or set the model's dialects.",
+    ),
+    "renamed": ("is sent under another name", 'Add an alias, or set renames: "run" if no hook looks at the keys.'),
     "too-large": ("is past a limit", "Let the tool take smaller pieces."),
     "unparseable": ("is not JSON", "Turn on the provider's strict mode, or constrained decoding."),
     "ambiguous-parse": ("has two readings", "Turn on the provider's strict mode, or constrained decoding."),

@@ -31,11 +31,11 @@ def is_touched(problem: RedactedProblem, old: Configured, new: Configured) -> bo
 def _bearing(problem: RedactedProblem, tool: Configured) -> object:
     policy, steps = tool.policy(Profile()), steps_of(problem)
     owners = nodes_at(tool, steps[:-1])
-    switches = (policy.posture, problem.code in policy.disabled)
+    switches = (policy.posture, problem.code in policy.disabled, problem.code == "renamed" and policy.renames)
     if problem.code in ABOUT_A_KEY:
         is_closed = policy.unknown_keys == "refuse" or any(node.closed for node in owners)
         keys = [_of_key(key, policy, owners) for key in (*steps[-1:], problem.meant)]
-        return switches, keys, is_closed and problem.code in _ABOUT_CLOSING
+        return switches, keys, problem.code in _ABOUT_CLOSING and (is_closed, policy.unknown_keys == "ask")
     own = [
         {keyword: value for keyword, value in part.items() if keyword not in _OF_OTHER_PLACES}
         for node in nodes_at(tool, steps)
@@ -43,7 +43,7 @@ def _bearing(problem: RedactedProblem, tool: Configured) -> object:
     ]
     is_required = bool(steps) and any(steps[-1] in node.required for node in owners)
     # An alias mends a missing property, but not a wrong value.
-    is_missing = problem.keyword == "required" or problem.code == "ambiguous-donor"
+    is_missing = problem.keyword == "required" or problem.code in ("ambiguous-donor", "renamed")
     aliases = {key for key, name in policy.aliases.items() if is_missing and [name] == steps[-1:]}
     fields = {path: how for path, how in policy.fields.items() if list(path[:1]) == steps[:1]}
     text_limits = problem.keyword in ("pattern", "minLength", "maxLength") and tool.entry.text_limits

@@ -14,6 +14,7 @@ FIGURES = {
     "in-process": in_process.in_process,
     "scale-string": scaling.string,
     "scale-members": scaling.members,
+    "scale-rules": scaling.rules,
     "scale-tools": scaling.tools,
     "scale-clients": scaling.clients,
     "reply-prose": replies.prose,

@@ -1,9 +1,12 @@
 """What ten times the input, tools or clients costs."""
 
 import contextlib
+import json
 from functools import partial
 
+from argrepair_server import Repairer
 from tests.support.client import frame, message
+from tests.support.tools import EXAMPLES
 
 from . import samples
 from .round_trips import check_ours, side
@@ -89,3 +92,40 @@ def tools(cases):
 
 def clients(cases):
     return compare("Ten times the clients", 5, "clients", many_clients, 41)
+
+
+def _strict(make):
+    return lambda size: json.dumps(make(size))
+
+
+_EDIT = {"oldText": "a", "newText": "b"}
+WORDY = {
+    "keys left over": _strict(lambda n: {"query": 1, **{f"k{i}": i for i in range(n)}}),
+    "keys beside an invalid value": _strict(lambda n: {"query": [], **{f"k{i}": {"a": i} for i in range(n)}}),
+    "a comment": lambda n: '{"query": "a" /*' + " the query" * n + "*/}",
+    "backslashes": lambda n: "{'query': '" + r"a:\\b\r\n" * n + "'}",
+    "closers": _strict(lambda n: {"query": "</parameter> <parameter" * n + "=a>"}),
+    "a key in every item": _strict(lambda n: {"edits": [{**_EDIT, "encoding": "a"}] * n}),
+    "surplus braces": _strict(lambda n: {"encoding": "a", "edits": json.dumps([_EDIT] * n).replace("}", "}}")}),
+    "a run-on array": _strict(lambda n: {"edits": json.dumps([_EDIT] * n)[:-2] + ', "encoding>\na'}),
+}
+
+
+def rules(cases):
+    """In process, and the worst of several shapes that only one rule each has to read."""
+    repairer = Repairer(json.loads(EXAMPLES.read_text()))
+
+    def sized(make, size):
+        text = make(size)
+        run = partial(repairer.repair, "apply_edits" if "edits" in text else "search", finish_reason="stop")
+        return lambda _: [timed(run, text)[0]]
+
+    ratios = {}
+    for shape, make in WORDY.items():
+        with one_core():
+            less, more = medians({size: sized(make, size) for size in (1000, 10_000)}, 7).values()
+        ratios[shape] = more / less
+    shown, worst = ", ".join(f"{shape} {ratio:.1f}" for shape, ratio in ratios.items()), max(ratios.values())
+    return Figure(
+        "Ten times the input: by rule", shown, f"{worst:.2f} times the time", f"At most {GOAL}", worst <= GOAL
+    )

@@ -23,6 +23,7 @@ PIECES = [
     *("```json\n", "```", '<|"|>', "<|call|>", "[TOOL_CALLS]", "functions.t", "<function=t>", "</function>"),
     *('<parameter name="a">', "</parameter>", "<parameter=b>", "<arg_key>", "</arg_key>", "<arg_value>"),
     *("</arg_value>", '<invoke name="t">', "</invoke>", "<tool_call>", "</tool_call>"),
+    *("\\b", "\\r", "\\_", "[THINK]", "</think>", "<think>", " the ", ', \\"b>', "}}]"),
 ]
 ALPHABET = [*map(chr, range(128)), *(PIECES * 2)[:128]]
 SEEDS = [
@@ -40,15 +41,25 @@ SEEDS = [
     b'{"a{"a": "x{"a": "x"}',
     b't(a="x", b=[1])',
     b'<think>a</think>So: [{"a": "x<|im_end|>"}]',
+    b'"{"a": 1}"',
+    b'"a": {"b": 1}',
+    rb'{"a": "[{\"c\": 1, \"b>\nx"}',
+    rb'{"a": [{"c": 1, "b": "x"}, {"b": "x"}]}',
+    rb'{"a": "[{\"c\": 1}}]", "b": "x\n</parameter"}',
 ]
 
 STRICT = Options(("a", "b").__contains__, is_tool="t".__eq__)
 GUESSING = replace(STRICT, add_final_brace=True, keep_mixed_escapes=True)
 REPAIRER = Repairer({"name": "t", "inputSchema": {"properties": {"a": {}, "b": {}}}})
+ITEMS = {"type": "array", "items": {"properties": {"c": {"type": "integer"}}}}
+SHAPED = [
+    Repairer({"name": "t", "inputSchema": {"properties": properties, "required": list(properties)}})
+    for properties in ({"a": ITEMS, "b": {"type": "string"}}, {"a": {"type": ["string", "object"]}})
+]
 
 # The differences that docs/architecture.md states, by the reason that the reader gives.
 STATED = re.compile(
-    "has two different values|is out of range|than the limit|a backslash ends a line|may be an escape or a literal"
+    "has two different values|is out of range|than the limit|a backslash ends a line|may be an escape or"
     "|mixes unescaped backslashes|a string holds both|may be a comment|a comment stands in|is an expression"
     "|a comment stands where|written unlike the others|its four hex digits"
 )
@@ -117,8 +128,10 @@ def check_prefixes(text):
 def check(text):
     attempt(read_arguments, text, GUESSING)
     attempt(read_container, text, STRICT)
-    result = REPAIRER.repair("t", text)  # raises on a bug
-    require(result.status != "repaired" or REPAIRER.repair("t", result.arguments).status == "clean", "it is not stable")
+    for repairer in (REPAIRER, *SHAPED):
+        result = repairer.repair("t", text, finish_reason="stop")  # raises on a bug
+        is_stable = result.status != "repaired" or repairer.repair("t", result.arguments).status == "clean"
+        require(is_stable, "it is not stable")
     blob = attempt(read_arguments, text, STRICT)
     reading = attempt(read_value, text, 0, STRICT)
     with without_fast_paths():

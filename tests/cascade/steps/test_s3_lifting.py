@@ -34,9 +34,7 @@ def test_an_item_keeps_a_key_that_it_declares():
     assert outcome(obj("path", path=STRING, edits=array(obj(path=STRING))), {"edits": [{"path": "p"}]}) == "invalid"
 
 
-@pytest.mark.parametrize(
-    "tail", [', "path>\np', '}], "path>\np\n', "}]\n</parameter>\n<parameter=path>\np", '}], "path": "p"}']
-)
+@pytest.mark.parametrize("tail", [', "path>\np', '}], "path>\np\n', "}]\n<parameter=path>\np", '}], "path": "p"}'])
 def test_an_array_that_runs_into_the_next_parameter_needs_a_complete_stop(tail):
     sent = {"edits": '[{"old": "a"}, {"old": "b"' + tail}
     assert outcome(EDIT, sent, finish_reason="tool_calls") == WHOLE

@@ -12,7 +12,6 @@ from ...core.site import Site
 from ..s1_parse.codes import READ_CODES, explain
 from ..s1_parse.read import read_inner
 from .envelopes import inner_object, is_envelope_key
-from .likeness import likeness
 from .renames import Matches, flattened_head, properties_for, rename
 
 _MIN_LETTERS = 5
@@ -108,7 +107,7 @@ def _near_miss(site: Site, key: str, inside: dict[str, Place]) -> Problem | None
 
     folded = fold(_TRIMMINGS.sub("", markup.unstick(key) or key[:256]))
     names = [name for name in site.node.spellings.get(folded, ()) if site.lacks(name)] or one_edit_from(site, key)
-    if alike := [name for name in names if fold(name) == folded or likeness(key[:256], name, site.run.tool.name)]:
+    if alike := [name for name in names if _is_a_slip(folded, fold(name))]:
         return problem(f"Did you mean {' or '.join(alike)}? If so, send it under that exact name.", *alike)
     if names:
         return problem("The call would run without it.")
@@ -123,6 +122,11 @@ def _near_miss(site: Site, key: str, inside: dict[str, Place]) -> Problem | None
     if is_envelope_key(site, key) and (wrapped := _wrapped(site, key)):
         return problem(f"Send {', '.join(wrapped[:8])} directly, not inside {spell(key)}.", *wrapped)
     return None
+
+
+def _is_a_slip(key: str, name: str) -> bool:
+    """For folded names one edit apart. A first letter or a digit turns the meaning, as in `async` and `line2`."""
+    return key[:1] == name[:1] and list(filter(str.isdigit, key)) == list(filter(str.isdigit, name))
 
 
 def _absent_inside(site: Site) -> dict[str, Place]:
