@@ -10,7 +10,7 @@ import threading
 import time
 
 from argrepair_client import AsyncClient, Client, Dispatcher
-from argrepair_client._adapters.client import default_client
+from argrepair_client._adapters import default_client
 from tests.support.tools import WRITE
 
 

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 
 import pytest
 
-from argrepair_client import Client, Dispatcher, ServerUnavailable, Tool, Turn
+from argrepair_client import ArgrepairError, Client, Dispatcher, ServerUnavailable, Tool, Turn
 from tests.client.crashes import dying
 from tests.support.tools import PROJECT, STRING, obj
 
@@ -149,6 +149,22 @@ def test_a_crash_runs_no_call_twice_and_a_failure_none_at_all(root, open_folder)
         assert ran == []
         Dispatcher([note], client=client).dispatch(calls)
     assert ran == [0, 1, 2]
+
+
+def test_an_error_from_the_server_is_no_go_ahead(client):
+    """The server answers a posture that it does not know with a JSON-RPC error."""
+    asked, calls = [], [call("note", {"n": 1})]
+    dispatcher = Dispatcher([note], client=client, posture="loose", approve=asked.append)
+    response = {"type": "message", "content": calls, "stop_reason": "tool_use"}
+    for attempt in (
+        lambda: run(dispatcher, "sync", calls),
+        lambda: run(dispatcher, "async", calls),
+        lambda: dispatcher.dispatch_reply(response),
+        lambda: asyncio.run(dispatcher.adispatch_reply(response)),
+    ):
+        with pytest.raises(ArgrepairError, match="repair/reply: posture must be"):
+            attempt()
+    assert asked == []
 
 
 @dataclasses.dataclass

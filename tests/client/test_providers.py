@@ -204,3 +204,68 @@ def test_a_responses_call_in_another_namespace_is_left_to_its_owner(client):
     turn = Dispatcher([read], client=client).dispatch_reply(response)
     assert [outcome.status for outcome in turn.outcomes] == ["ran"]
     assert turn.reply["output"][0]["arguments"] == json.dumps(SENT) and turn.reply["output"][1]["async"]
+
+
+def chat_response(**message):
+    return {"choices": [{"message": {"role": "assistant", **message}, "finish_reason": "stop"}]}
+
+
+def with_reply(provider, **fields):
+    """A provider's call with these fields, and a complete reply that holds it."""
+    call = PROVIDERS[provider][0](SENT)
+    call = call if isinstance(call, dict) else call.model_dump(mode="json", exclude_none=True)
+    call.get("function_call", call).update(fields)
+    return call, {
+        "openai": chat_response(tool_calls=[call]),
+        "openai-responses": {"output": [call], "status": "completed"},
+        "anthropic": {"type": "message", "content": [call], "stop_reason": "tool_use"},
+        "gemini": {"candidates": [{"content": {"parts": [call]}, "finish_reason": "STOP"}]},
+        "bedrock": {"output": {"message": {"content": [call]}}, "stopReason": "tool_use"},
+    }[provider]
+
+
+@pytest.mark.parametrize(
+    ("provider", "fields", "status"),
+    [
+        *((provider, {}, "ran") for provider in PROVIDERS),
+        ("anthropic", {"incomplete": True}, "refused"),
+        ("anthropic", {"incomplete": False}, "ran"),
+        ("openai-responses", {"status": "incomplete"}, "refused"),
+        ("openai-responses", {"status": "in_progress"}, "refused"),
+        ("openai-responses", {"status": "completed"}, "ran"),
+        ("gemini", {"will_continue": True}, "refused"),
+        ("gemini", {"willContinue": True}, "refused"),
+        ("gemini", {"will_continue": False}, "ran"),
+    ],
+    ids=str,
+)
+def test_a_call_alone_and_in_its_reply_come_to_the_same(client, provider, fields, status):
+    dispatcher, (call, reply) = Dispatcher([read], client=client), with_reply(provider, **fields)
+    (in_reply,) = dispatcher.dispatch_reply(reply).outcomes
+    (alone,) = dispatcher.dispatch([call], finish_reason="stop")
+    assert (alone.status, in_reply.status, alone.value) == (status, status, in_reply.value)
+    assert alone.result.error == in_reply.result.error
+
+
+def test_an_sdks_block_that_is_marked_incomplete_does_not_run(client):
+    block = anthropic.ToolUseBlock(type="tool_use", id="c", name="read", input=MEANT, incomplete=True)
+    (outcome,) = Dispatcher([read], client=client).dispatch([block], finish_reason="tool_use")
+    assert (outcome.status, outcome.result.problems[0].code) == ("refused", "truncated")
+
+
+@pytest.mark.parametrize(
+    ("name", "sent", "posture"), [("read", MEANT, None), ("Read", SENT, None), ("read", MEANT, "off")]
+)
+def test_a_legacy_function_call_runs_and_is_answered_in_its_own_form(client, name, sent, posture):
+    dispatcher = Dispatcher([read], client=client, posture=posture)
+    reply = chat_response(function_call={"name": name, "arguments": json.dumps(sent)})
+    message = chat.ChatCompletionMessage(**reply["choices"][0]["message"])
+    for outcome in (*dispatcher.dispatch_reply(reply).outcomes, *dispatcher.dispatch([message])):
+        assert (outcome.value, outcome.reply["name"]) == ("a 1187654321098765433", "read")
+        as_type(chat.ChatCompletionFunctionMessageParam)(outcome.reply)
+    assert json.loads(message.function_call.arguments) == MEANT
+
+
+def test_a_call_whose_namespace_is_its_own_name_is_left_to_its_owner(client):
+    _, reply = with_reply("openai-responses", namespace="Read")
+    assert Dispatcher([read], client=client).dispatch_reply(reply).outcomes == ()

@@ -10,7 +10,7 @@ class ServerUnavailable(ArgrepairError):
 
 
 class ToolRejected(ArgrepairError):
-    """`reasons` says, by name, why each definition cannot be used."""
+    """Some tool definitions cannot be used. `reasons` says why, by name."""
 
     def __init__(self, reasons: dict[str, str]) -> None:
         super().__init__(reasons)

@@ -25,19 +25,19 @@ def _plain(value: Any) -> Any:
 
 
 def dumps(value: Any) -> str:
-    """Raises TypeError or ValueError."""
+    """Write a value as JSON. Raises TypeError or ValueError."""
     return json.dumps(value, default=_plain)
 
 
 def as_wire(response: Any) -> Any:
-    """An SDK's response under the provider's own field names, such as `async` for the SDK's `async_`."""
+    """Dump an SDK's response under the provider's own field names, such as `async` for the SDK's `async_`."""
     if hasattr(response, "model_dump"):
         return response.model_dump(mode="json", exclude_none=True, by_alias=True)
     return response
 
 
 def dumps_history(messages: Any) -> str:
-    """Only a history's text is read, so what JSON cannot hold, such as an image's bytes, becomes null."""
+    """Write a history as JSON. Only its text is read, so what JSON cannot hold, such as an image, becomes null."""
 
     def plain_or_null(value: Any) -> Any:
         try:
@@ -57,7 +57,7 @@ def as_object(text: str) -> dict[str, Any] | None:
 
 
 def as_text(value: Any) -> str:
-    """A tool's return value, for the model."""
+    """Turn a tool's return value into text for the model."""
     if isinstance(value, str):
         return value
     try:
@@ -67,7 +67,7 @@ def as_text(value: Any) -> str:
 
 
 def reason_text(reason: object) -> str | None:
-    """A stop reason, which may be an SDK's enum."""
+    """Spell a stop reason, which may be an SDK's enum."""
     if isinstance(reason, enum.Enum):
         return reason.value if isinstance(reason.value, str) else reason.name
     return None if reason is None else str(reason)

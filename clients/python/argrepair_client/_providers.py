@@ -27,6 +27,11 @@ def is_from_program(call: object) -> bool:
     return _get(_get(call, "caller"), "type") not in (None, "direct")
 
 
+def status_of(call: object) -> str | None:
+    """Give the neutral `status` for a provider's call that is sent to the server without its reply."""
+    return "incomplete" if _get(call, "incomplete", "will_continue", "willContinue") else _get(call, "status")
+
+
 def _namespace(call: object) -> str | None:
     return _get(call, "namespace", "toolset_name") or None
 
@@ -41,15 +46,20 @@ class ToolCall:
     arguments: object
     _holder: object = field(default=None, repr=False, compare=False)
     _key: str = field(default="arguments", repr=False, compare=False)
+    _is_legacy: bool = field(default=False, repr=False, compare=False)
+    """Whether it is the `function_call` of a chat message, which came before `tool_calls`."""
 
     @classmethod
     def read(cls, call: object) -> "ToolCall":
-        """`call` is an SDK's object or its JSON. Raises TypeError if it is not a known provider's call."""
+        """Read a call from an SDK's object or its JSON. Raises TypeError if it is not a known provider's call."""
         if isinstance(call, ToolCall):
             return call
         provider: Provider
         body = _get(call, "function", "function_call", "functionCall", "toolUse") or call
-        if _get(call, "function") is not None:
+        is_legacy = _has(_get(call, "function_call"), "arguments")  # Gemini's key of that name holds `args`
+        if is_legacy:
+            provider, id, key = "openai", None, "arguments"
+        elif _get(call, "function") is not None:
             provider, id, key = "openai", _get(call, "id"), "arguments"
         elif _has(body, "toolUseId"):
             provider, id, key = "bedrock", _get(body, "toolUseId"), "input"
@@ -67,17 +77,15 @@ class ToolCall:
             raise TypeError(f"this {type(call).__name__} is not a function call of a known provider")
         arguments = _get(body, key)
         # Gemini and MCP leave out empty arguments. That is not a mistake, so it must not count as a repair.
-        return cls(
-            provider, id, name, {} if arguments is None and provider in ("gemini", "mcp") else arguments, body, key
-        )
+        if arguments is None and provider in ("gemini", "mcp"):
+            arguments = {}
+        return cls(provider, id, name, arguments, body, key, is_legacy)
 
     def _neutral(self) -> dict[str, Any]:
-        """The call as `repair/reply` takes it. One in a namespace is not a call to the plain tool of that name."""
+        """Give the call as `repair/reply` takes it. One in a namespace is no call to the plain tool of that name."""
         namespace = _namespace(self._holder)
         name = self.name if namespace in (None, self.name) else f"{namespace}.{self.name}"
-        is_unfinished = _get(self._holder, "will_continue", "willContinue")
-        status = "incomplete" if is_unfinished else _get(self._holder, "status")
-        return {"id": self.id, "name": name, "arguments": self.arguments, "status": status}
+        return {"id": self.id, "name": name, "arguments": self.arguments, "status": status_of(self._holder)}
 
     def rewrite(self, result: Result) -> None:
         """Put the repaired name and arguments into the SDK's own object, so that the history shows what ran."""
@@ -93,9 +101,13 @@ class ToolCall:
                     setattr(self._holder, key, value)
 
     def reply(self, text: str, *, is_error: bool = False) -> dict[str, Any]:
-        """The provider's tool result for this call: a message, a block, a part or an item, as it takes one."""
+        """Build the provider's tool result for this call: a message, a block, a part or an item."""
+        # Some APIs pair a result with its call by name, which `rewrite` may have changed.
+        name = _get(self._holder, "name") or self.name
+        if self._is_legacy:
+            return {"role": "function", "name": name, "content": text}
         if self.provider == "openai":
-            owner = {"tool_name": self.name} if self.id is None else {"tool_call_id": self.id}  # Ollama has no ids
+            owner = {"tool_name": name} if self.id is None else {"tool_call_id": self.id}  # Ollama has no ids
             return {"role": "tool", **owner, "content": text}
         if self.provider == "openai-responses":
             return {"type": "function_call_output", "call_id": self.id, "output": text, **self._echo("caller")}
@@ -103,8 +115,7 @@ class ToolCall:
             result = {"type": "tool_result", "tool_use_id": self.id, "content": text, "is_error": is_error}
             return result | self._echo("toolset_name")
         if self.provider == "gemini":
-            # Gemini pairs a response with its call by name, which `rewrite` may have changed.
-            named = {"name": _get(self._holder, "name") or self.name, **({} if self.id is None else {"id": self.id})}
+            named = {"name": name, **({} if self.id is None else {"id": self.id})}
             return {"function_response": {**named, "response": {"error" if is_error else "output": text}}}
         if self.provider == "bedrock":
             # Only some of Bedrock's models take a status, so a success has none.
@@ -113,16 +124,20 @@ class ToolCall:
         return {"content": [{"type": "text", "text": text}], "isError": is_error}
 
     def _echo(self, key: str) -> dict[str, Any]:
-        """A field of the call that its result must repeat."""
+        """Copy a field of the call that its result must repeat."""
         value = _get(self._holder, key)
         return {} if value is None else {key: as_wire(value)}
 
 
 def calls_in(response: Mapping[str, Any]) -> list[ToolCall]:
-    """The calls to plain functions in a whole response's JSON, in order."""
+    """Find the calls to plain functions in a whole response's JSON, in the order that the server lists them.
+
+    It judges nothing. It cannot be left to the server, since a dispatcher that is switched off starts none.
+    """
     if "choices" in response or "message" in response:  # OpenAI Chat, Ollama
         message = _get(_first(response.get("choices")) or response, "message")
-        found = [call for call in _get(message, "tool_calls") or () if _get(call, "function")]
+        found = [message] if _get(message, "function_call") else []
+        found += [call for call in _get(message, "tool_calls") or () if _get(call, "type") in (None, "function")]
     elif "candidates" in response:
         parts = _get(_get(_first(response["candidates"]), "content"), "parts") or ()
         found = [part for part in parts if _get(part, "functionCall", "function_call")]
@@ -133,7 +148,7 @@ def calls_in(response: Mapping[str, Any]) -> list[ToolCall]:
         found = [item for item in items if _get(item, "type") in ("function_call", "tool_use")]
     else:
         found = response.get("calls") or []
-    return [ToolCall.read(call) for call in found if _namespace(call) in (None, _get(call, "name"))]
+    return [ToolCall.read(call) for call in found if not _namespace(call)]
 
 
 def _first(items: Any) -> Any:
@@ -141,7 +156,7 @@ def _first(items: Any) -> Any:
 
 
 def define(provider: Provider, tools: list[tuple[str, str, dict[str, Any]]]) -> list[dict[str, Any]]:
-    """Names, descriptions and schemas, as the list of tools that `provider` takes."""
+    """Turn names, descriptions and schemas into the list of tools that `provider` takes."""
     found = []
     for name, description, schema in tools:
         head = {"name": name, **({"description": description} if description else {})}

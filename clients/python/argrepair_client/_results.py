@@ -22,7 +22,7 @@ class Problem:
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
-    """The one set of `arguments` to validate, approve and run, or else the `error` to hand to the model."""
+    """What came of checking a call: the `arguments` to validate, approve and run, or the `error` for the model."""
 
     status: Literal["clean", "repaired", "unrepairable"]
     name: str
@@ -93,5 +93,5 @@ def read_refusal(params: dict[str, Any]) -> Refusal:
 
 
 def with_hints(text: str, hints: tuple[str, ...]) -> str:
-    """A tool's result, with what the model should do differently next time."""
+    """Add to a tool's result what the model should do differently next time."""
     return f"{text}\n\nNote on your call: {' '.join(hints)}".lstrip("\n") if hints else text

@@ -10,7 +10,7 @@ _DEFINITION = re.compile(r"\s*(?:async\s+def|def|class)\s+(\w+)")
 
 
 def location_of(source: Any) -> dict[str, Any] | None:
-    """The `location` of a function's or a class's name, or None if it has no file."""
+    """Find the `location` of a function's or a class's name, or None if it has no file."""
     while isinstance(source, functools.partial):
         source = source.func
     has_source = inspect.isroutine(source) or inspect.isclass(source)

@@ -1,10 +1,9 @@
-import { type Registration, readResult, throwIfRejected } from "./answers.js";
+import { askReply, type Registration, readResult, throwIfRejected } from "./answers.js";
 import { Connection } from "./connection.js";
 import { RawJson, stringify } from "./json.js";
 import type { ClientOptions } from "./options.js";
 import type { Call, RefusalEvent, Reply, ReplyRequest, ReplyResult, Result } from "./protocol.js";
 import { Registrations } from "./registrations.js";
-import { askReply } from "./replies.js";
 import { Subscription } from "./subscription.js";
 
 /** Talks to an argrepair server, which it starts on first use and again after a crash. */
@@ -53,7 +52,7 @@ export class Client {
     return askReply(this.#connection, request);
   }
 
-  /** Every refusal in the server from the moment this resolves, until the loop is left or the client is closed. */
+  /** Subscribes to every refusal in the server, until the loop is left or the client is closed. */
   async refusals(): Promise<AsyncIterableIterator<RefusalEvent>> {
     const subscription: Subscription = new Subscription(() => this.#subscriptions.delete(subscription));
     this.#subscriptions.add(subscription);
@@ -72,7 +71,7 @@ export class Client {
     this.#connection.close();
   }
 
-  /** A client that only listens makes no request that would start the next server. */
+  /** Starts the next server for a client that only listens, and so makes no request that would. */
   async #resubscribe(): Promise<void> {
     if (this.#isResubscribing || this.#subscriptions.size === 0) return;
     this.#isResubscribing = true;

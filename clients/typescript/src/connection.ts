@@ -22,7 +22,7 @@ export class Connection {
     this.#owner = owner;
   }
 
-  /** Asks again if the server dies first, which is safe since repair is pure. */
+  /** Sends a request, and again if the server dies first, which is safe since repair is pure. */
   async request(method: string, params: object): Promise<unknown> {
     for (let attempt = 1; ; attempt++) {
       if (this.#closed) throw this.#closed;

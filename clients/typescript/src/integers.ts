@@ -1,6 +1,6 @@
 // Integers that a JavaScript tool cannot be given exactly.
 
-/** Each with its path, whether it is a `bigint` or a `number` that may already have been rounded. */
+/** Yields each unsafe integer with its path, whether it is a `bigint` or a `number` that may already have been rounded. */
 export function* unsafeIntegers(value: unknown, path = ""): Generator<[string, number | bigint]> {
   if (typeof value === "bigint" || (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER)) {
     yield [path, value];

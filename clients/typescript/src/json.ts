@@ -16,7 +16,7 @@ export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-/** The result is one line. */
+/** Writes a value as one line of JSON. */
 export function stringify(value: unknown): string {
   const verbatim: string[] = [];
   const mark = (text: string) => MARKER + (verbatim.push(text) - 1);
@@ -39,7 +39,7 @@ export function parse(text: string): unknown {
   );
 }
 
-/** Undefined if the text is not strict JSON. */
+/** Parses strict JSON, and gives undefined for any other text. */
 export function strictValue(text: string): unknown {
   try {
     return JSON.parse(text);
@@ -48,7 +48,7 @@ export function strictValue(text: string): unknown {
   }
 }
 
-/** Strict JSON has line breaks only between tokens, and UTF-8 would turn a lone surrogate into U+FFFD. */
+/** Puts strict JSON on one line, and escapes lone surrogates, which UTF-8 would turn into U+FFFD. */
 function forTheWire(text: string): string {
   return text.replace(/[\r\n]/g, " ").replace(/\p{Surrogate}/gu, (unit) => `\\u${unit.charCodeAt(0).toString(16)}`);
 }

@@ -18,7 +18,7 @@ export function isOff({ posture, env }: ClientOptions & { posture?: Posture }): 
   return posture === "off" || /^(1|true|yes)$/i.test(variable.trim());
 }
 
-/** The same for options that can share a process. */
+/** Gives a key that is the same for options that can share a process. */
 export function processKey({ command, root, env, shared, timeout }: ClientOptions): string {
   return JSON.stringify([command, root, env, shared, timeout]);
 }

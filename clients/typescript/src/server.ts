@@ -63,7 +63,7 @@ export class Server {
     for (const pipe of [this.#child.stdin, this.#child.stdout, this.#child.stderr]) (pipe as Socket).unref();
   }
 
-  /** Writes before it returns, so requests made in one turn reach the server together and in order. */
+  /** Sends a request. It is written at once, so requests made in one turn reach the server together and in order. */
   async request(method: string, params: object): Promise<unknown> {
     if (this.#end) throw this.#end;
     const id = ++this.#lastId;

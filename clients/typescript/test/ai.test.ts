@@ -239,6 +239,14 @@ for (const mode of ["generateText", "streamText"]) {
       assert.deepEqual([ran, broken.ran], [[], []]);
     });
 
+    test("an error from the server is no go-ahead", async () => {
+      const { ran, edit } = spy();
+      const failing = repairToolCalls({ ...options, posture: "loose" as "off" });
+      const expected = { code: "bad-request", message: /posture must be/ };
+      await assert.rejects(run([calling("edit", '{"path": "a"}')], { edit }, { middleware: failing }), expected);
+      assert.deepEqual(ran, []);
+    });
+
     test("a tool that cannot be checked costs the others nothing", async () => {
       const { ran, edit } = spy();
       await run([calling("edit", "{path: 'a'}")], { edit, broken: spy(jsonSchema({ $ref: "#/$defs/missing" })).edit });

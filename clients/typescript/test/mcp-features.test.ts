@@ -184,11 +184,13 @@ test("an editor gets a refusal at the line that registers the tool", async (t) =
   t.after(editor.close);
   const [first, second] = [new McpServer1(INFO), new McpServer(INFO)];
   repairToolCalls(first, options).registerTool("in_first", { inputSchema }, echo);
+  first.tool("by_shorthand", inputSchema.shape, echo);
   repairToolCalls(second, options).registerTool("in_second", { inputSchema }, echo);
-  for (const [name, client] of Object.entries({ in_first: await connect1(first), in_second: await connect2(second) })) {
+  const [one, two] = [await connect1(first), await connect2(second)];
+  for (const [name, client] of Object.entries({ in_first: one, by_shorthand: one, in_second: two })) {
     await caller(client)({}, name);
     const { uri, range } = await editor.diagnosticFor(name);
     assert.equal(uri, import.meta.url);
-    assert.match(readFileSync(new URL(uri), "utf8").split("\n")[range.start.line] ?? "", RegExp(`Tool\\("${name}"`));
+    assert.match(readFileSync(new URL(uri), "utf8").split("\n")[range.start.line] ?? "", RegExp(`[Tt]ool\\("${name}"`));
   }
 });

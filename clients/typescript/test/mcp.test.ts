@@ -6,6 +6,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { setTimeout } from "node:timers/promises";
+import { McpServer as McpServer1 } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { McpServer } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import { repairToolCalls } from "../src/mcp/index.js";
@@ -119,6 +120,26 @@ test("a sidecar that hangs is waited for only once", async (t) => {
   await call(TYPO);
   assert.equal(readFileSync(log, "utf8"), "started\n");
 });
+
+test("an error from the server is not taken for a decision", async (t) => {
+  const said = t.mock.method(console, "error", () => {});
+  const call = await start({ ...options, timeout: 20_000, model: 7 as unknown as string });
+  assert.deepEqual(texts(await call({ path: "a", dryRun: true })), ['{"path":"a"}']);
+  assert.match(said.mock.calls[0]?.arguments[0], /^argrepair: a tool call went on unchecked.*model/);
+});
+
+for (const [version, make, parts] of [
+  [1, () => new McpServer1(INFO), ["_requestHandlers", "_serverInfo", "_registeredTools"]],
+  [2, () => new McpServer(INFO), ["_requestHandlers", "_serverInfo", "_registeredTools", "_resolveRequestHandler"]],
+] as const) {
+  for (const part of parts) {
+    test(`version ${version} without ${part} is an error that names the supported versions`, () => {
+      const server = make();
+      Object.assign(part in server ? server : server.server, { [part]: undefined });
+      assert.throws(() => repairToolCalls(server, options), RegExp(`has no ${part}.*sdk 1\\.32.*server 2\\.6`));
+    });
+  }
+}
 
 test("mistakes in the line are named", () => {
   assert.throws(() => repairToolCalls({} as McpServer), /takes an McpServer or a Server/);

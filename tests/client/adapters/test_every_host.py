@@ -114,3 +114,10 @@ def test_an_unchecked_call_does_not_run(host, tools):
     with pytest.raises(ArgrepairError):
         host(Script(Reply(GOOD)), tools.all, client=closed)
     assert tools.ran == []
+
+
+def test_an_error_from_the_server_is_no_go_ahead(host, tools):
+    """The server answers a posture that it does not know with a JSON-RPC error."""
+    with pytest.raises(ArgrepairError, match="repair/reply: posture must be"):
+        host(Script(Reply(GOOD)), tools.all, posture="loose")
+    assert tools.ran == []

@@ -144,3 +144,11 @@ def test_text_cannot_call_a_tool_that_later_middleware_withheld(client, tools, c
         middleware = [RepairMiddleware(client=client), withhold]
         state = create_agent(MODELS["ChatOpenAI"][1](url), [tools.write], middleware=middleware).invoke(GO)
     assert (state["messages"][-1].text, tools.ran) == (text, [])
+
+
+def test_a_block_that_is_marked_incomplete_does_not_run(client, tools):
+    call, sent = {"id": "x", "name": "write"}, {"path": "a"}
+    block = {"type": "tool_use", **call, "input": sent, "incomplete": True}
+    model = Fake(messages=iter([AIMessage([block], tool_calls=[{**call, "args": sent}]), "done"]))
+    state = create_agent(model, [tools.write], middleware=[RepairMiddleware(client=client)]).invoke(GO)
+    assert tools.ran == [] and "was not run" in state["messages"][2].text

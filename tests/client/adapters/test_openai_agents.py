@@ -140,6 +140,14 @@ def test_a_programs_repaired_call_gets_json_and_no_hint(client):
     assert told_to_a_program(client, '{"ticketId": 1}')["reason"] == "bill"
 
 
+def test_the_wrapped_model_still_says_how_it_takes_live_input(client):
+    class Queueing(ScriptedModel):
+        def get_live_input_mode(self):
+            return "queue"
+
+    assert RepairModel(Queueing([]), client=client).get_live_input_mode() == "queue"
+
+
 def test_the_wrapped_model_still_adjusts_its_settings(client):
     class Adjusting(ScriptedModel):
         def _get_request_settings(self, settings, **keywords):

@@ -52,3 +52,9 @@ def test_a_stream_that_just_stops_runs_nothing(way, client, tools):
 def test_run_stream_has_handed_the_text_out_so_it_stays_prose(client, tools):
     seen, _ = talk("pydantic-run_stream", tools.all, Reply(text=CALL), client=client)
     assert (seen.output, seen.history, tools.ran) == (CALL, {}, [])
+
+
+@pytest.mark.parametrize("way", WHOLE + STREAMED)
+def test_after_an_error_from_the_server_it_stays_prose(way, client, tools):
+    seen, _ = talk(way, tools.all, Reply(text=CALL), client=client, posture="loose")
+    assert (seen.output, tools.ran) == (CALL, [])

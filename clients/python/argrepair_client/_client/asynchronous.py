@@ -11,7 +11,7 @@ from .blocking import Client, Refusals
 
 
 class AsyncClient:
-    """As Client, but `tools` are checked by the first call, or on entering `async with`."""
+    """Checks calls as Client does, awaited. Its `tools` are checked by the first call, or on entering `async with`."""
 
     def __init__(
         self,
@@ -90,7 +90,7 @@ class AsyncClient:
 
 
 class AsyncRefusals:
-    """Waits on the event loop and not in a thread, so cancelling a task loses no refusal and never delays exit."""
+    """Yields each refusal. It waits on the event loop, so cancelling a task loses none and never delays exit."""
 
     def __init__(self, refusals: Refusals) -> None:
         self._refusals = refusals

@@ -18,7 +18,7 @@ from .._transport import INHERITED, Session
 _MAX_UNREAD_REFUSALS = 10_000
 
 
-def _text(what: str, value: object, write: Callable[[object], str] = dumps) -> str:
+def _json_text(what: str, value: object, write: Callable[[object], str] = dumps) -> str:
     try:
         return write(value)
     except (TypeError, ValueError, RecursionError) as error:
@@ -26,10 +26,10 @@ def _text(what: str, value: object, write: Callable[[object], str] = dumps) -> s
 
 
 class Client:
-    """Starts argrepair when it is first needed, and again after a crash. Threads may share it.
+    """Checks calls through an argrepair server, which it starts when first needed and again after a crash.
 
-    Without `tools`, calls are checked against the workspace's tool files. `command` is what runs argrepair, without
-    `serve`; `env` adds to the environment.
+    Threads may share it. Without `tools`, calls are checked against the workspace's tool files. `command` is
+    what runs argrepair, without `serve`; `env` adds to the environment.
     """
 
     def __init__(
@@ -53,13 +53,13 @@ class Client:
 
     def set_tools(self, tools: object) -> None:
         """Check calls against just these, in any provider's format. Raises ToolRejected, and then changes nothing."""
-        text = _text("the tools", tools)
+        text = _json_text("the tools", tools)
         if rejected := self._session.request("repair/info", "{}", text)[1]:
             raise ToolRejected(rejected)
         self._tools = text
 
     def list_tools(self, *, model: str | None = None) -> list[dict[str, Any]]:
-        """The definitions to offer `model`: all but those outside its allowlist."""
+        """List the definitions to offer `model`: all but those outside its allowlist."""
         return list(self._session.request("repair/listTools", dumps({"model": model}), self._tools)[0]["tools"])
 
     def repair(
@@ -72,7 +72,7 @@ class Client:
         posture: Posture | None = None,
         tools: object = None,
     ) -> Result:
-        """`call` is a provider's call as its SDK gives it, or a tool's name, with `arguments` beside it.
+        """Check one call: a provider's, as its SDK gives it, or a tool's name with `arguments` beside it.
 
         `tools` replaces the client's tools for this call. Raises ArgrepairError if the call could not be checked.
         """
@@ -82,9 +82,9 @@ class Client:
             read = ToolCall.read(call)
             call, arguments = read.name, read.arguments
         params = {"name": call, "arguments": arguments, "model": model, "posture": posture}
-        text = _text("the call", {**params, "finishReason": reason_text(finish_reason)})
+        text = _json_text("the call", {**params, "finishReason": reason_text(finish_reason)})
         answer, rejected = self._session.request(
-            "repair/toolCall", text, self._tools if tools is None else _text("the tools", tools)
+            "repair/toolCall", text, self._tools if tools is None else _json_text("the tools", tools)
         )
         if call in rejected:
             raise ToolRejected({call: rejected[call]})
@@ -107,10 +107,10 @@ class Client:
         written as text from an echo. Raises ArgrepairError if the reply could not be checked.
         """
         given = {"tools": tools, "toolChoice": tool_choice, "model": model, "posture": posture, "observe": observe}
-        params = {"reply": _text("the reply", reply, lambda value: dumps(as_wire(value)))}
-        params |= {key: _text(f"the {key}", value) for key, value in given.items() if value is not None}
+        params = {"reply": _json_text("the reply", reply, lambda value: dumps(as_wire(value)))}
+        params |= {key: _json_text(f"the {key}", value) for key, value in given.items() if value is not None}
         if messages is not None:
-            params["messages"] = _text("the messages", messages, dumps_history)
+            params["messages"] = _json_text("the messages", messages, dumps_history)
         text = "{" + ", ".join(f'"{key}": {value}' for key, value in params.items()) + "}"
         try:
             return read_reply(self._session.request("repair/reply", text, self._tools if tools is None else ...)[0])
@@ -120,7 +120,7 @@ class Client:
             raise
 
     def _raise_if_rejected(self, tools: str, message: str) -> None:
-        """The server's error only names a tool whose schema it rejects. Registering the tools gives the reason."""
+        """Raise ToolRejected if the server's `message` names a tool that cannot be registered."""
         try:
             rejected = self._session.request("repair/info", "{}", tools)[1]
         except ArgrepairError:
@@ -130,7 +130,7 @@ class Client:
             raise ToolRejected(named) from None
 
     def refusals(self) -> "Refusals":
-        """Every refusal in the server from now on, whichever client made the call."""
+        """Subscribe to every refusal in the server from now on, whichever client made the call."""
         return Refusals(self._session, lambda: self._session.request("repair/info", "{}", self._tools))
 
     def close(self) -> None:
@@ -161,7 +161,7 @@ class Refusals:
             raise
 
     def start_afresh(self) -> None:
-        """In a forked child, which needs a subscription of its own."""
+        """Drop the parent's subscription in a forked child, which needs its own."""
         self._is_lost, self._news = True, threading.Event()
         self._wake = self._news.set
 

@@ -1,4 +1,4 @@
-"""How the dispatcher and the adapters ask about a reply, and what observing and switching off mean to all of them."""
+"""Checks replies for the dispatcher and the adapters, and applies their switches for observing and for off."""
 
 import functools
 import logging
@@ -15,27 +15,30 @@ from .blocking import Client
 
 # The stop reason of a reply that arrived whole from a source that gives none, such as a scripted model.
 # None is different: it is the reason of a stream that broke off.
-UNSAID = object()
+NO_REASON_GIVEN = object()
 
 
 @dataclass(frozen=True)
 class Checker:
+    """A client, with the switches of one dispatcher or adapter."""
+
     client: Client
     posture: Posture | None = None
     observe: bool = False
 
     @property
     def is_off(self) -> bool:
-        """If so, nothing may be asked, as that would start a server."""
+        """Whether repair is switched off. No request may then be sent, as that would start a server."""
         return self.posture == "off" or os.environ.get("ARGREPAIR_DISABLE", "").strip().lower() in ("1", "true", "yes")
 
     @property
     def is_passive(self) -> bool:
+        """Whether every reply must go on unchanged."""
         return self.observe or self.is_off
 
     @contextmanager
-    def sparing_the_host(self) -> Iterator[None]:
-        """While observing, no failure of ours may reach the host."""
+    def quiet_when_observing(self) -> Iterator[None]:
+        """Turn an exception into a warning while observing, which must never break the program."""
         try:
             yield
         except Exception as error:
@@ -43,31 +46,31 @@ class Checker:
                 raise
             _warn_once(type(error).__name__)
 
-    def whole(self, reply: object, **request: Any) -> ReplyResult:
+    def check_reply(self, reply: object, **request: Any) -> ReplyResult:
         return self.client.reply(reply, posture=self.posture, observe=self.observe, **request)
 
-    def calls(
+    def check_calls(
         self, calls: Sequence[Mapping[str, Any]], reason: object, tools: list[dict[str, Any]], model: str | None
     ) -> ReplyResult:
-        """The results for structured calls, one to one."""
+        """Check a reply's structured calls, and give one result for each."""
         # Without a reason, the server would take the reply as cut off.
-        stop = "stop" if reason is UNSAID else reason_text(reason)
+        stop = "stop" if reason is NO_REASON_GIVEN else reason_text(reason)
         reply = _present(calls=[_present(**call) for call in calls], finishReason=stop)
-        result = self.whole(reply, tools=_tools_for(reason, tools), model=model)
+        result = self.check_reply(reply, tools=_tools_for(reason, tools), model=model)
         if len(result.calls) != len(calls):
             raise ArgrepairError(f"only {len(result.calls)} of {len(calls)} calls were checked")
         return result
 
-    def prose(
+    def find_text_calls(
         self, content: str, reasoning: str, reason: object, tools: list[dict[str, Any]], **request: Any
     ) -> ReplyResult | None:
-        """The calls that a reply without structured ones has in its text, or None if it must stay as it is."""
+        """Find the calls in the text of a reply that has no structured one. Gives None if the text stays as it is."""
         if not tools or not (content or reasoning):
             return None
-        stop = None if reason is UNSAID else reason_text(reason)
+        stop = None if reason is NO_REASON_GIVEN else reason_text(reason)
         reply = _present(content=content, reasoning=reasoning or None, finishReason=stop)
         try:
-            result = self.whole(reply, tools=_tools_for(reason, tools), **request)
+            result = self.check_reply(reply, tools=_tools_for(reason, tools), **request)
         except ArgrepairError as error:
             # Unchecked prose runs nothing, so an answer need not be lost with the server.
             _warn_once(type(error).__name__)
@@ -80,11 +83,11 @@ def _present(**fields: object) -> dict[str, object]:
 
 
 def _tools_for(reason: object, tools: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """A model that did not say it had finished gets no final brace, since that rule rests on its word.
+    """Disable `final-brace` for a reply with no stop reason, since that rule needs the model to have finished.
 
     Prose gets the same definitions as calls, because the server forgets a tool's refusals when its definition changes.
     """
-    return [_without_rule(tool, "final-brace") for tool in tools] if reason is UNSAID else tools
+    return [_without_rule(tool, "final-brace") for tool in tools] if reason is NO_REASON_GIVEN else tools
 
 
 def _without_rule(tool: dict[str, Any], rule: str) -> dict[str, Any]:
@@ -94,5 +97,5 @@ def _without_rule(tool: dict[str, Any], rule: str) -> dict[str, Any]:
 
 @functools.cache
 def _warn_once(kind: str) -> None:
-    """Names only the kind of error, since its message could hold an argument."""
+    """Log that a reply went unchecked. It names only the kind of error, since its message could hold an argument."""
     logging.getLogger("argrepair").warning("argrepair could not check a reply, and left it as it was: %s", kind)

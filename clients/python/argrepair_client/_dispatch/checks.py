@@ -4,43 +4,45 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from .._client import UNSAID, Checker
+from .._client import NO_REASON_GIVEN, Checker
 from .._errors import ArgrepairError
 from .._json import as_object, as_wire, dumps
 from .._providers import ToolCall, calls_in
 from .._results import ReplyCall
 
 Checked = list[tuple[ToolCall, ReplyCall]]
-Tools = list[dict[str, Any]]
+Definitions = list[dict[str, Any]]
 
 
-def check_calls(checker: Checker, tools: Tools, calls: Iterable[object], model: str | None, reason: object) -> Checked:
+def check_calls(
+    checker: Checker, tools: Definitions, calls: Iterable[object], model: str | None, reason: object
+) -> Checked:
     read = [ToolCall.read(call) for call in calls]
     if read and not checker.is_off:
-        with checker.sparing_the_host():
-            result = checker.calls([call._neutral() for call in read], reason or UNSAID, tools, model)
+        with checker.quiet_when_observing():
+            result = checker.check_calls([call._neutral() for call in read], reason or NO_REASON_GIVEN, tools, model)
             return list(zip(read, result.calls, strict=True))
     return [(call, as_written(call, tools)) for call in read]
 
 
 def check_response(
-    checker: Checker, tools: Tools, response: object, messages: object, tool_choice: object, model: str | None
+    checker: Checker, tools: Definitions, response: object, messages: object, tool_choice: object, model: str | None
 ) -> tuple[Checked, dict[str, Any]]:
-    """Also gives the response for the history."""
+    """Check a whole response. Gives its calls with their results, and the response for the history."""
     if not checker.is_off:
-        with checker.sparing_the_host():
-            result = checker.whole(response, tools=tools, messages=messages, tool_choice=tool_choice, model=model)
+        with checker.quiet_when_observing():
+            result = checker.check_reply(response, tools=tools, messages=messages, tool_choice=tool_choice, model=model)
             calls = calls_in(result.reply)
-            verdicts = [call for call in result.calls if not (call.untouched and call.dialect)]  # those stay prose
-            if len(calls) != len(verdicts):
-                raise ArgrepairError(f"{len(verdicts)} calls were checked, but the reply has {len(calls)}")
-            return list(zip(calls, verdicts, strict=True)), result.reply
+            results = [call for call in result.calls if not (call.untouched and call.dialect)]  # those stay prose
+            if len(calls) != len(results):
+                raise ArgrepairError(f"{len(results)} calls were checked, but the reply has {len(calls)}")
+            return list(zip(calls, results, strict=True)), result.reply
     plain = dict(as_wire(response))
     return [(call, as_written(call, tools)) for call in calls_in(plain)], plain
 
 
-def as_written(call: ToolCall, tools: Tools) -> ReplyCall:
-    """The call as a program without argrepair would read it: by its exact name, and as plain JSON."""
+def as_written(call: ToolCall, tools: Definitions) -> ReplyCall:
+    """Read the call as a program without argrepair would: by its exact name, and as plain JSON."""
     sent, name = call.arguments or {}, call._neutral()["name"]
     arguments = as_object(sent) if isinstance(sent, str) else json.loads(dumps(sent))
     error = None

@@ -92,7 +92,7 @@ class Dispatcher:
         self._approve, self._before, self._after, self._on_event = approve, before, after, on_event
 
     def definitions(self, provider: Provider) -> list[dict[str, Any]]:
-        """The tools, as `provider` takes them in a request."""
+        """List the tools as `provider` takes them in a request."""
         return define(provider, [(tool.name, tool.description, tool.schema) for tool in self._tools.values()])
 
     def dispatch(
@@ -105,14 +105,14 @@ class Dispatcher:
     async def adispatch(
         self, calls: Iterable[object], *, model: str | None = None, finish_reason: object = None
     ) -> list[Outcome]:
-        """As `dispatch`, where tools, hooks and `approve` may be async. A plain tool runs in a thread."""
+        """Run calls as `dispatch` does, awaiting async tools, hooks and `approve`. A plain tool runs in a thread."""
         checked = await asyncio.to_thread(check_calls, self._checker, self._definitions, calls, model, finish_reason)
         return [await _run_async(self._steps(*item)) for item in checked]
 
     def dispatch_reply(
         self, reply: object, *, messages: object = None, tool_choice: object = None, model: str | None = None
     ) -> Turn:
-        """As `dispatch`, for a provider's whole response, so that calls written as text run too.
+        """Run the calls of a provider's whole response, including those written as text.
 
         `messages` and `tool_choice` are those of the request. Without `messages`, an echo can pass for a call.
         """
@@ -122,26 +122,26 @@ class Dispatcher:
     async def adispatch_reply(
         self, reply: object, *, messages: object = None, tool_choice: object = None, model: str | None = None
     ) -> Turn:
-        """As `dispatch_reply`, where tools, hooks and `approve` may be async."""
+        """Run a response as `dispatch_reply` does, awaiting async tools, hooks and `approve`."""
         checked, repaired = await asyncio.to_thread(
             check_response, self._checker, self._definitions, reply, messages, tool_choice, model
         )
         return Turn(tuple([await _run_async(self._steps(*item)) for item in checked]), repaired)
 
-    def _steps(self, call: ToolCall, verdict: ReplyCall) -> _Steps:
-        result = as_written(call, self._definitions) if verdict.untouched else verdict
+    def _steps(self, call: ToolCall, reported: ReplyCall) -> _Steps:
+        result = as_written(call, self._definitions) if reported.untouched else reported
 
         def outcome(status: Status, text: str, value: Any = None, error: Exception | None = None) -> Outcome:
             if status != "refused" and not is_from_program(call._holder):
                 text = with_hints(text, result.hints)
             reply = call.reply(text, is_error=status != "ran")
-            return Outcome(status=status, result=verdict, reply=reply, value=value, error=error)
+            return Outcome(status=status, result=reported, reply=reply, value=value, error=error)
 
         def invocation() -> Invocation:
-            return Invocation(call.id or verdict.id, result.name, copy.deepcopy(result.arguments or {}))
+            return Invocation(call.id or reported.id, result.name, copy.deepcopy(result.arguments or {}))
 
         if result.arguments is None:
-            return outcome("failed" if verdict.untouched else "refused", result.error or "")
+            return outcome("failed" if reported.untouched else "refused", result.error or "")
         tool = self._tools[result.name]
         call.rewrite(result)
         if self._approve and (yield functools.partial(self._approve, invocation()), False) is not True:

@@ -29,7 +29,7 @@ def _value_of(kind: Any, value: Any) -> Any:
 
 
 class Tool:
-    """`function` is called with the arguments as keywords.
+    """A function that the model may call. It gets the arguments as keywords.
 
     Without a `schema`, its type hints give one, and its arguments are converted to those types. `entry` is the tool's
     `x-repair`.
@@ -84,7 +84,7 @@ class Tool:
         return {"name": self.name, "inputSchema": self.schema, "x-repair": self._entry}
 
     def _keywords(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        """Raises msgspec.ValidationError for what a schema cannot check, such as a date's format."""
+        """Convert the arguments to the hinted types. Raises msgspec.ValidationError for a bad date and the like."""
         return {key: self._convert(value, self._types.get(key, Any)) for key, value in arguments.items()}
 
     @staticmethod

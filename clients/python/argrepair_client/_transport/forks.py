@@ -1,4 +1,4 @@
-"""A forked child has copies of every lock and pipe, but none of the threads that were using them."""
+"""Resets the clients in a forked child, which has every lock and pipe but none of the threads that used them."""
 
 import os
 import threading
@@ -8,7 +8,7 @@ from typing import Protocol
 
 class Inherited(Protocol):
     def start_afresh(self) -> None:
-        """Called in the child, before any of its own code runs."""
+        """Drop what belongs to the parent. It is called in the child before any of the child's own code."""
 
 
 INHERITED: weakref.WeakSet[Inherited] = weakref.WeakSet()

@@ -25,7 +25,7 @@ class Process:
     def __init__(
         self, command: Sequence[str], env: Mapping[str, str] | None, on_message: Callable[[str | None, Any], None]
     ) -> None:
-        """`on_message` gets each notification's method and params, and None when the process has ended."""
+        """Start the server. `on_message` gets each notification's method and params, and None at the process's end."""
         pipe, env = subprocess.PIPE, {**os.environ, **(env or {})}
         try:
             # Popen waits for a pipe to close, which a child forked meanwhile would keep open.
@@ -64,7 +64,7 @@ class Process:
         os.close(nowhere)
 
     def request(self, method: str, params: str, deadline: float) -> Any:
-        """`params` is JSON text. One request at a time. Raises Ended, TimeoutError or ArgrepairError."""
+        """Send one request, with `params` as JSON text, and wait. Raises Ended, TimeoutError or ArgrepairError."""
         self._id += 1
         self._outgoing.put(
             f'{{"jsonrpc": "2.0", "id": {self._id}, "method": "{method}", "params": {params}}}\n'.encode()

@@ -17,7 +17,7 @@ Listener = Callable[[str | None, Any], None]
 
 
 class Session:
-    """Requests go one at a time, as the server takes them. A repair has no effects, so it is safe to send again."""
+    """Sends requests one at a time, and again after a crash, which is safe since a repair has no effects."""
 
     def __init__(self, command: Sequence[str], env: Mapping[str, str] | None, timeout: float) -> None:
         self._command, self._env, self._timeout = command, env, timeout

@@ -11,14 +11,14 @@ from .._json import as_object
 from .._results import with_hints
 
 # The key for a reply's hints. They are kept in its metadata, which a checkpoint saves.
-NOTES = "argrepair"
+METADATA_KEY = "argrepair"
 
 _STANDARD_BLOCKS = ("tool_call", "tool_call_chunk", "invalid_tool_call")
 _CALL_BLOCKS = (*_STANDARD_BLOCKS, "tool_use", "function_call")
 
 
 def own_fields(message: AIMessage, call_id: str | None) -> dict[str, Any]:
-    """What the provider said of a call, such as its status. Only the call's content block has it."""
+    """Get what the provider said of a call, such as its status. Only the call's content block has it."""
     blocks = (block for block in message.content if call_id and _id_of(block) == call_id)
     block = next((block for block in blocks if isinstance(block, dict)), {})
     return {**block.get("extras", {}), **block}
@@ -30,7 +30,7 @@ def _id_of(block: object) -> str | None:
 
 
 def with_calls(message: AIMessage, calls: list[ToolCall], invalid: list[InvalidToolCall]) -> AIMessage:
-    """A copy that has just these calls, in each of the places where a provider keeps them."""
+    """Copy the message with just these calls, in each of the places where a provider keeps them."""
     changed = {call["id"]: call for call in calls if not any(call is old for old in message.tool_calls)}
     content = message.content
     if isinstance(content, list):
@@ -56,7 +56,7 @@ def _block(block: Any, call: ToolCall) -> Any:
 
 
 def with_prose(message: AIMessage, prose: str) -> AIMessage:
-    """A copy where `prose` stands in the place of the first text, and the other texts are gone."""
+    """Copy the message with `prose` in the place of its first text, and without its other texts."""
     if isinstance(message.content, str):
         return message.model_copy(update={"content": prose})
     content: list[Any] = []
@@ -70,19 +70,19 @@ def with_prose(message: AIMessage, prose: str) -> AIMessage:
 
 
 def as_call(call: Any) -> ToolCall:
-    """A valid or invalid call, under the model's own name for it and with arguments that every provider takes."""
+    """Make a valid call of any call, under the model's own name for it and with an object as its arguments."""
     args = call["args"] if isinstance(call["args"], dict) else as_object(call["args"] or "") or {}
     return ToolCall(type="tool_call", id=call["id"], name=(call["name"] or "unnamed").removeprefix(REFUSED), args=args)
 
 
 def for_model(messages: Sequence[AnyMessage]) -> list[AnyMessage]:
-    """The history with its hints, and with refused calls under the names that the model used."""
+    """Add the hints to the history, and give refused calls the names that the model used."""
     shown: list[AnyMessage] = []
     hints: dict[str, list[str]] = {}
     refused: dict[str | None, int | None] = {}  # the place of each one's answer
     for message in messages:
         if isinstance(message, AIMessage):
-            notes = message.response_metadata.get(NOTES, {})
+            notes = message.response_metadata.get(METADATA_KEY, {})
             hints = notes.get("hints", {})
             refused = {call["id"]: None for call in message.tool_calls if call["name"].startswith(REFUSED)}
             if refused:

@@ -10,8 +10,8 @@ from .._adapters import checker_for
 from .._client import Checker, Client
 from .._results import Posture
 from ._messages import for_model
+from ._recorder import Recorder, recording_models
 from ._responses import checked_response
-from ._tap import Tap, listening
 
 
 class RepairMiddleware(AgentMiddleware[Any, Any, Any]):
@@ -37,20 +37,22 @@ class RepairMiddleware(AgentMiddleware[Any, Any, Any]):
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
     ) -> ModelResponse[Any]:
-        with listening() as tap:
+        with recording_models() as recorder:
             response = handler(request.override(messages=for_model(request.messages)))
-        return self._check(request, response, tap)
+        return self._check(request, response, recorder)
 
     async def awrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]]
     ) -> ModelResponse[Any]:
-        with listening() as tap:
+        with recording_models() as recorder:
             response = await handler(request.override(messages=for_model(request.messages)))
-        return await asyncio.to_thread(self._check, request, response, tap)
+        return await asyncio.to_thread(self._check, request, response, recorder)
 
-    def _check(self, request: ModelRequest[Any], response: ModelResponse[Any], tap: Tap) -> ModelResponse[Any]:
+    def _check(
+        self, request: ModelRequest[Any], response: ModelResponse[Any], recorder: Recorder
+    ) -> ModelResponse[Any]:
         checker = self._checker
         if not checker.is_off:
-            with checker.sparing_the_host():
-                return checked_response(checker, self._model, request, response, tap)
+            with checker.quiet_when_observing():
+                return checked_response(checker, self._model, request, response, recorder)
         return response

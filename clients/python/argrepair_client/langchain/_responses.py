@@ -12,32 +12,32 @@ from .._adapters import REFUSED
 from .._client import Checker
 from .._providers import is_from_program
 from .._results import ReplyCall
-from ._messages import NOTES, as_call, own_fields, with_calls, with_prose
-from ._questions import Call, Questions
-from ._tap import Tap
+from ._check import Call, ReplyCheck
+from ._messages import METADATA_KEY, as_call, own_fields, with_calls, with_prose
+from ._recorder import Recorder
 from ._tools import definitions, output_tools
 
 
 def checked_response(
-    checker: Checker, model: str | None, request: ModelRequest[Any], response: ModelResponse[Any], tap: Tap
+    checker: Checker, model: str | None, request: ModelRequest[Any], response: ModelResponse[Any], recorder: Recorder
 ) -> ModelResponse[Any]:
     reply = next((message for message in reversed(response.result) if isinstance(message, AIMessage)), None)
     if reply is None:
         return response
     sent: list[Call] = [*reply.tool_calls, *reply.invalid_tool_calls]
-    heard, outputs = tap.heard({call["id"] for call in sent}), output_tools(request)
-    questions = Questions(checker, model or heard.model, definitions(request, heard, outputs), reply, heard)
+    recording, outputs = recorder.recording_of({call["id"] for call in sent}), output_tools(request)
+    check = ReplyCheck(checker, model or recording.model, definitions(request, recording, outputs), reply, recording)
     draft = _Draft(reply, outputs, response.structured_response)
     if sent:
-        for call, verdict in questions.about_calls():
-            draft.add(call, verdict)
-    elif response.structured_response is None and (found := questions.about_prose(request)):
+        for call, result in check.check_calls():
+            draft.add(call, result)
+    elif response.structured_response is None and (found := check.find_text_calls(request)):
         draft.reply = with_prose(reply, found.content or "")
-        for verdict in found.calls:
-            if not verdict.untouched:
+        for result in found.calls:
+            if not result.untouched:
                 draft.add(
-                    InvalidToolCall(type="invalid_tool_call", id=verdict.id, name=verdict.name, args="", error=None),
-                    verdict,
+                    InvalidToolCall(type="invalid_tool_call", id=result.id, name=result.name, args="", error=None),
+                    result,
                 )
     if not (draft.is_changed or draft.hints):
         return response
@@ -51,6 +51,8 @@ def checked_response(
 
 @dataclass
 class _Draft:
+    """A reply that is rebuilt call by call."""
+
     reply: AIMessage
     outputs: dict[str, OutputToolBinding[Any]]
     structured: Any
@@ -60,20 +62,20 @@ class _Draft:
     hints: dict[str, list[str]] = field(default_factory=dict)
     is_changed: bool = False
 
-    def add(self, call: Any, verdict: ReplyCall | None) -> None:
-        if verdict is None or verdict.untouched:
+    def add(self, call: Any, result: ReplyCall | None) -> None:
+        if result is None or result.untouched:
             (self.calls if isinstance(call["args"], dict) else self.invalid).append(call)
             return
         call_id = call["id"] or f"call_{uuid.uuid4().hex}"
-        if verdict.arguments is None:
-            self._refuse(call, call_id, verdict.error or "")
+        if result.arguments is None:
+            self._refuse(call, call_id, result.error or "")
             return
-        if verdict.hints and not is_from_program(own_fields(self.reply, call_id)):
-            self.hints[call_id] = list(verdict.hints)
-        repaired = ToolCall(type="tool_call", id=call_id, name=verdict.name, args=verdict.arguments)
-        if verdict.status == "clean" and isinstance(call["args"], dict) and call["id"]:
+        if result.hints and not is_from_program(own_fields(self.reply, call_id)):
+            self.hints[call_id] = list(result.hints)
+        repaired = ToolCall(type="tool_call", id=call_id, name=result.name, args=result.arguments)
+        if result.status == "clean" and isinstance(call["args"], dict) and call["id"]:
             self.calls.append(call)
-        elif verdict.name in self.outputs:
+        elif result.name in self.outputs:
             self._read_output(repaired, call_id)
         else:
             self._change(repaired)
@@ -83,7 +85,7 @@ class _Draft:
         self.is_changed = True
 
     def _refuse(self, call: Any, call_id: str, error: str) -> None:
-        """It stays among the calls, so that a limit on calls counts it and the agent goes back to the model."""
+        """Answer a call with its refusal. It stays among the calls, so that limits count it and the model retries."""
         refused = as_call(call)
         self._change(ToolCall(type="tool_call", id=call_id, name=REFUSED + refused["name"], args=refused["args"]))
         self.answers[call_id] = ToolMessage(error, tool_call_id=call_id, name=call["name"], status="error")
@@ -91,7 +93,7 @@ class _Draft:
             self.structured = None
 
     def _read_output(self, call: ToolCall, call_id: str) -> None:
-        """LangChain has already read the structured output, from arguments that have since been repaired."""
+        """Parse the structured output again, since LangChain read it before its arguments were repaired."""
         try:
             if any(
                 other["name"] in self.outputs and other["id"] != call_id
@@ -108,5 +110,5 @@ class _Draft:
 
     def finished(self) -> AIMessage:
         message = with_calls(self.reply, self.calls, self.invalid) if self.is_changed else self.reply
-        notes = {NOTES: {"hints": self.hints}} if self.hints else {}
+        notes = {METADATA_KEY: {"hints": self.hints}} if self.hints else {}
         return message.model_copy(update={"response_metadata": {**message.response_metadata, **notes}})

@@ -9,7 +9,7 @@ from langchain_core.tools import BaseTool, Tool
 from langchain_core.utils.function_calling import convert_to_openai_function
 
 from .._adapters import ANY_OBJECT, definition
-from ._tap import Heard
+from ._recorder import Recording
 
 
 def output_tools(request: ModelRequest[Any]) -> dict[str, OutputToolBinding[Any]]:
@@ -20,11 +20,11 @@ def output_tools(request: ModelRequest[Any]) -> dict[str, OutputToolBinding[Any]
     return {spec.name: OutputToolBinding.from_schema_spec(spec) for spec in specs}
 
 
-def definitions(request: ModelRequest[Any], heard: Heard, outputs: Iterable[str]) -> list[dict[str, Any]]:
-    """The request's tools, and any that later middleware gave the model."""
+def definitions(request: ModelRequest[Any], recording: Recording, outputs: Iterable[str]) -> list[dict[str, Any]]:
+    """Define the request's tools, and any that later middleware gave the model."""
     found: dict[str, dict[str, Any]] = {}
     # Where a name comes twice, the tool object wins: it is what runs.
-    for tool in sorted([*heard.tools, *request.tools], key=lambda tool: isinstance(tool, BaseTool)):
+    for tool in sorted([*recording.tools, *request.tools], key=lambda tool: isinstance(tool, BaseTool)):
         if isinstance(tool, BaseTool):
             found[tool.name] = _definition(tool)
         elif isinstance(tool, dict) and (name := _name(tool)):
@@ -34,10 +34,10 @@ def definitions(request: ModelRequest[Any], heard: Heard, outputs: Iterable[str]
     return list((found | {name: definition(name, ANY_OBJECT) for name in outputs}).values())
 
 
-def still_offered(tools: list[dict[str, Any]], heard: Heard) -> list[dict[str, Any]]:
-    """Less those that later middleware kept from the model. A scripted model, which has no name, may list none."""
-    names = {_name(tool) for tool in heard.tools} - {None}
-    is_known = names or (heard.model and not heard.tools)
+def still_offered(tools: list[dict[str, Any]], recording: Recording) -> list[dict[str, Any]]:
+    """Leave out the tools that later middleware withheld. A scripted model, which has no name, may list none."""
+    names = {_name(tool) for tool in recording.tools} - {None}
+    is_known = names or (recording.model and not recording.tools)
     return [tool for tool in tools if tool["name"] in names] if is_known else tools
 
 

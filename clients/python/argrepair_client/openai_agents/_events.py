@@ -12,7 +12,10 @@ Output = list[TResponseOutputItem]
 async def checked_events(
     events: AsyncIterator[TResponseStreamEvent], check: Callable[[Output, int], Awaitable[Output]], *, may_change: bool
 ) -> AsyncIterator[TResponseStreamEvent]:
-    """`check` takes the reply's items and its count of tokens, and gives the items to act on."""
+    """Relay the events, holding back each call's end until it is checked.
+
+    `check` takes the reply's items and its count of tokens, and gives the items to act on.
+    """
     done: Output = []
     held: list[Any] = []
     async for event in events:

@@ -7,7 +7,7 @@ from typing import Any
 from agents import TResponseInputItem
 from openai.types.responses import ResponseFunctionToolCall
 
-from .._adapters import REFUSED, said
+from .._adapters import REFUSED, history_message
 from .._json import as_object
 from .._results import with_hints
 
@@ -35,12 +35,12 @@ class Hints:
 
     @staticmethod
     def _key(call_id: str, name: str, arguments: str) -> tuple[str, int]:
-        """It holds a hash, since arguments can be long."""
+        """Identify a call by its id and a hash, since arguments can be long."""
         return call_id, hash((name, arguments))
 
 
 def for_model(history: History, hints: Hints) -> History:
-    """The history with its hints, and with refused calls under the names that the model used."""
+    """Add the hints to the history, and give refused calls the names that the model used."""
     if isinstance(history, str):
         return history
     shown: list[Any] = list(history)
@@ -57,7 +57,7 @@ def for_model(history: History, hints: Hints) -> History:
 
 
 def _as_sent(call: dict[str, Any]) -> dict[str, Any]:
-    """Some servers reject a history that holds arguments which are no JSON object."""
+    """Give a refused call its own name back. Arguments that are no object become {}, as some servers reject them."""
     arguments = "{}" if as_object(call["arguments"]) is None else call["arguments"]
     return call | {"name": call["name"].removeprefix(REFUSED), "arguments": arguments}
 
@@ -72,6 +72,6 @@ def messages(history: History) -> Iterator[dict[str, str]]:
     items: list[Any] = [{"role": "user", "content": history}] if isinstance(history, str) else history
     for item in items:
         if isinstance(item, dict) and "output" in item:
-            yield said("tool", item["output"])
+            yield history_message("tool", item["output"])
         elif isinstance(item, dict) and item.get("role") in ("user", "assistant"):
-            yield said(item["role"], item.get("content"))
+            yield history_message(item["role"], item.get("content"))

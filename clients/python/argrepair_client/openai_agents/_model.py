@@ -4,7 +4,7 @@ import asyncio
 import functools
 from collections.abc import AsyncIterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 from agents import (
     AgentOutputSchemaBase,
@@ -24,10 +24,10 @@ from .._adapters import checker_for, model_id
 from .._client import Checker, Client
 from .._results import Posture
 from ._events import checked_events
+from ._exchange import Exchange
 from ._history import Hints, for_model
 from ._refusals import real_tools
-from ._tap import Tap
-from ._turn import Turn
+from ._stop_reason import StopReasonReader
 
 
 class RepairModel(Model):
@@ -62,7 +62,7 @@ class RepairModel(Model):
         return self._wrapped
 
     def __getattr__(self, name: str) -> Any:
-        """The runner looks for these on any model."""
+        """Forward the optional attributes that the runner looks for on any model."""
         if name in ("model", "_supports_default_prompt_cache_key"):
             return getattr(self._model, name)
         raise AttributeError(name)
@@ -72,6 +72,9 @@ class RepairModel(Model):
 
     def _get_request_settings(self, settings: ModelSettings, **keywords: Any) -> ModelSettings:
         return self._model._get_request_settings(settings, **keywords)
+
+    def get_live_input_mode(self) -> Literal["steer", "queue", "defer"]:
+        return self._model.get_live_input_mode()
 
     def get_retry_advice(self, request: Any) -> Any:
         return self._model.get_retry_advice(request)
@@ -95,12 +98,11 @@ class RepairModel(Model):
         **keywords: Any,
     ) -> ModelResponse:
         shown = for_model(input, self._hints)
-        turn = Turn(
-            Tap(self._model), shown, model_settings, tools, output_schema, handoffs, keywords, is_streamed=False
-        )
+        reader = StopReasonReader(self._model, is_streamed=False)
+        exchange = Exchange(reader, shown, model_settings, tools, output_schema, handoffs, keywords)
         request = (system_instructions, shown, model_settings, real_tools(tools), output_schema, handoffs)
-        response = await turn.tap.model.get_response(*request, *more, **keywords)
-        output = await self._check(turn, response.output, response.usage.output_tokens)
+        response = await reader.model.get_response(*request, *more, **keywords)
+        output = await self._check(exchange, response.output, response.usage.output_tokens)
         return response if output == response.output else replace(response, output=output)
 
     async def stream_response(
@@ -115,22 +117,27 @@ class RepairModel(Model):
         **keywords: Any,
     ) -> AsyncIterator[TResponseStreamEvent]:
         shown = for_model(input, self._hints)
-        turn = Turn(Tap(self._model), shown, model_settings, tools, output_schema, handoffs, keywords, is_streamed=True)
+        reader = StopReasonReader(self._model, is_streamed=True)
+        exchange = Exchange(reader, shown, model_settings, tools, output_schema, handoffs, keywords)
         request = (system_instructions, shown, model_settings, real_tools(tools), output_schema, handoffs)
-        events = turn.tap.model.stream_response(*request, *more, **keywords)
+        events = reader.model.stream_response(*request, *more, **keywords)
         try:
-            check = functools.partial(self._check, turn)
+            check = functools.partial(self._check, exchange)
             async for event in checked_events(events, check, may_change=not self._checker.is_passive):
                 yield event
         finally:
             if close := getattr(events, "aclose", None):
                 await close()
 
-    async def _check(self, turn: Turn, sent: list[TResponseOutputItem], tokens: int) -> list[TResponseOutputItem]:
+    async def _check(
+        self, exchange: Exchange, sent: list[TResponseOutputItem], tokens: int
+    ) -> list[TResponseOutputItem]:
         checker = self._checker
         if not checker.is_off:
-            with checker.sparing_the_host():
-                output, hints = await asyncio.to_thread(turn.check, checker, self._id or self._model_id(), sent, tokens)
+            with checker.quiet_when_observing():
+                output, hints = await asyncio.to_thread(
+                    exchange.check, checker, self._id or self._model_id(), sent, tokens
+                )
                 for call, found in hints:
                     self._hints.remember(call, found)
                 return output

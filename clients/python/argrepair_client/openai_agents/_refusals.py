@@ -23,7 +23,7 @@ def renamed(call: ResponseFunctionToolCall) -> ResponseFunctionToolCall:
 
 
 def stand_ins(refused: list[tuple[ResponseFunctionToolCall, str]]) -> list[FunctionTool]:
-    """The tools that answer these renamed calls, each with its error."""
+    """Build the tools that answer these renamed calls, each with its error."""
     # A program parses the result, so it gets the error in the form that the SDK gives its own.
     errors = {call.call_id: json.dumps({"error": error}) if is_from_program(call) else error for call, error in refused}
 

@@ -20,7 +20,7 @@ def definitions(tools: list[Tool], handoffs: list[Handoff[Any, Any]], has_output
 
 
 def _definition(tool: FunctionTool) -> dict[str, Any]:
-    """Prefers the function's own schema, since the strict one forbids calls that the function accepts."""
+    """Define a tool by its function's own schema, since the strict one forbids calls that the function accepts."""
     function, schema = getattr(tool, "__wrapped__", None), tool.params_json_schema
     if function is not None and tool.strict_json_schema:
         try:
@@ -39,7 +39,7 @@ def _loose_schema(function: Callable[..., Any]) -> dict[str, Any]:
 
 
 def _handoff_schema(schema: dict[str, Any]) -> Mapping[str, Any]:
-    """A handoff without input ignores its arguments."""
+    """Loosen a handoff's strict schema. One without input ignores its arguments."""
     return _without_required_defaults(schema) if schema.get("properties") else ANY_OBJECT
 
 

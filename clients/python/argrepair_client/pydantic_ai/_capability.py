@@ -23,7 +23,7 @@ _KEY = "argrepair"
 
 @dataclass(kw_only=True)
 class _Checking(AbstractCapability[Any]):
-    """Only the hook that checks a reply. It is all that an observing run gets, as other hooks change how it runs."""
+    """Checks each reply, and has no other hook. An observing run gets only this, as the others change how it runs."""
 
     client: Client | None = field(default=None, repr=False)
     model: str | None = None
@@ -42,7 +42,7 @@ class _Checking(AbstractCapability[Any]):
         self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ModelResponse
     ) -> ModelResponse:
         if not self._checker.is_off:
-            with self._checker.sparing_the_host():
+            with self._checker.quiet_when_observing():
                 return await self._check(ctx, request_context, response)
         return response
 
@@ -53,14 +53,14 @@ class _Checking(AbstractCapability[Any]):
         model = self.model or requested_model(request, response)
         if response.tool_calls:
             calls = [{"name": call.tool_name, "arguments": call.args} for call in response.tool_calls]
-            result = await asyncio.to_thread(self._checker.calls, calls, reason, tools, model)
-            for call, verdict in zip(response.tool_calls, result.calls, strict=True):
-                if not verdict.untouched:
-                    _apply(call, verdict)
+            checked = await asyncio.to_thread(self._checker.check_calls, calls, reason, tools, model)
+            for call, result in zip(response.tool_calls, checked.calls, strict=True):
+                if not result.untouched:
+                    _apply(call, result)
             return response
         allowed = callable_in_text(request)
         found = await asyncio.to_thread(
-            self._checker.prose,
+            self._checker.find_text_calls,
             "".join(part.content for part in response.parts if isinstance(part, TextPart)),
             "".join(part.content for part in response.parts if isinstance(part, ThinkingPart)),
             reason,
@@ -86,66 +86,66 @@ class RepairCapability(_Checking):
     async def before_tool_validate(
         self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: ToolDefinition, args: str | dict[str, Any]
     ) -> str | dict[str, Any]:
-        if error := _noted(call, "error"):
+        if error := _stored(call, "error"):
             raise ModelRetry(error)
         return args
 
     async def before_output_validate(
         self, ctx: RunContext[Any], *, output_context: OutputContext, output: str | dict[str, Any]
     ) -> str | dict[str, Any]:
-        if output_context.tool_call and (error := _noted(output_context.tool_call, "error")):
+        if output_context.tool_call and (error := _stored(output_context.tool_call, "error")):
             raise ModelRetry(error)
         return output
 
     async def handle_deferred_tool_calls(self, ctx: RunContext[Any], *, requests: DeferredToolRequests) -> None:
-        """Empty on purpose: without this hook, `run_stream` asks for approval of calls that it has not validated."""
+        """Do nothing. Without this hook, `run_stream` asks for approval of calls that it has not validated."""
 
     async def after_tool_execute(
         self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: ToolDefinition, args: dict[str, Any], result: Any
     ) -> Any:
-        hints = tuple(_noted(call, "hints") or ())
+        hints = tuple(_stored(call, "hints") or ())
         if hints and isinstance(result, ToolReturn) and isinstance(result.return_value, str):
             return replace(result, return_value=with_hints(result.return_value, hints))
         return with_hints(result, hints) if isinstance(result, str) else result
 
 
-def _apply(call: ToolCallPart, verdict: ReplyCall) -> None:
-    """Changes the call in place, since `run_stream` runs the parts that it streamed."""
-    if verdict.arguments is None:
-        _note(call, error=verdict.error)
+def _apply(call: ToolCallPart, result: ReplyCall) -> None:
+    """Write a result into its call. This is done in place, since `run_stream` runs the parts that it streamed."""
+    if result.arguments is None:
+        _store(call, error=result.error)
         # Left empty or broken, a cut-off call would end the run before the model could be told.
         if not _is_whole(call):
             call.args = call.args_as_json_str()
         return
-    if verdict.hints:
-        _note(call, hints=list(verdict.hints))
-    if verdict.status == "repaired":
+    if result.hints:
+        _store(call, hints=list(result.hints))
+    if result.status == "repaired":
         # Pydantic's strict types read text and objects differently, so keep the form that was sent.
-        as_text = json.dumps(verdict.arguments, ensure_ascii=False)
-        call.tool_name, call.args = verdict.name, as_text if isinstance(call.args, str) else verdict.arguments
+        as_text = json.dumps(result.arguments, ensure_ascii=False)
+        call.tool_name, call.args = result.name, as_text if isinstance(call.args, str) else result.arguments
 
 
 def _with_text_calls(response: ModelResponse, found: ReplyResult) -> ModelResponse:
-    """The prose that is left stands in the place of the first text, and the calls come last."""
+    """Add the calls that were written as text, and put the prose that is left in the place of the first text."""
     first = next((part for part in response.parts if isinstance(part, TextPart)), None)
     parts = [
         replace(part, content=found.content or "") if isinstance(part, TextPart) else part
         for part in response.parts
         if not isinstance(part, TextPart) or (part is first and found.content)
     ]
-    for verdict in found.calls:
-        if not verdict.untouched:
-            call = ToolCallPart(verdict.name, json.dumps(verdict.arguments or {}, ensure_ascii=False), verdict.id or "")
-            _apply(call, verdict)
+    for result in found.calls:
+        if not result.untouched:
+            call = ToolCallPart(result.name, json.dumps(result.arguments or {}, ensure_ascii=False), result.id or "")
+            _apply(call, result)
             parts.append(call)
     return replace(response, parts=parts)
 
 
-def _note(call: ToolCallPart, **verdict: object) -> None:
-    call.provider_details = {**(call.provider_details or {}), _KEY: verdict}
+def _store(call: ToolCallPart, **fields: object) -> None:
+    call.provider_details = {**(call.provider_details or {}), _KEY: fields}
 
 
-def _noted(call: ToolCallPart, kind: str) -> Any:
+def _stored(call: ToolCallPart, kind: str) -> Any:
     return (call.provider_details or {}).get(_KEY, {}).get(kind)
 
 

@@ -1,14 +1,17 @@
 """What argrepair must know of one pydantic-ai request and its response."""
 
+import sys
 from collections.abc import Iterator
 from typing import Any
 
 from pydantic_ai import RunContext
 from pydantic_ai.messages import BaseToolReturnPart, ModelResponse, TextPart
-from pydantic_ai.models import ModelRequestContext
+from pydantic_ai.models import Model, ModelRequestContext
+from pydantic_ai.models.fallback import FallbackModel
+from pydantic_ai.models.wrapper import WrapperModel
 
-from .._adapters import definition, model_id, said
-from .._client import UNSAID
+from .._adapters import definition, history_message, model_id, required_part
+from .._client import NO_REASON_GIVEN
 
 
 def definitions(ctx: RunContext[Any], request: ModelRequestContext) -> list[dict[str, Any]]:
@@ -21,7 +24,7 @@ def definitions(ctx: RunContext[Any], request: ModelRequestContext) -> list[dict
 
 
 def _function_of(ctx: RunContext[Any], name: str) -> object:
-    """No public path leads from a tool's name to its function, so each step here may find nothing."""
+    """Find a tool's function, if it has one. No public path leads there, and only its location depends on it."""
     tool: object = ((ctx.tool_manager and ctx.tool_manager.tools) or {}).get(name)
     while inner := getattr(tool, "source_tool", None):
         tool = inner
@@ -30,12 +33,13 @@ def _function_of(ctx: RunContext[Any], name: str) -> object:
 
 
 def callable_in_text(request: ModelRequestContext) -> set[str]:
-    """The tools for which a call written as text can be made a real one."""
+    """Name the tools for which a call written as text can be made a real one."""
     offered = request.model_request_parameters
     settings: dict[str, Any] = {**(request.model.settings or {}), **(request.model_settings or {})}
     # `run_stream` hands out the first text as the run's output, and cannot take it back. Only this private field
     # tells it from the other ways to stream.
-    if request.streaming and offered.allow_text_output and not getattr(request, "_stream_reattemptable", True):
+    may_be_output = request.streaming and offered.allow_text_output
+    if may_be_output and not required_part(request, "_stream_reattemptable", "pydantic-ai"):
         return set()
     # A provider that holds the conversation would reject the result of a call that it never made.
     if settings.get("openai_previous_response_id") or settings.get("openai_conversation_id"):
@@ -50,13 +54,13 @@ def callable_in_text(request: ModelRequestContext) -> set[str]:
 def history(request: ModelRequestContext) -> Iterator[dict[str, str]]:
     for message in request.messages:
         if isinstance(message, ModelResponse):
-            yield said("assistant", [part.content for part in message.parts if isinstance(part, TextPart)])
+            yield history_message("assistant", [part.content for part in message.parts if isinstance(part, TextPart)])
         for part in message.parts:
             if isinstance(part, BaseToolReturnPart):
-                yield said("tool", [part.content, part.model_response_str()])
+                yield history_message("tool", [part.content, part.model_response_str()])
             elif part.part_kind == "user-prompt":
                 items = [part.content] if isinstance(part.content, str) else part.content
-                yield said("user", [getattr(item, "content", item) for item in items])
+                yield history_message("user", [getattr(item, "content", item) for item in items])
 
 
 def stop_reason(request: ModelRequestContext, response: ModelResponse) -> object:
@@ -69,13 +73,18 @@ def stop_reason(request: ModelRequestContext, response: ModelResponse) -> object
         return own
     reason = None if _invents_a_reason(request.model) else response.finish_reason
     can_break_off = request.streaming and response.provider_url is not None
-    return reason or (None if can_break_off else UNSAID)
+    return reason or (None if can_break_off else NO_REASON_GIVEN)
 
 
-def _invents_a_reason(model: object) -> bool:
-    """The models for Chat Completions say `stop` when the provider said nothing."""
-    inner = [model.wrapped] if hasattr(model, "wrapped") else getattr(model, "models", ())
-    return hasattr(model, "_missing_finish_reason") or any(map(_invents_a_reason, inner))
+def _invents_a_reason(model: Model) -> bool:
+    """Whether the model says `stop` when the provider said nothing, as those for Chat Completions do."""
+    if isinstance(model, WrapperModel):
+        return _invents_a_reason(model.wrapped)
+    if isinstance(model, FallbackModel):
+        return any(map(_invents_a_reason, model.models))
+    # This module needs the optional `openai` package, and no such model exists unless the program has imported it.
+    openai = sys.modules.get("pydantic_ai.models.openai")
+    return openai is not None and isinstance(model, openai.OpenAIChatModel)
 
 
 def requested_model(request: ModelRequestContext, response: ModelResponse) -> str | None:

@@ -10,7 +10,7 @@ interface PlainMessage {
   content: string;
 }
 
-/** `results` are those of the tools that the provider ran during the reply. */
+/** Flattens the prompt to text. `results` are those of the tools that the provider ran during the reply. */
 export function plainHistory(prompt: Message[], results: unknown[]): PlainMessage[] {
   const earlier = prompt.flatMap(({ role, content }): PlainMessage[] =>
     typeof content === "string"
@@ -37,7 +37,7 @@ function textOfItem(item: { type: string; text?: string; mediaType?: string; dat
   return wrapper.data instanceof Uint8Array ? Buffer.from(wrapper.data).toString() : "";
 }
 
-/** A model may repeat the JSON as it saw it, or a string in it without the escapes. */
+/** Gives the JSON and each string in it, since a model may repeat either. */
 function textOfJson(value: unknown): string {
   if (typeof value === "string") return value;
   const strings: string[] = [];

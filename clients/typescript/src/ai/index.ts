@@ -1,16 +1,31 @@
 import type { LanguageModelMiddleware } from "ai";
+import { Connection } from "../connection.js";
 import { callerOf } from "../location.js";
-import { isOff } from "../options.js";
-import { connectionFor } from "./connections.js";
-import { deliverNotes } from "./notes.js";
-import type { MiddlewareOptions } from "./options.js";
+import { type ClientOptions, isOff, processKey } from "../options.js";
+import type { Posture } from "../protocol.js";
+import { deliverFeedback } from "./feedback.js";
 import { withoutMarkup } from "./prose.js";
 import { Reviewer } from "./review.js";
 import { hidesStatuses } from "./statuses.js";
 import { observeStream, repairStream } from "./stream.js";
 import { Transcript } from "./transcript.js";
 
-export type { MiddlewareOptions };
+export interface MiddlewareOptions extends ClientOptions {
+  /** How much to repair, in place of the settings' choice. With "off", no server is started. */
+  posture?: Posture;
+  /** Judge, count and report each reply, but change nothing. */
+  observe?: boolean;
+}
+
+const connections = new Map<string, Connection>();
+
+/** Shares one process among equal options, since a web handler may create the middleware for each request. */
+function connectionFor(options: ClientOptions): Connection {
+  const key = processKey(options);
+  const connection = connections.get(key) ?? new Connection(structuredClone(options));
+  connections.set(key, connection);
+  return connection;
+}
 
 /**
  * Middleware for `wrapLanguageModel` that repairs or refuses each tool call before the SDK sees it.
@@ -24,7 +39,7 @@ export function repairToolCalls(options: MiddlewareOptions = {}): LanguageModelM
     specificationVersion: "v3",
 
     async transformParams({ params }) {
-      return observe || isOff(options) ? params : { ...params, prompt: deliverNotes(params.prompt) };
+      return observe || isOff(options) ? params : { ...params, prompt: deliverFeedback(params.prompt) };
     },
 
     async wrapGenerate({ doGenerate, params, model }) {

@@ -7,7 +7,7 @@ interface Part {
   providerOptions?: unknown;
 }
 
-/** Text that no longer ends in the markup has been edited by the application, and is left alone. */
+/** Cuts `markup` off the end of the text. If it is no longer there, the application has edited it, and it stays. */
 export function withoutMarkup<P extends Part>(parts: P[], markup: string): P[] {
   const whole = parts.map((part) => (part.type === "text" ? part.text : "")).join("");
   if (!markup || !whole.endsWith(markup)) return parts;

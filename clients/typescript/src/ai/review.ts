@@ -6,16 +6,16 @@ import type {
   LanguageModelV3,
   LanguageModelV3ToolCall as ToolCall,
 } from "@ai-sdk/provider";
+import { askReply } from "../answers.js";
 import type { Connection } from "../connection.js";
 import { ArgrepairError } from "../error.js";
 import { isObject, RawJson, strictValue, stringify } from "../json.js";
 import type { Location } from "../location.js";
 import type { Posture, ReplyRequest, ReplyResult } from "../protocol.js";
-import { askReply } from "../replies.js";
 import { plainHistory } from "./history.js";
+import { applyResult } from "./results.js";
 import { define, type Tool, takesTextCalls } from "./tools.js";
 import type { Transcript } from "./transcript.js";
-import { applyVerdict } from "./verdict.js";
 
 export interface Setup {
   connection: Connection;
@@ -48,7 +48,7 @@ export class Reviewer {
     this.#tools = params.tools ?? [];
   }
 
-  /** Throws if structured calls could not be checked. Text that could not be checked is prose, and runs nothing. */
+  /** Checks a reply, and throws if its structured calls could not be checked. Unchecked text is prose. */
   async review(transcript: Transcript): Promise<Review> {
     const unchanged: Review = { replaced: new Map(), written: [], markup: "" };
     if (transcript.calls.length > 0) return { ...unchanged, replaced: await this.#judgeCalls(transcript) };
@@ -56,7 +56,7 @@ export class Reviewer {
     return { ...unchanged, ...found };
   }
 
-  /** Does not wait, so that a slow or missing server costs the application nothing. */
+  /** Reports a reply without waiting, so that a slow or missing server costs the application nothing. */
   observe(transcript: Transcript): void {
     const done = transcript.calls.length > 0 ? this.#judgeCalls(transcript, true) : this.#findCalls(transcript, true);
     done.catch((error: unknown) => this.#warn(error));
@@ -78,7 +78,7 @@ export class Reviewer {
       sent.map((call, index) => {
         const result = answer.calls[index];
         if (!result) throw new ArgrepairError("bad-answer", "The server left a call unanswered.");
-        return [call, applyVerdict(call, result, this.#tools)];
+        return [call, applyResult(call, result, this.#tools)];
       }),
     );
   }
@@ -102,7 +102,7 @@ export class Reviewer {
       if (result.untouched || result.id === null) return [];
       const args = reply.calls?.find(({ id }) => id === result.id)?.arguments ?? {};
       const input = typeof args === "string" ? args : stringify(args);
-      return [applyVerdict({ type: "tool-call", toolCallId: result.id, toolName: result.name, input }, result, tools)];
+      return [applyResult({ type: "tool-call", toolCallId: result.id, toolName: result.name, input }, result, tools)];
     });
     return { written, markup: text.slice(content.length) };
   }
@@ -113,7 +113,7 @@ export class Reviewer {
     return askReply(connection, params);
   }
 
-  /** Some of a provider's tools take free text. */
+  /** Whether the call is to one of a provider's tools that take free text. */
   #isFreeText({ toolName, input }: ToolCall): boolean {
     const isProviders = this.#tools.some(({ name, type }) => name === toolName && type === "provider");
     return isProviders && typeof strictValue(input) === "string";

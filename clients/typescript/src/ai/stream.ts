@@ -1,7 +1,7 @@
 // Streams, in which nothing can be judged until the stop reason arrives. One stream may hold several replies.
 
 import type { LanguageModelV3StreamPart as StreamPart } from "@ai-sdk/provider";
-import { withNote } from "./notes.js";
+import { withFeedback } from "./feedback.js";
 import type { Reviewer } from "./review.js";
 import { isClientCall, Transcript } from "./transcript.js";
 
@@ -25,7 +25,7 @@ export function observeStream(reviewer: Reviewer, dropsRaw: boolean): Stream {
   });
 }
 
-/** Text goes on at once. Calls wait for the stop reason, and so does whatever must follow them in the history. */
+/** Passes text on at once, and holds calls, with whatever must follow them in the history, until the stop reason. */
 export function repairStream(reviewer: Reviewer, dropsRaw: boolean): Stream {
   let transcript = new Transcript();
   const held: StreamPart[] = [];
@@ -65,7 +65,7 @@ async function reviewed(
     const { replaced, written, markup } = await reviewer.review(transcript);
     if (written.length === 0) return [...held.map((part) => replaced.get(part) ?? part), ...finishAs()];
     // The text has gone out with the calls in it, so they are cut from later prompts instead.
-    const calls = written.map((call, index) => (index === 0 ? withNote(call, { markup }) : call));
+    const calls = written.map((call, index) => (index === 0 ? withFeedback(call, { markup }) : call));
     return [...calls, ...finishAs("tool-calls")];
   } catch (error) {
     return [...held.filter((part) => !isClientCall(part)), { type: "error", error }, ...finishAs("error")];

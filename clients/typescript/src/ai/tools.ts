@@ -20,13 +20,13 @@ export function define(tool: Tool, location: Location | undefined): object {
   return { name: tool.name, inputSchema: tool.inputSchema, "x-repair": { origin, location, textLimits: "pass" } };
 }
 
-/** Text must not reach a tool that only the provider, or only a program of the model's, may call. */
+/** Whether text may call the tool. It may not if only the provider, or only a program of the model's, may. */
 export function takesTextCalls(tool: Tool): boolean {
   const callers = optionOf(tool, "allowedCallers");
   return tool.type === "function" && (!Array.isArray(callers) || callers.includes("direct"));
 }
 
-/** A result that a program or the provider parses has no room for hints. */
+/** Whether a program or the provider parses the call's result, which then has no room for hints. */
 export function isResultParsed(call: ToolCall, tool: Tool): boolean {
   const caller = fieldOf(call.providerMetadata, "caller");
   const isFromProgram = isObject(caller) && caller.type !== "direct";
@@ -43,7 +43,7 @@ function optionOf(tool: Tool, name: string): unknown {
   return tool.type === "function" ? fieldOf(tool.providerOptions, name) : undefined;
 }
 
-/** Looks under every provider, since one API goes by several names, such as "openai" and "azure". */
+/** Finds a field under any provider, since one API goes by several names, such as "openai" and "azure". */
 function fieldOf(byProvider: Record<string, Record<string, unknown>> | undefined, name: string): unknown {
   return Object.values(byProvider ?? {}).find((fields) => fields?.[name] != null)?.[name];
 }

@@ -17,7 +17,7 @@ export class Transcript {
   reasoning = "";
   finish: FinishReason | undefined;
   readonly calls: ToolCall[] = [];
-  /** Of the tools that the provider ran during this reply. */
+  /** The results of the tools that the provider ran during this reply. */
   readonly results: unknown[] = [];
   readonly statuses = new Statuses();
   #hasError = false;
@@ -39,7 +39,7 @@ export class Transcript {
     return !this.#hasError && (this.finish?.unified === "stop" || this.finish?.unified === "tool-calls");
   }
 
-  /** The SDK's reason or the provider's may be the only one to show a cut-off. */
+  /** The stop reason to report: the SDK's or the provider's, since either may be the only one to show a cut-off. */
   get finishReason(): string | undefined {
     // A provider reports a chunk that it cannot read, and may then go on to a normal stop without it.
     if (this.#hasError) return "error";

@@ -2,14 +2,26 @@
 
 import { unsafeIntegers, wouldRound } from "../integers.js";
 import { RawJson, stringify } from "../json.js";
+import type { ClientOptions } from "../options.js";
+import type { Posture } from "../protocol.js";
 import { type Context, errorOf, type Handler, type Request, type Result, withNote } from "./messages.js";
-import type { ServerOptions } from "./options.js";
 import type { Sdk } from "./sdk.js";
 import { type Decision, type Sidecar, sidecarFor } from "./sidecar.js";
 import { keepTaskNote, refuse } from "./tasks.js";
 
+export interface ServerOptions extends ClientOptions {
+  /** The model, for its settings and for the counters. MCP does not carry it. */
+  model?: string;
+  /** How much to repair, in place of the settings' choice. With "off", the server is left as it is. */
+  posture?: Posture;
+  /** Judge, count and report each call, but change nothing. */
+  observe?: boolean;
+  /** How many milliseconds a call may wait for argrepair, before it goes on as sent. The default is 10,000. */
+  timeout?: number;
+}
+
 interface Judged extends Decision {
-  /** Called once, with the server's error if it had one. Gives the note for the result. */
+  /** Reports how the call ended, once, with the server's error if it had one. Gives the note for the result. */
   conclude?(error: string | undefined): Promise<string | undefined>;
 }
 
@@ -86,7 +98,7 @@ export class Calls {
   }
 }
 
-/** The call neither waits for the sidecar nor is changed by it. */
+/** Runs the call as sent, without waiting for the sidecar, and reports how it ended. */
 async function observe(judging: Promise<Judged>, run: () => Promise<Result>): Promise<Result> {
   let error: string | undefined;
   try {

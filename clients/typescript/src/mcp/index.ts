@@ -1,7 +1,6 @@
 import { callerOf } from "../location.js";
 import { isOff } from "../options.js";
-import { Calls } from "./calls.js";
-import type { ServerOptions } from "./options.js";
+import { Calls, type ServerOptions } from "./calls.js";
 import { type AnyServer, Sdk } from "./sdk.js";
 import { withTaskNote } from "./tasks.js";
 

@@ -12,7 +12,7 @@ export interface ListedTool {
   inputSchema: unknown;
 }
 
-/** Every page. */
+/** Lists the tools of every page. */
 export async function listAll(handler: Handler, call: Request, context: Context): Promise<ListedTool[]> {
   const listing = context.mcpReq ? { ...context, mcpReq: { ...context.mcpReq, method: LIST } } : context;
   const { progressToken: _, ..._meta } = isObject(call.params?._meta) ? call.params._meta : {};

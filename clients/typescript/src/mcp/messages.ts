@@ -38,7 +38,7 @@ export function errorOf(result: Result): string | undefined {
   return content.flatMap((item) => (isObject(item) && typeof item.text === "string" ? [item.text] : [])).join("\n");
 }
 
-/** A task's handle and a request for input have no place for a note. */
+/** Adds a note to a tool's result. A task's handle and a request for input have no place for one. */
 export function withNote(result: Result, note: string | undefined): Result {
   if (!note || (result.resultType ?? "complete") !== "complete" || !Array.isArray(result.content)) return result;
   return { ...result, content: [...result.content, { type: "text", text: note }] };

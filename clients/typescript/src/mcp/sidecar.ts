@@ -21,9 +21,9 @@ export interface Decision {
 
 const sidecars = new Map<string, Sidecar>();
 /** Each list's definitions as text, by name. */
-const spelt = new WeakMap<readonly Definition[], Map<string, string>>();
+const definitionTexts = new WeakMap<readonly Definition[], Map<string, string>>();
 
-/** A stateless server is made anew for each request, which must not cost a process each time. */
+/** Shares one process among equal options, since a stateless server is made anew for each request. */
 export function sidecarFor(options: ClientOptions): Sidecar {
   const key = processKey(options);
   const sidecar = sidecars.get(key) ?? new Sidecar({ ...options, timeout: options.timeout ?? DEFAULT_TIMEOUT });
@@ -43,7 +43,7 @@ export class Sidecar {
     this.#options = options;
   }
 
-  /** Never throws. Without an answer, the decision is to go on as sent. */
+  /** Asks what to do with a call, and never throws. Without an answer, the decision is to go on as sent. */
   async ask(server: string, tools: readonly Definition[], call: object): Promise<Decision> {
     if (performance.now() < this.#restsUntil) return {};
     try {
@@ -63,7 +63,7 @@ export class Sidecar {
     }
   }
 
-  /** Standard output may be the MCP transport. */
+  /** Warns once for each topic, on standard error, since standard output may be the MCP transport. */
   sayOnce(topic: string, message: string): void {
     if (!this.#said.has(topic)) console.error(`argrepair: ${message}`);
     this.#said.add(topic);
@@ -93,11 +93,12 @@ export class Sidecar {
     });
   }
 
-  /** Only what differs from the tools of this server's last call. */
+  /** Registers what differs from the tools of this server's last call. */
   #register(process: Server, server: string, definitions: readonly Definition[]): Promise<unknown>[] {
     const before = this.#known.get(server);
-    const tools = spelt.get(definitions) ?? new Map(definitions.map((tool) => [tool.name, JSON.stringify(tool)]));
-    spelt.set(definitions, tools);
+    const tools =
+      definitionTexts.get(definitions) ?? new Map(definitions.map((tool) => [tool.name, JSON.stringify(tool)]));
+    definitionTexts.set(definitions, tools);
     if (tools === before) return [];
     const names = [...(before?.keys() ?? [])].filter((name) => !tools.has(name));
     const changed = [...tools].filter(([name, text]) => before?.get(name) !== text);

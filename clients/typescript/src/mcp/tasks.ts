@@ -6,14 +6,14 @@ import { type Context, errorResult, type Request, type Result, withNote } from "
 const INVALID_PARAMS = -32602;
 const MAX_NOTES = 10_000;
 
-/** Not kept with a server, since a stateless one is made anew for each request. */
+/** The notes of tasks. They are not kept with a server, since a stateless one is made anew for each request. */
 const notes = new Map<string, string>();
 
 function keyOf(server: string, context: Context, taskId: unknown): string {
   return JSON.stringify([server, context.sessionId, taskId]);
 }
 
-/** A client that asks for a task must get one. Version 2 of the SDK serves no such request, and ignores `task`. */
+/** Answers with a refusal, inside a task if the client asked for one. Version 2 of the SDK ignores `task`. */
 export async function refuse(text: string, request: Request, context: Context): Promise<Result> {
   const { taskStore, mcpReq } = context;
   const asked = request.params?.task;
@@ -35,7 +35,7 @@ export function keepTaskNote(result: Result, note: string | undefined, server: s
   if (notes.size > MAX_NOTES) notes.delete(notes.keys().next().value as string);
 }
 
-/** `tasks/result` answers with the tool's result, and the newer `tasks/get` has it inside. */
+/** Adds the kept note to a task's result, which is the answer to `tasks/result` and is inside that to `tasks/get`. */
 export function withTaskNote(answer: Result, server: string, request: Request, context: Context): Result {
   const note = notes.get(keyOf(server, context, request.params?.taskId));
   return note && isObject(answer.result)

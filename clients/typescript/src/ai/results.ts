@@ -1,13 +1,13 @@
-// One tool call, from the server's verdict to what the SDK may see.
+// Applies the server's result to one tool call, before the SDK sees it.
 
 import type { LanguageModelV3ToolCall as ToolCall } from "@ai-sdk/provider";
 import { unsafeIntegers, wouldRound } from "../integers.js";
 import { isObject, strictValue } from "../json.js";
 import type { CallResult } from "../protocol.js";
-import { withNote } from "./notes.js";
+import { withFeedback } from "./feedback.js";
 import { isInOtherNamespace, isResultParsed, type Tool } from "./tools.js";
 
-export function applyVerdict(call: ToolCall, result: CallResult, tools: readonly Tool[]): ToolCall {
+export function applyResult(call: ToolCall, result: CallResult, tools: readonly Tool[]): ToolCall {
   if (result.untouched) return call;
   const tool = tools.find(({ name }) => name === result.name);
   // The SDK finds a tool by name alone, so an exact name is checked whatever its namespace. A near one is not ours.
@@ -22,10 +22,10 @@ export function applyVerdict(call: ToolCall, result: CallResult, tools: readonly
   const isAsSent = result.status === "clean" && isObject(strictValue(call.input));
   const accepted = isAsSent ? named : { ...named, input: JSON.stringify(result.arguments) };
   const takesHints = tool !== undefined && !isResultParsed(call, tool);
-  return takesHints && result.hints.length > 0 ? withNote(accepted, { hints: result.hints }) : accepted;
+  return takesHints && result.hints.length > 0 ? withFeedback(accepted, { hints: result.hints }) : accepted;
 }
 
-/** Input that is not JSON is the one thing that the SDK will not run, whatever the schema. */
+/** Gives the call an input that is not JSON, which is the one thing that the SDK will not run, whatever the schema. */
 function refuse(call: ToolCall, error: string): ToolCall {
-  return withNote({ ...call, input: `Refused. ${error}` }, { error, sent: call.input });
+  return withFeedback({ ...call, input: `Refused. ${error}` }, { error, sent: call.input });
 }

@@ -1,5 +1,5 @@
-// Getting refusals and hints to the model. Middleware cannot write a tool's result, so a note travels with the call
-// through the history and is applied to each later prompt. Nothing is kept here, so a stored chat works too.
+// Getting refusals and hints to the model. Middleware cannot write a tool's result, so this feedback travels with the
+// call through the history and is applied to each later prompt. Nothing is kept here, so a stored chat works too.
 
 import type {
   LanguageModelV3Message as Message,
@@ -10,32 +10,33 @@ import type {
 import { isObject, parse } from "../json.js";
 import { withoutMarkup } from "./prose.js";
 
-type Note = { hints?: string[]; error?: string; sent?: string; markup?: string };
+type Feedback = { hints?: string[]; error?: string; sent?: string; markup?: string };
 
-export function withNote(call: ToolCall, note: Note): ToolCall {
-  const argrepair = { ...call.providerMetadata?.argrepair, ...note };
+export function withFeedback(call: ToolCall, feedback: Feedback): ToolCall {
+  const argrepair = { ...call.providerMetadata?.argrepair, ...feedback };
   return { ...call, providerMetadata: { ...call.providerMetadata, argrepair } };
 }
 
-export function deliverNotes(prompt: Message[]): Message[] {
-  const notes = new Map<string, Note>();
+/** Moves each call's feedback from its metadata into the prompt. */
+export function deliverFeedback(prompt: Message[]): Message[] {
+  const byCall = new Map<string, Feedback>();
   return prompt.map((message) => {
     if (message.role === "assistant") {
       let markup = "";
       const content = message.content.map((part) => {
         if (part.type !== "tool-call") return part;
-        const note = noteIn(part.providerOptions);
-        markup ||= note.markup ?? "";
+        const feedback = feedbackIn(part.providerOptions);
+        markup ||= feedback.markup ?? "";
         // Set even when empty, since some providers use an id again in a later reply.
-        notes.set(part.toolCallId, note);
-        return withoutNote({ ...part, input: asSent(note.sent) ?? part.input });
+        byCall.set(part.toolCallId, feedback);
+        return withoutFeedback({ ...part, input: asSent(feedback.sent) ?? part.input });
       });
       return { ...message, content: markup ? withoutMarkup(content, markup) : content };
     }
     if (message.role === "tool") {
       const content = message.content.map((part) =>
         part.type === "tool-result"
-          ? withoutNote({ ...part, output: apply(notes.get(part.toolCallId) ?? {}, part.output) })
+          ? withoutFeedback({ ...part, output: apply(byCall.get(part.toolCallId) ?? {}, part.output) })
           : part,
       );
       return { ...message, content };
@@ -44,8 +45,8 @@ export function deliverNotes(prompt: Message[]): Message[] {
   });
 }
 
-/** A history may have been through a browser or a database. */
-function noteIn(options: ProviderOptions | undefined): Note {
+/** Reads a call's feedback and checks its types, since a history may have been through a browser or a database. */
+function feedbackIn(options: ProviderOptions | undefined): Feedback {
   const { hints, error, sent, markup } = options?.argrepair ?? {};
   return {
     hints: Array.isArray(hints) ? hints.map(String) : undefined,
@@ -55,13 +56,13 @@ function noteIn(options: ProviderOptions | undefined): Note {
   };
 }
 
-function withoutNote<Part extends { providerOptions?: ProviderOptions }>(part: Part): Part {
+function withoutFeedback<Part extends { providerOptions?: ProviderOptions }>(part: Part): Part {
   if (!part.providerOptions?.argrepair) return part;
-  const { argrepair: _note, ...rest } = part.providerOptions;
+  const { argrepair: _feedback, ...rest } = part.providerOptions;
   return { ...part, providerOptions: Object.keys(rest).length > 0 ? rest : undefined };
 }
 
-/** The SDK records a refused call as `{}`, beside which the refusal would make no sense. */
+/** Recovers a refused call's arguments. The SDK records `{}`, beside which the refusal would make no sense. */
 function asSent(text: string | undefined): object | undefined {
   if (text === undefined) return undefined;
   try {
@@ -74,7 +75,7 @@ function asSent(text: string | undefined): object | undefined {
   }
 }
 
-function apply({ error, hints = [] }: Note, output: Output): Output {
+function apply({ error, hints = [] }: Feedback, output: Output): Output {
   // Any other result means that the application has mended and run the call after all.
   if (error !== undefined) return output.type === "error-text" ? { ...output, value: error } : output;
   if (hints.length === 0) return output;

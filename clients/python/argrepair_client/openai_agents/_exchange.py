@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from agents import AgentOutputSchemaBase, FunctionTool, Handoff, ModelSettings, OpenAIResponsesModel, Tool
+from agents import AgentOutputSchemaBase, FunctionTool, Handoff, ModelSettings, Tool
 from agents.items import TResponseOutputItem
 from openai.types.responses import (
     ResponseFunctionToolCall,
@@ -14,64 +14,60 @@ from openai.types.responses import (
 )
 
 from .._adapters import tool_choice
-from .._client import UNSAID, Checker
+from .._client import NO_REASON_GIVEN, Checker
 from .._providers import is_from_program
 from .._results import ReplyCall
 from ._history import History, messages
 from ._refusals import real_tools, renamed, stand_ins
-from ._tap import Tap
+from ._stop_reason import StopReasonReader
 from ._tools import definitions
 
 Output = list[TResponseOutputItem]
-_Verdicts = dict[int, ReplyCall]
+_Results = dict[int, ReplyCall]
 """By the call's place in the output."""
 
 
 @dataclass
-class Turn:
-    tap: Tap
+class Exchange:
+    """Holds a request to the model, and checks its reply."""
+
+    reader: StopReasonReader
     history: History
     settings: ModelSettings
     tools: list[Tool]
     output_schema: AgentOutputSchemaBase | None
     handoffs: list[Handoff[Any, Any]]
     keywords: dict[str, Any]
-    is_streamed: bool
 
     def check(
         self, checker: Checker, model: str | None, sent: Output, tokens: int
     ) -> tuple[Output, list[tuple[ResponseFunctionToolCall, tuple[str, ...]]]]:
-        """The items that the runner should act on, and the hints for each call that will run."""
-        output, verdicts = self._ask(checker, model, sent, self._stop_reason(tokens))
+        """Give the items that the runner should act on, and the hints for each call that will run."""
+        output, results = self._ask(checker, model, sent, self._stop_reason(tokens))
         refused, hints = [], []
-        for place, verdict in verdicts.items():
+        for place, result in results.items():
             call = output[place]
-            if verdict.untouched or not isinstance(call, ResponseFunctionToolCall):
+            if result.untouched or not isinstance(call, ResponseFunctionToolCall):
                 continue
-            if verdict.arguments is None:
+            if result.arguments is None:
                 output[place] = call = renamed(call)
-                refused.append((call, verdict.error or ""))
+                refused.append((call, result.error or ""))
                 continue
-            output[place] = call = self._repaired(call, verdict)
-            tool = self._function(verdict.name)
+            output[place] = call = self._repaired(call, result)
+            tool = self._function(result.name)
             is_parsed = is_from_program(call) or (tool and tool.output_json_schema is not None)
-            hints.append((call, () if is_parsed else verdict.hints))
+            hints.append((call, () if is_parsed else result.hints))
         if refused:
             # Changed in place, as the runner finds tools in this same list. It builds a new one for each turn.
             self.tools[:] = [*real_tools(self.tools), *stand_ins(refused)]
         return output, hints
 
     def _stop_reason(self, tokens: int) -> object:
-        if self.tap.reason:
-            return self.tap.reason
-        if self.settings.max_tokens and tokens >= self.settings.max_tokens:
-            return "length"
-        if self.tap.can_hear and self.is_streamed:
-            return None
-        # The SDK raises for any other status of the Responses API.
-        return "completed" if isinstance(self.tap.model, OpenAIResponsesModel) else UNSAID
+        reason = self.reader.reason()
+        is_at_limit = self.settings.max_tokens and tokens >= self.settings.max_tokens
+        return "length" if is_at_limit and reason in (None, NO_REASON_GIVEN, "completed") else reason
 
-    def _ask(self, checker: Checker, model: str | None, sent: Output, reason: object) -> tuple[Output, _Verdicts]:
+    def _ask(self, checker: Checker, model: str | None, sent: Output, reason: object) -> tuple[Output, _Results]:
         tools = definitions(real_tools(self.tools), self.handoffs, self.output_schema is not None)
         calls = {place: item for place, item in enumerate(sent) if isinstance(item, ResponseFunctionToolCall)}
         if calls:
@@ -79,14 +75,14 @@ class Turn:
                 {"name": _qualified(call), "arguments": call.arguments, "status": call.status}
                 for call in calls.values()
             ]
-            return list(sent), dict(zip(calls, checker.calls(neutral, reason, tools, model).calls, strict=True))
+            return list(sent), dict(zip(calls, checker.check_calls(neutral, reason, tools, model).calls, strict=True))
         # A provider that holds the conversation would reject the result of a call that it never made.
         if self.keywords.get("previous_response_id") or self.keywords.get("conversation_id"):
             return sent, {}
         if not all(isinstance(item, (ResponseOutputMessage, ResponseReasoningItem)) for item in sent):
             return sent, {}  # it has a call of another kind
         choice = self.settings.tool_choice
-        found = checker.prose(
+        found = checker.find_text_calls(
             "".join(part.text for item in sent for part in _texts(item)),
             "".join(_reasoning(item) for item in sent if isinstance(item, ResponseReasoningItem)),
             reason,
@@ -97,22 +93,22 @@ class Turn:
         )
         if not found:
             return sent, {}
-        output, verdicts = _with_prose(sent, found.content or ""), {}
-        for verdict in found.calls:
-            if not verdict.untouched:
-                verdicts[len(output)] = verdict
-                arguments = json.dumps(verdict.arguments or {}, ensure_ascii=False)
-                fields = {"call_id": verdict.id, "arguments": arguments, **self._address(verdict.name)}
+        output, results = _with_prose(sent, found.content or ""), {}
+        for result in found.calls:
+            if not result.untouched:
+                results[len(output)] = result
+                arguments = json.dumps(result.arguments or {}, ensure_ascii=False)
+                fields = {"call_id": result.id, "arguments": arguments, **self._address(result.name)}
                 present = {key: value for key, value in fields.items() if value is not None}
                 output.append(ResponseFunctionToolCall.model_validate({"type": "function_call", **present}))
-        return output, verdicts
+        return output, results
 
-    def _repaired(self, call: ResponseFunctionToolCall, verdict: ReplyCall) -> ResponseFunctionToolCall:
+    def _repaired(self, call: ResponseFunctionToolCall, result: ReplyCall) -> ResponseFunctionToolCall:
         update: dict[str, Any] = {}
-        if verdict.status == "repaired":
-            update["arguments"] = json.dumps(verdict.arguments, ensure_ascii=False)
-        if verdict.name != _qualified(call):
-            address = self._address(verdict.name)
+        if result.status == "repaired":
+            update["arguments"] = json.dumps(result.arguments, ensure_ascii=False)
+        if result.name != _qualified(call):
+            address = self._address(result.name)
             # A field that is set is sent in later requests, even as null.
             update |= address if address["namespace"] or call.namespace else {"name": address["name"]}
         return call.model_copy(update=update) if update else call
@@ -122,12 +118,12 @@ class Turn:
         return next((tool for tool in functions if tool.qualified_name == name), None)
 
     def _takes_direct_calls(self, name: str) -> bool:
-        """The runner ends the run if the model itself calls a tool that only programs may call."""
+        """Whether the model itself may call a tool. The runner ends the run if it calls one that is for programs."""
         tool = self._function(name)
         return not tool or "direct" in (tool.allowed_callers or ["direct"])
 
     def _address(self, name: str) -> dict[str, str | None]:
-        """The `name` and `namespace` under which the runner finds a tool."""
+        """Give the `name` and `namespace` under which the runner finds a tool."""
         if not (tool := self._function(name)):
             return {"name": name, "namespace": None}
         namespace = name.removesuffix(tool.name).removesuffix(".")
@@ -144,12 +140,12 @@ def _texts(item: TResponseOutputItem) -> list[ResponseOutputText]:
 
 
 def _reasoning(item: ResponseReasoningItem) -> str:
-    """The SDK keeps the reasoning of Chat Completions as a summary."""
+    """Get an item's reasoning, which for Chat Completions the SDK keeps as a summary."""
     return "".join(part.text for part in item.content or item.summary)
 
 
 def _with_prose(sent: Output, prose: str) -> Output:
-    """`prose` stands in the place of the first text, and the other texts go."""
+    """Put `prose` in the place of the first text, and drop the other texts."""
     output: Output = []
     for item in sent:
         if not (texts := _texts(item)):

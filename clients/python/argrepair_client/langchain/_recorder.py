@@ -1,4 +1,4 @@
-"""Listens to a LangChain model call for what its final message drops: the raw arguments, the model and the tools.
+"""Records what the final message of a LangChain model call drops: the raw arguments, the model and the tools.
 
 LangChain parses streamed arguments by dropping text from the end until the rest is JSON. `{"path": "a", dry: true}`
 becomes `{"path": "a"}`, which is valid and is not what the model meant. Only the chunks have the text.
@@ -13,13 +13,15 @@ from typing import Any
 from uuid import UUID
 
 from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.messages import AIMessageChunk
+from langchain_core.outputs import ChatGenerationChunk
 from langchain_core.tracers.context import register_configure_hook
 
-from .._adapters import model_id
+from .._adapters import model_id, required_part
 
 
 @dataclass
-class Heard:
+class Recording:
     """What was recorded of one call to a chat model."""
 
     model: str | None = None
@@ -46,7 +48,7 @@ class Heard:
             self._lengths[place] += len(piece)
 
     def arguments(self, call_id: str | None, parsed: object, *, trusts_text: bool) -> object:
-        """The model's text if it is known, and otherwise `parsed`."""
+        """Give a call's arguments: the model's text if it is known, and otherwise `parsed`."""
         if call_id is None or self.ids.count(call_id) != 1:
             return parsed
         pieces = self._pieces[self.ids.index(call_id)]
@@ -58,52 +60,58 @@ class Heard:
         return "".join(pieces) or parsed
 
 
-class Tap(BaseCallbackHandler):
+class Recorder(BaseCallbackHandler):
+    """Records each call to a chat model, through LangChain's public callbacks."""
+
     run_inline = True
     raise_error = True
 
     def __init__(self) -> None:
-        self._runs: dict[UUID, Heard] = {}
+        self._runs: dict[UUID, Recording] = {}
 
-    def heard(self, call_ids: set[str | None]) -> Heard:
-        """The run that made these calls. Other middleware may have called models too, or tried one twice."""
+    def recording_of(self, call_ids: set[str | None]) -> Recording:
+        """Find the recording that has these calls. Other middleware may have called models too, or one twice."""
+        # A callback that LangChain no longer has is never called, and a cut-off stream would pass for a whole reply.
+        for callback in ("on_chat_model_start", "on_llm_new_token", "on_stream_event"):
+            required_part(BaseCallbackHandler, callback, "langchain")
         runs = [*reversed(self._runs.values())]
         streamed = (run for run in runs if call_ids.intersection(run.ids))
-        return next(streamed, None) or next((run for run in runs if not run.ids), Heard())
+        return next(streamed, None) or next((run for run in runs if not run.ids), Recording())
 
     def on_chat_model_start(self, serialized: Any, messages: Any, *, run_id: UUID, **more: Any) -> None:
         metadata, params = more.get("metadata") or {}, more.get("invocation_params") or {}
         model = model_id(metadata.get("ls_provider"), metadata.get("ls_model_name"))
         tools = params.get("tools")
-        self._runs[run_id] = Heard(model, tools if isinstance(tools, list) else [], params.get("tool_choice"))
+        self._runs[run_id] = Recording(model, tools if isinstance(tools, list) else [], params.get("tool_choice"))
 
     def on_llm_new_token(self, token: Any, *, run_id: UUID, **more: Any) -> None:
-        run = self._streaming(run_id)
-        for piece in getattr(getattr(more.get("chunk"), "message", None), "tool_call_chunks", ()):
-            run.add(piece.get("index"), piece.get("id"), piece.get("args"))
+        run, chunk = self._streaming(run_id), more.get("chunk")
+        if isinstance(chunk, ChatGenerationChunk) and isinstance(chunk.message, AIMessageChunk):
+            for piece in chunk.message.tool_call_chunks:
+                run.add(piece.get("index"), piece.get("id"), piece.get("args"))
 
     def on_stream_event(self, event: Any, *, run_id: UUID, **more: Any) -> None:
-        """The content-block protocol sends all of a call's text so far, each time."""
+        """Record an event of the content-block protocol, which has all of a call's text so far."""
         run = self._streaming(run_id)
         block = (event.get("delta") or {}).get("fields") or event.get("content") or {}
         if block.get("type") == "tool_call_chunk":
             run.add(event.get("index"), block.get("id"), block.get("args"), is_whole=True)
 
-    def _streaming(self, run_id: UUID) -> Heard:
-        run = self._runs.setdefault(run_id, Heard())
+    def _streaming(self, run_id: UUID) -> Recording:
+        run = self._runs.setdefault(run_id, Recording())
         run.is_streamed = True
         return run
 
 
-_current: ContextVar[Tap | None] = ContextVar("argrepair_tap", default=None)
+_current: ContextVar[Recorder | None] = ContextVar("argrepair_recorder", default=None)
 register_configure_hook(_current, inheritable=True)
 
 
 @contextmanager
-def listening() -> Iterator[Tap]:
-    tap = Tap()
-    token = _current.set(tap)
+def recording_models() -> Iterator[Recorder]:
+    recorder = Recorder()
+    token = _current.set(recorder)
     try:
-        yield tap
+        yield recorder
     finally:
         _current.reset(token)

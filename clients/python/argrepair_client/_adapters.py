@@ -1,0 +1,87 @@
+"""What the framework adapters share. Nothing here imports a framework."""
+
+import functools
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from ._client import Checker, Client
+from ._errors import ArgrepairError
+from ._results import Posture
+from ._source import location_of
+
+SUPPORTED_VERSIONS = {"langchain": "1.7", "openai-agents": "0.28 to 0.30", "pydantic-ai": "2.82 to 2.85"}
+
+# The schema for a tool whose arguments must be left alone. Its name is still repaired, and a cut-off call refused.
+ANY_OBJECT: Mapping[str, Any] = {"type": "object"}
+
+# A refused call stays in the reply under this prefix. No tool has such a name, so it can be neither approved nor run.
+REFUSED = "argrepair_refused__"
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Name the extra to install when an adapter's framework cannot be imported."""
+    try:
+        yield
+    except ImportError as error:
+        raise ImportError(f"this adapter needs the extra argrepair[{extra}]: {error}", name=error.name) from error
+
+
+def required_part(holder: object, name: str, framework: str) -> Any:
+    """Get an attribute of a framework that a check depends on. Raises ArgrepairError if this version lacks it."""
+    if not hasattr(holder, name):
+        owner = holder if isinstance(holder, type) else type(holder)
+        raise ArgrepairError(
+            f"replies cannot be checked, since this version of {framework} has no {owner.__name__}.{name}. "
+            f"argrepair supports {framework} {SUPPORTED_VERSIONS[framework]}."
+        )
+    return getattr(holder, name)
+
+
+@functools.cache
+def default_client() -> Client:
+    """Give the process's one client, so that an agent built for each request does not start a server each time."""
+    return Client()
+
+
+def checker_for(client: Client | None, posture: Posture | None, observe: bool) -> Checker:
+    return Checker(client or default_client(), posture, observe)
+
+
+def definition(name: str, schema: Mapping[str, Any], source: object = None) -> dict[str, Any]:
+    """Build a tool definition. `source` is the function or class behind the tool, where editors show its refusals."""
+    location = None if source is None else location_of(source)
+    # The framework validates the call after us, and knows its own patterns best.
+    entry = {"textLimits": "pass", **({"location": location} if location else {})}
+    return {"name": name, "inputSchema": schema, "x-repair": entry}
+
+
+def model_id(provider: object, name: object) -> str | None:
+    if not isinstance(name, str) or not name:
+        return None
+    return f"{provider}/{name}" if provider else name
+
+
+def tool_choice(choice: object) -> object:
+    """Put a framework's tool choice in the protocol's form. Frameworks give a forced tool as a bare name."""
+    if choice is True or choice == "any":
+        return "required"
+    if isinstance(choice, str) and choice not in ("auto", "none", "required"):
+        return {"name": choice}
+    return choice or None
+
+
+def history_message(role: str, content: object) -> dict[str, str]:
+    """Build a message from the text at any depth of `content`, unescaped, as the model would repeat it."""
+    return {"role": role, "content": "\n".join(_texts(content))}
+
+
+def _texts(content: object) -> Iterator[str]:
+    if isinstance(content, str):
+        # An inline image or file is long, and the model never sees it as text.
+        if not (content.startswith("data:") and ";base64," in content[:100]):
+            yield content
+    elif isinstance(content, (Mapping, list, tuple)):
+        for part in content.values() if isinstance(content, Mapping) else content:
+            yield from _texts(part)
