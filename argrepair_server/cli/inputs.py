@@ -15,7 +15,7 @@ from ..workspace.workspace import Workspace
 from . import UsageError
 
 
-class Tools(NamedTuple):
+class LoadedTools(NamedTuple):
     toolbox: Toolbox
     rejected: frozenset[str] = frozenset()
 
@@ -28,16 +28,16 @@ def open_workspace(options: argparse.Namespace) -> Workspace:
     return workspace
 
 
-def load_tools(workspace: Workspace, paths: list[str] | None) -> Tools:
+def load_tools(workspace: Workspace, paths: list[str] | None) -> LoadedTools:
     """Those in the files at `paths`, or else in the workspace's tool files. Warns of each that is rejected."""
     if paths:
         return _from_files(paths, workspace)
     for finding in workspace.files().findings:
         warn(finding)
-    return Tools(workspace.files().toolbox)
+    return LoadedTools(workspace.files().toolbox)
 
 
-def require_tools(workspace: Workspace, paths: list[str] | None) -> Tools:
+def require_tools(workspace: Workspace, paths: list[str] | None) -> LoadedTools:
     tools = load_tools(workspace, paths)
     if not tools.toolbox.by_name:
         raise UsageError(f"no tools were found in {workspace.root.path}; give a tool file with --tools")
@@ -62,7 +62,7 @@ def open_calls_file(path: str | None) -> CallsFile | None:
         raise UsageError(f"--record {path}: {error.strerror}") from None
 
 
-def _from_files(paths: list[str], workspace: Workspace) -> Tools:
+def _from_files(paths: list[str], workspace: Workspace) -> LoadedTools:
     files = [_read_tools(Path(path)) for path in dict.fromkeys(paths)]
     tools: dict[str, FileTool] = {}
     for tool in (tool for file in files for tool in file.tools.values()):
@@ -70,7 +70,7 @@ def _from_files(paths: list[str], workspace: Workspace) -> Tools:
         if first.configured.fingerprint != tool.configured.fingerprint:
             warn(f"{tool.source.path}: {tool.configured.label} is passed over: {first.source.path} defines it first")
     toolbox = Toolbox(tool.configured.under(workspace.settings.tools) for tool in tools.values())
-    return Tools(toolbox, frozenset(name for file in files for name in file.rejected) - toolbox.by_name.keys())
+    return LoadedTools(toolbox, frozenset(name for file in files for name in file.rejected) - toolbox.by_name.keys())
 
 
 def _read_tools(path: Path) -> ToolFile:

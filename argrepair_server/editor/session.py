@@ -1,10 +1,13 @@
 """The LSP lifecycle of one connection. pygls runs the handlers; the framing and the process are not its own."""
 
 import logging
+from enum import Enum
+from typing import Any
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
+from pygls.protocol import default_converter
 
 from ..host.log import log_bug
 from ..rpc.connection import Connection
@@ -13,7 +16,6 @@ from ..syntax.values import Json
 from ..version import __version__
 from ..workspace.view import View
 from .client.capabilities import Capabilities
-from .client.tolerance import essentials, tolerant_converter
 from .documents import Editor
 from .features import Features
 from .publisher import Publisher
@@ -48,7 +50,7 @@ class Session:
         self._connection = connection
         # Full sync: pygls misplaces incremental edits after U+2028.
         self._server = _Server(
-            "argrepair", __version__, types.TextDocumentSyncKind.Full, converter_factory=tolerant_converter
+            "argrepair", __version__, types.TextDocumentSyncKind.Full, converter_factory=_tolerant_converter
         )
         self._server.protocol.set_writer(_Writer(connection), include_headers=False)
         self._features = Features(self._server, lambda: self._editor)
@@ -65,7 +67,7 @@ class Session:
         if method == types.SHUTDOWN:
             message.pop("params", None)
         elif method == types.INITIALIZE and isinstance(message.get("params"), dict):
-            message["params"] = essentials(message["params"])
+            message["params"] = _essentials(message["params"])
             self._can = Capabilities(sent.get("capabilities"))
             self._features.declare_for(self._can)
         elif method == types.INITIALIZED:
@@ -108,3 +110,26 @@ class Session:
         if self._publisher:
             self._publisher.close()
             self._editor.search.close()
+
+
+def _tolerant_converter() -> Any:
+    """Makes a converter that keeps a value which an enum lacks. LSP says to pass over those, but lsprotocol fails."""
+
+    def member(value: Json, kind: type[Enum]) -> Json:
+        return next((known for known in kind if known.value == value), value)
+
+    converter = default_converter()  # type: ignore[no-untyped-call]
+    for kind in vars(types).values():
+        if isinstance(kind, type) and issubclass(kind, Enum):
+            converter.register_structure_hook(kind, member)
+    return converter
+
+
+def _essentials(params: dict[str, Json]) -> dict[str, Json]:
+    """What pygls needs of `initialize`. `Capabilities` reads the rest."""
+    general = params["capabilities"].get("general") if isinstance(params.get("capabilities"), dict) else None
+    encodings = general.get("positionEncodings") if isinstance(general, dict) else None
+    kept: dict[str, Json] = {
+        key: params[key] for key in ("processId", "rootUri", "rootPath", "workspaceFolders") if key in params
+    }
+    return {**kept, "capabilities": {"general": {"positionEncodings": encodings}}}

@@ -1,16 +1,18 @@
 """The search: from the tools that are wanted to their definitions. Only what has changed is read again."""
 
+import functools
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 
+from ..syntax.edits import difference
 from ..syntax.errors import line_and_column
+from ..syntax.outline import Span
 from .choice import Candidate, as_called, choose, distinct, is_of_another_server, may_be, unprefixed
 from .files import Files
 from .follow import Follower
-from .found import Definition, Wanted
+from .found import Definition, File, Parameter, Place, Wanted
 from .mentions import Mentions
-from .moving import moved
 from .outline import Outline, outline
 from .servers import Servers
 
@@ -113,7 +115,7 @@ class Index:
         if len(candidates) == 1 and candidates[0].definition.place.file.path == path:
             return as_called(tool, candidates[0].definition)
         is_lost = all(item.definition.place.file.path != path for item in candidates)
-        return moved(before, self._files.text) if is_lost and self._files.module(path).is_broken else None
+        return _moved(before, self._files.text) if is_lost and self._files.module(path).is_broken else None
 
     def _at_locations(self, wanted: Collection[Wanted]) -> dict[Wanted, Definition]:
         by_file = defaultdict(list)
@@ -138,3 +140,24 @@ class Index:
             fitting = [item for item in listed if may_be(tool, as_called(tool, item))]
             fitting = [item for item in fitting if item.name == tool.name or distance(item) == 0]
         return as_called(tool, min(fitting, key=distance)) if fitting else self._as_before(tool, [])
+
+
+def _moved(found: Definition, text_of: Callable[[Path], str]) -> Definition:
+    """Keeps a definition's places true through an edit that leaves its file unreadable."""
+
+    @functools.cache
+    def change(old: File) -> tuple[File, Span, int]:
+        new = File(old.path, text_of(old.path))
+        return new, difference(old.text, new.text)[0], len(new.text) - len(old.text)
+
+    def move(place: Place) -> Place:
+        file, replaced, growth = change(place.file)
+        start, end = place.span
+        start = start + growth if start >= replaced.end else min(start, replaced.start)
+        end = end if end <= replaced.start else max(end, replaced.end) + growth
+        return Place(file, Span(start, max(start, end)))
+
+    def move_all(parameters: dict[str, Parameter]) -> dict[str, Parameter]:
+        return {name: Parameter(move(item.place), move_all(item.inner)) for name, item in parameters.items()}
+
+    return found._replace(place=move(found.place), parameters=found.parameters and move_all(found.parameters))

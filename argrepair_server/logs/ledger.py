@@ -15,7 +15,7 @@ Kind = Literal["unreadable", "unmet", "stray"]
 _QUOTATION = re.compile(r'the (key|number) (?:".*"|\S++) (?=has two different values|is out of range)')
 
 
-class Note(NamedTuple):
+class LogMessage(NamedTuple):
     log: int
     line: int
     message: str
@@ -72,9 +72,9 @@ class Ledger:
         count: int = self._run("SELECT count(*) FROM notes WHERE kind = ?", (kind,)).fetchone()[0]
         return count
 
-    def notes(self, kind: Kind) -> Iterator[Note]:
+    def notes(self, kind: Kind) -> Iterator[LogMessage]:
         rows = self._run("SELECT log, line, message FROM notes WHERE kind = ? ORDER BY log, line", (kind,))
-        return (Note(log, line, _text(message)) for log, line, message in rows)
+        return (LogMessage(log, line, _text(message)) for log, line, message in rows)
 
 
 def _bytes(text: str) -> bytes:

@@ -2,14 +2,13 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from importlib.resources import files
 from xml.etree.ElementTree import Element, tostring
 
 from ..cascade.core.result import STATUSES
-from ..syntax.words import counted
+from ..syntax.words import counted, printable
 from .fault import NO_MODEL, Fault
-from .markup import folded, tag
 from .outcomes import Outcomes
 from .summary import Group, Report
 from .tables import rate
@@ -133,3 +132,23 @@ def _tool(label: str, faults: list[Fault], is_open: bool) -> Element:
     items = (tag("li", tag("p", *_said(fault)), _about(fault), tag("p.advice", fault.advice)) for fault in faults)
     summary = tag("summary", tag("b", label), " ", tag("span.note", counted(len(faults), "fault")))
     return tag("details.card", summary, tag("ul.faults", *items), **({"open": ""} if is_open else {}))
+
+
+def tag(name: str, *inner: Element | str | None, **attributes: str) -> Element:
+    """Builds an element, in which a model's text can only ever be text. `name` may end in a class, as in `p.note`."""
+    name, _, kind = name.partition(".")
+    element = Element(name, {"class": kind, **attributes} if kind else attributes)
+    for item in inner:
+        if isinstance(item, Element):
+            element.append(item)
+        elif item and len(element):
+            element[-1].tail = (element[-1].tail or "") + printable(item)
+        elif item:
+            element.text = (element.text or "") + printable(item)
+    return element
+
+
+def folded(items: list[Element], shown: int, joined: Callable[[list[Element]], Element]) -> Iterator[Element]:
+    yield joined(items[:shown])
+    if rest := items[shown:]:
+        yield tag("details.more", tag("summary", f"{len(rest):,} more"), joined(rest))

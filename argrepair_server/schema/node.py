@@ -232,6 +232,11 @@ class Node:
         return tuple(found)
 
     @cached
+    def arrays(self) -> tuple[str, ...]:
+        """The properties that take an array, and no string."""
+        return tuple(name for name in self.properties if self.child(name).types & {"array", "string"} == {"array"})
+
+    @cached
     def spellings(self) -> dict[str, list[str]]:
         """The declared names, by what is left of them after `fold`."""
         found: dict[str, list[str]] = {}

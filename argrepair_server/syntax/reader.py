@@ -14,7 +14,6 @@ from msgspec import Struct
 from . import quotes
 from .errors import MAX_DEPTH, MAX_DIGITS, ReadError, apostrophe_in_command, too_deep, too_many_digits
 from .escapes import Escapes, may_be_doubtful
-from .key_styles import Key, check_keys
 from .patterns import regex
 from .strict import LongString, NotStrict, scan_long_string, scan_strict, scan_string, starts_long_string
 from .values import Json, is_deeper, read_float, read_integer, same
@@ -124,6 +123,22 @@ def _json5(token: str, offset: int) -> str:
         return str(json5.loads(token)).encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
     except ValueError:
         raise ReadError("unparseable", "a string holds an escape that JSON5 does not have", offset) from None
+
+
+_Key = tuple[str, int, bool, bool]
+"""Its name, its offset, whether it is in quotes, and whether a colon follows it, as opposed to =."""
+
+
+def _check_key_styles(keys: list[_Key], members: dict[str, Json], is_declared: Callable[[str], bool]) -> None:
+    """Raises a ReadError for a key that is written unlike the others, and so may be the rest of a string."""
+    any_quoted, any_colon = any(key[2] for key in keys), any(key[3] for key in keys)
+    before: Json = None
+    for name, offset, is_quoted, has_colon in keys:
+        is_odd = (any_quoted and not is_quoted) or (any_colon and not has_colon)
+        if is_odd and (not is_declared(name) or (type(before) is str and before.count('"') % 2)):
+            reason = "a key is written unlike the others, so it may be the rest of a string"
+            raise ReadError("ambiguous-parse", reason, offset)
+        before = members[name]
 
 
 def ends_once(members: dict[str, Json]) -> bool:
@@ -302,7 +317,7 @@ class Reader:
             self._note("doubled-braces", at)
             at = self.skip_to_member(at + 1)
         members: dict[str, Json] = {}
-        keys: list[Key] = []
+        keys: list[_Key] = []
         comma, may_close = False, self.options.add_final_brace and depth == 0 and not doubled
         while not text.startswith("}", at):
             if closer == "]" and text.startswith("{" if comma else "]", at) and not doubled and ends_once(members):
@@ -332,11 +347,11 @@ class Reader:
             raise self.unexpected(at, "a second }")
         return members, at + 1
 
-    def _check_keys(self, keys: list[Key], members: dict[str, Json]) -> None:
+    def _check_keys(self, keys: list[_Key], members: dict[str, Json]) -> None:
         if (self._bare_keys or "equals-sign" in self.notes) and not self.options.document:
-            check_keys(keys, members, lambda name: self.options.is_property(name) or self.options.is_alias(name))
+            _check_key_styles(keys, members, lambda name: self.options.is_property(name) or self.options.is_alias(name))
 
-    def _take_easy(self, easy: re.Match[str], members: dict[str, Json], keys: list[Key]) -> bool:
+    def _take_easy(self, easy: re.Match[str], members: dict[str, Json], keys: list[_Key]) -> bool:
         key, single_key, bare_key, double, single, integer, literal, _ = easy.groups()
         if key is None:
             key = bare_key or single_key[1:-1]
@@ -364,7 +379,7 @@ class Reader:
         whole = self.text.endswith((*"\"'”’>]})", *_LITERALS), 0, end)
         return whole and not any(isinstance(item, Bare) for item in members.values()) and not self.text[end:].strip()
 
-    def _member(self, start: int, depth: int, members: dict[str, Json], keys: list[Key]) -> int:
+    def _member(self, start: int, depth: int, members: dict[str, Json], keys: list[_Key]) -> int:
         key, at = self.key(start)
         at = self.skip(at)
         keys.append((key, start, not _BARE_KEY.match(self.text, start), self.text.startswith(":", at)))

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator
 from typing import Literal
 
 from ...policy.entry import ITEM, FieldPath
+from ...schema.cached import cached
 from ...schema.node import Node
 from ...schema.references import escape
 from ...syntax.values import dumps
@@ -27,19 +29,16 @@ def spell(key: str) -> str:
 
 
 class Place:
-    __slots__ = ("_pointer", "depth", "key", "kind", "parent")
-
     def __init__(self, parent: Place | None = None, key: str | int = "", kind: Kind = "data") -> None:
         self.parent = parent
         self.key = key
         self.kind = kind
-        self._pointer: str | None = None
         self.depth: int = parent.depth + 1 if parent else 0
 
     def inside(self, key: str, node: Node) -> Place:
         """The place of a key of the object that stands here, whose schema is `node`."""
         if key in node.properties:
-            return Place(self, key, "declared")
+            return Place(self, key, "declared") if self.parent else _top_level(key)
         return Place(self, key, "unknown" if node.unknown_keys({key: None}) else "data")
 
     def _steps(self) -> Iterator[Place]:
@@ -49,13 +48,11 @@ class Place:
             place = place.parent
         return reversed(steps)
 
-    @property
+    @cached
     def pointer(self) -> str:
-        if self._pointer is None:
-            self._pointer = f"{self.parent.pointer}/{escape(self.key)}" if self.parent else ""
-        return self._pointer
+        return f"{self.parent.pointer}/{escape(self.key)}" if self.parent else ""
 
-    @property
+    @cached
     def schema_path(self) -> str:
         """The pointer with `*` for whatever the model chose freely: indexes, a map's keys, odd unknown keys."""
         if self.parent is None:
@@ -65,25 +62,27 @@ class Place:
         step = escape(self.key) if self.kind == "declared" else public_name(str(self.key))
         return f"{self.parent.schema_path}/{step}"
 
-    @property
+    @cached
     def label(self) -> str:
         """Such as `edits[0].oldText`."""
-        if self.depth == 1 and isinstance(self.key, str):
-            return spell(self.key)
         words = [f"[{s.key}]" if isinstance(s.key, int) else f".{spell(s.key)}" for s in self._steps()]
         return clip("".join(words).removeprefix("."), 200) or "The arguments"
 
-    @property
+    @cached
     def general_label(self) -> str:
         """Such as `edits[].oldText`."""
-        if self.depth == 1 and isinstance(self.key, str):
-            return spell(self.key)
         words = [ITEM if isinstance(s.key, int) else f".{spell(s.key)}" for s in self._steps()]
         return clip("".join(words).removeprefix("."), 200)
 
-    @property
+    @cached
     def field(self) -> FieldPath:
         return tuple([ITEM if isinstance(step.key, int) else step.key for step in self._steps()])
 
 
 ROOT = Place()
+
+
+@functools.lru_cache(maxsize=1024)
+def _top_level(name: str) -> Place:
+    """Most repairs are of a top-level property, so each one's place is spelt only once."""
+    return Place(ROOT, name, "declared")

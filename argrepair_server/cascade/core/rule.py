@@ -5,14 +5,9 @@ The examples in the docstrings call the tools in docs/examples/tools.json, and t
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import ClassVar, Literal
 
 from ...policy.posture import Posture
-from ...syntax.values import Json
-
-if TYPE_CHECKING:
-    from .effects import Effects
-    from .site import Site
 
 # Triggers, to be joined with |. A call in which none holds is clean, and is answered without a walk.
 INVALID = 1
@@ -35,7 +30,14 @@ DEFINED: list[type[Item]] = []
 
 
 class Item:
-    """What rules and codes have in common. A base class for a family of them has an empty name."""
+    """What rules and codes have in common. A base class for a family of them has an empty name.
+
+    The engine calls whichever of these methods a class has:
+
+    - `rewrite(site) -> Effects`, at each place before its members are visited, and again after every Rewrite there.
+    - `check(site) -> Effects`, at each place after its members have been visited. It yields only Problems.
+    - `suspects(key, value) -> bool`: whether a string or an array is worth a look even if it is valid. Keep it quick.
+    """
 
     name: ClassVar[str]
     posture: ClassVar[Posture]
@@ -51,21 +53,6 @@ class Item:
         if "suspects" in vars(cls) and not cls.when & SUSPECT_MEMBER:
             raise TypeError(f"{cls.__name__} suspects members, so its `when` needs SUSPECT_MEMBER")
         DEFINED.append(cls)
-
-    @classmethod
-    def rewrite(cls, site: Site) -> Effects:
-        """Called at each place before its members are visited, and again after every Rewrite there."""
-        raise NotImplementedError
-
-    @classmethod
-    def check(cls, site: Site) -> Effects:
-        """Called at each place after its members have been visited. It yields only Problems."""
-        raise NotImplementedError
-
-    @staticmethod
-    def suspects(key: str, value: Json) -> bool:
-        """Whether an object's member, a string or an array, is worth a look even if it is valid. Must be quick."""
-        raise NotImplementedError
 
     @classmethod
     def is_allowed(cls, posture: Posture, disabled: frozenset[str]) -> bool:

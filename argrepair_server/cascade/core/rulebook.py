@@ -1,6 +1,6 @@
 """The rules and codes that may run on a call, sorted by what the engine asks for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 from ...policy.posture import Posture
@@ -27,7 +27,12 @@ class Rulebook:
         return members
 
 
+def methods(items: Iterable[type[Item]], name: str) -> tuple[Callable[..., Any], ...]:
+    """The method of this name, from each item that defines one itself."""
+    return tuple(getattr(item, name) for item in items if name in vars(item))
+
+
 def _by_triggers(items: list[type[Item]], method: str) -> list[tuple[Callable[..., Any], ...]]:
     """For each combination of triggers, the methods to call."""
     owners = [item for item in items if method in vars(item)]
-    return [tuple(getattr(item, method) for item in owners if item.when & held) for held in range(ANY_TRIGGER + 1)]
+    return [methods((item for item in owners if item.when & held), method) for held in range(ANY_TRIGGER + 1)]

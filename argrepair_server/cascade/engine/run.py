@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from ...policy.posture import Posture
 from ...schema.bounded.budget import CURRENT, NO_BUDGET, Spare
 from ...schema.errors import TooSlow
 from ...syntax.values import Json, dumps, is_deeper
@@ -20,13 +21,14 @@ from ..steps.s4_entry import FieldRule
 from ..steps.s5_values.readings import AmbiguousValue
 from ..steps.s6_strict_keys.stray import StrayKey
 from ..steps.s6_strict_keys.unknown import PassedKey
-from ..steps.s8_outcome.invalid import InternalError, Invalid
-from . import handling, report, text_limits, triggers
+from ..steps.s8_outcome.invalid import InternalError, Invalid, TextLimit
+from . import handling, report, triggers
 from .limits import GiveUp, budget_for, too_deep, too_slow
 from .walk import Walk
 
 MAX_PASSES = 4
 _MAX_QUOTED = 800
+_MAX_HINTS = 5
 
 _OPENINGS = tuple(step.opening for step in STEPS if step.opening)
 
@@ -98,10 +100,10 @@ def _open(run: Run, trace: Trace) -> Problem | None:
 
 
 def _text_limit_warnings(run: Run, value: Json) -> list[Problem]:
-    """Only hints come of them, so the call goes on without any that are slow to find."""
+    """Warns of the limits that are left to the tool. The call goes on without warnings that are slow to find."""
     CURRENT.set(Spare(size=CURRENT.get().size))
     try:
-        return text_limits.warnings(run, value)
+        return _unmet_text_limits(run, value)
     except TooSlow:
         return []
 
@@ -158,3 +160,19 @@ def _pass(walk: Walk, value: Json, valid: bool) -> Site:
         if not without_entry.trace.problems:
             return without_entry
     return site
+
+
+def _unmet_text_limits(run: Run, value: Json) -> list[Problem]:
+    """Finds the strings that fail a `pattern` or a length, by one more walk with those in force and no repairs."""
+    root = run.policy.root_with_text_limits
+    if root.accepts(value):
+        return []
+    walk = Walk(run, rulebook(Posture.OFF, frozenset()))
+    site = Site(walk, value, root, ROOT, None, Trace(), valid=False)
+    walk.visit(site)
+    found = [problem for problem in site.trace.problems if problem.code is Invalid][:_MAX_HINTS]
+    hint = "By the schema, {} It was sent as it is, and the tool may refuse it."
+    return [
+        Problem(TextLimit, problem.place, problem.message, hint.format(problem.message), keyword=problem.keyword)
+        for problem in found
+    ]

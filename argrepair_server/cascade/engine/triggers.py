@@ -3,10 +3,11 @@
 from ...schema.node import Node
 from ...syntax.values import Json
 from ..core.rule import AT_ROOT, LISTED_FIELD, SUSPECT_MEMBER, UNKNOWN_KEY
+from ..core.rulebook import methods
 from ..core.site import Site
 from ..order import STEP_OF
 
-_SUSPICIONS = tuple(item.suspects for item in STEP_OF if "suspects" in vars(item))
+_SUSPICIONS = methods(STEP_OF, "suspects")
 
 
 def _of_object(value: dict[str, Json], node: Node) -> int:

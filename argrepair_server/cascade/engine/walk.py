@@ -1,6 +1,7 @@
 """One pass of steps 2 to 8 over every place in a call. Nothing else updates a site."""
 
 from ...policy.entry import ITEM
+from ...schema.node import Node
 from ...syntax.errors import MAX_DEPTH
 from ...syntax.values import Json
 from ..core.effects import MAX_NOTED, Effects, Problem, Rewrite, Settle, Trace
@@ -11,8 +12,8 @@ from ..core.run import Run
 from ..core.site import Site
 from ..order import RULES, rulebook
 from ..steps.s4_entry import FieldRule
-from ..steps.s8_outcome.invalid import has_type
-from . import conditions, triggers
+from ..steps.s8_outcome.invalid import Invalid, has_type
+from . import triggers
 from .limits import too_deep, too_much_work
 from .unions import Unions
 
@@ -85,7 +86,7 @@ class Walk:
                 continue
             if len(site.trace.problems) > (_MAX_COSTLY_PROBLEMS if not valid and child.may_backtrack else MAX_NOTED):
                 break
-            place = Place(site.place, key, "declared" if is_object and key in node.properties else "data")
+            place = site.at(key) if type(key) is str and key in node.properties else Place(site.place, key)
             inner = Site(self, item, child, place, site, site.trace, valid)
             self.visit(inner)
             if inner.value is not item:
@@ -97,12 +98,12 @@ class Walk:
     def _explain_conditions(self, site: Site, so_far: list[Problem]) -> Effects:
         """What `if` and `dependentSchemas` ask is found by one more visit under their schemas, with no repairs."""
         found: list[Problem] = []
-        if not self._is_explaining and (node := conditions.applied(site)):
+        if not self._is_explaining and (node := _with_conditions(site)):
             rules, policy = self.rules, self.run.policy
             self.rules, self._is_explaining = rulebook(policy.posture, policy.disabled.union(RULES)), True
             found = site.trial(site.value, node).attempt().trace.problems
             self.rules, self._is_explaining = rules, False
-        return conditions.problems(site, found, so_far)
+        return _unmet_conditions(site, found, so_far)
 
 
 def _apply(site: Site, effects: Effects) -> Rewrite | Settle | None:
@@ -123,3 +124,29 @@ def _apply(site: Site, effects: Effects) -> Rewrite | Settle | None:
             site.trace.add(effect.trace)
         return effect
     return None
+
+
+def _with_conditions(site: Site) -> Node | None:
+    """The site's schema together with the conditional ones that its value sets off, if there are any."""
+    graph, value, schemas = site.node.graph, site.value, []
+    for part in site.node.parts:
+        if "if" in part:
+            schemas.append(part.get("then" if graph.node([part["if"]]).accepts_exactly(value) else "else", True))
+        if type(value) is dict:
+            schemas += [schema for name, schema in part.get("dependentSchemas", {}).items() if name in value]
+    return site.node.with_also(schemas) if schemas else None
+
+
+def _unmet_conditions(site: Site, found: list[Problem], so_far: list[Problem]) -> Effects:
+    """Those `found` under the conditions that are news. An invalid value always ends with at least one problem."""
+    if found:
+        told = {problem.place.pointer for problem in so_far} | {site.at(key).pointer for key in site.covered}
+        found = [problem for problem in found if problem.code is Invalid and problem.place.pointer not in told]
+    for problem in found:
+        yield site.problem(
+            Invalid, problem.place, f"Given the other values, {problem.message}", keyword=problem.keyword
+        )
+    if not found and not so_far:
+        yield site.problem(
+            Invalid, site.place, f"{site.place.label} must meet a further condition of the tool's schema."
+        )

@@ -23,7 +23,7 @@ class Mode(NamedTuple):
     """Whether a `pattern` here is the tool's business, and so may count as failed if it is slow."""
 
 
-class Tools(NamedTuple):
+class Context(NamedTuple):
     defs: dict[str, Json]
     piece: Callable[[Json], Piece]
     budget: Budget
@@ -37,21 +37,21 @@ YES: Answer = frozenset()
 STRICT, _SET_ASIDE = Mode(), Mode(is_set_aside=True)
 
 
-def apply(schema: dict[str, Json], value: Json, mode: Mode, tools: Tools) -> Steps:
+def apply(schema: dict[str, Json], value: Json, mode: Mode, context: Context) -> Steps:
     kind = type(value)
     rest = "unevaluatedProperties" if kind is dict else "unevaluatedItems" if kind is list else None
     if rest in schema or schema.get("$comment") == SET_ASIDE:
         mode = Mode(mode.wants_evaluated or rest in schema, mode.is_set_aside or "$comment" in schema)
     evaluated: Answer = YES
     if kind is dict:
-        evaluated = yield from _properties(schema, value, mode, tools)
+        evaluated = yield from _properties(schema, value, mode, context)
     elif kind is list:
-        evaluated = yield from _items(schema, value, mode, tools)
+        evaluated = yield from _items(schema, value, mode, context)
     elif kind is str and "pattern" in schema:
         match = functools.partial(matches, schema["pattern"])
-        if not (tools.budget.if_quick(match, value) if mode.is_set_aside else match(value, tools.budget)):
+        if not (context.budget.if_quick(match, value) if mode.is_set_aside else match(value, context.budget)):
             return None
-    if evaluated is None or (more := (yield from _same_value(schema, value, mode, tools))) is None:
+    if evaluated is None or (more := (yield from _same_value(schema, value, mode, context))) is None:
         return None
     if rest not in schema:
         return evaluated | more
@@ -66,11 +66,11 @@ def _inner(mode: Mode) -> Mode:
     return _SET_ASIDE if mode.is_set_aside else STRICT
 
 
-def _same_value(schema: dict[str, Json], value: Json, mode: Mode, tools: Tools) -> Steps:
+def _same_value(schema: dict[str, Json], value: Json, mode: Mode, context: Context) -> Steps:
     evaluated: set[str | int] = set()
     required = [*schema.get("allOf", ())]
     if "$ref" in schema:
-        required.append(tools.defs[schema["$ref"].removeprefix(DEFS)])
+        required.append(context.defs[schema["$ref"].removeprefix(DEFS)])
     if type(value) is dict:
         required += [part for name, part in schema.get("dependentSchemas", {}).items() if name in value]
     if "if" in schema:
@@ -96,13 +96,13 @@ def _same_value(schema: dict[str, Json], value: Json, mode: Mode, tools: Tools) 
     return evaluated
 
 
-def _properties(schema: dict[str, Json], value: dict[str, Json], mode: Mode, tools: Tools) -> Steps:
+def _properties(schema: dict[str, Json], value: dict[str, Json], mode: Mode, context: Context) -> Steps:
     evaluated: set[str | int] = set()
     declared, patterns, inner = schema.get("properties", {}), schema.get("patternProperties", {}), _inner(mode)
     for key, item in value.items():
         parts = [declared[key]] if key in declared else []
         if patterns:
-            parts += [part for pattern, part in patterns.items() if matches(pattern, key, tools.budget)]
+            parts += [part for pattern, part in patterns.items() if matches(pattern, key, context.budget)]
         if not parts and "additionalProperties" in schema:
             parts = [schema["additionalProperties"]]
         for part in parts:
@@ -115,12 +115,12 @@ def _properties(schema: dict[str, Json], value: dict[str, Json], mode: Mode, too
     return evaluated
 
 
-def _items(schema: dict[str, Json], value: list[Json], mode: Mode, tools: Tools) -> Steps:
+def _items(schema: dict[str, Json], value: list[Json], mode: Mode, context: Context) -> Steps:
     prefix, inner = schema.get("prefixItems", ()), _inner(mode)
     for part, item in zip(prefix, value, strict=False):
         if (yield part, item, inner) is None:
             return None
-    if "items" in schema and (yield from _each(schema["items"], value[len(prefix) :], inner, tools)) is None:
+    if "items" in schema and (yield from _each(schema["items"], value[len(prefix) :], inner, context)) is None:
         return None
     evaluated: set[str | int] = set()
     if "contains" in schema:
@@ -134,8 +134,8 @@ def _items(schema: dict[str, Json], value: list[Json], mode: Mode, tools: Tools)
     return evaluated.union(range(len(value if "items" in schema else prefix)))
 
 
-def _each(schema: Json, values: list[Json], mode: Mode, tools: Tools) -> Steps:
-    piece = tools.piece(schema) if type(schema) is dict and len(values) > _BATCH else None
+def _each(schema: Json, values: list[Json], mode: Mode, context: Context) -> Steps:
+    piece = context.piece(schema) if type(schema) is dict and len(values) > _BATCH else None
     for start in range(0, len(values), _BATCH):
         batch = values[start : start + _BATCH]
         if piece and piece.most and size_of(batch, piece.most) <= piece.most:

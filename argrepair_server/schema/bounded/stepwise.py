@@ -2,7 +2,7 @@
 
 from ...syntax.values import Json
 from ..errors import TooSlow
-from .applicators import STRICT, YES, Answer, Mode, Steps, Tools, apply
+from .applicators import STRICT, YES, Answer, Context, Mode, Steps, apply
 from .budget import Budget
 from .piece import Piece
 
@@ -21,7 +21,7 @@ class Stepwise:
 
     def accepts(self, value: Json, budget: Budget) -> bool:
         """Raises TooSlow."""
-        tools = Tools(self._defs, self.piece, budget)
+        tools = Context(self._defs, self.piece, budget)
         known: dict[_Key, Answer] = {}
         # A stack, innermost last. Each has the count of loops when it began.
         under_way: dict[_Key, tuple[Steps, int]] = {}

@@ -37,8 +37,8 @@ class LiftedKey(Rule, name="lifted-key"):
 
     @classmethod
     def rewrite(cls, site: Site) -> Effects:
-        for array, sent in site.value.items():
-            if type(sent) in (list, str) and array in site.node.properties and (found := _lift(site, array)):
+        for array in site.node.arrays:
+            if type(site.value.get(array)) in (list, str) and (found := _lift(site, array)):
                 yield found
 
 
@@ -59,8 +59,8 @@ class RunOnArray(Rule, name="run-on-array"):
 
     @classmethod
     def rewrite(cls, site: Site) -> Effects:
-        for array, sent in site.value.items() if type(site.value) is dict else ():
-            if type(sent) is not str or array in site.covered or not _wants_an_array(site, array):
+        for array in site.node.arrays if type(site.value) is dict else ():
+            if type(sent := site.value.get(array)) is not str or array in site.covered or not _starts_an_array(sent):
                 continue
             tail = _NEXT_PARAMETER.search(sent, max(len(sent) - _LONGEST_TAIL, 0))
             if tail is None or (name := tail["name"]) not in site.node.properties:
@@ -79,10 +79,8 @@ class RunOnArray(Rule, name="run-on-array"):
                 yield site.problem(AmbiguousParse, place, message, hint, covers=(array, name))
 
 
-def _wants_an_array(site: Site, name: str) -> bool:
-    """For a property that was sent as text."""
-    types = site.node.child(name).types if name in site.node.properties else frozenset()
-    return "array" in types and "string" not in types and site.value[name].lstrip().startswith("[")
+def _starts_an_array(text: str) -> bool:
+    return text.lstrip().startswith("[")
 
 
 def _closed(text: str) -> Json:
@@ -120,7 +118,7 @@ def _items(site: Site, array: str) -> Rewrite | None:
     sent, place = site.value[array], site.at(array)
     if type(sent) is list:
         return Rewrite(sent, ())
-    if not (site.allows(JsonFromText) and _wants_an_array(site, array)):
+    if not (site.allows(JsonFromText) and _starts_an_array(sent)):
         return None
     try:
         read = read_inner(sent, Site(site.walk, sent, site.node.child(array), place, site, Trace(), valid=False))

@@ -146,7 +146,7 @@ def rename(site: Site, found: dict[str, Matches], caveat: str = "") -> Effects:
 
 
 def _doubt(site: Site, key: str, targets: list[str], rivals: list[str]) -> str | None:
-    name, head = targets[0], flattened_head(site, key)
+    name, head = targets[0], None if key.isidentifier() else flattened_head(site, key)
     if len(targets) == len(rivals) == 1 and site.is_vacant(name) and name not in site.covered and not head:
         return None
     label = site.at(key).label
