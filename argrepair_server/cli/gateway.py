@@ -21,14 +21,13 @@ from .server import running
 
 
 def run(options: argparse.Namespace) -> int:
-    upstream = read_url("--upstream", options.upstream)
+    dialects, upstream = dialects_of(options), read_url("--upstream", options.upstream)
     if upstream.user or upstream.password or upstream.query_string:
         raise UsageError("--upstream takes no credentials and no query: the agent sends its own")
     if options.retries < 0:
         raise UsageError("--retries must be 0 or more")
     if not 0 < options.timeout < math.inf:
         raise UsageError("--timeout must be a number of seconds above 0")
-    dialects = dialects_of(options)
     proxy, listener = read_proxy(upstream), listen(options.host, options.port, upstream)
     host, port = listener.getsockname()[:2]
     chosen = Options(

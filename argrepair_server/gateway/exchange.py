@@ -59,6 +59,7 @@ class Exchange:
         self.api, self.asked, self.terms, self.is_unchecked = api, asked, terms, is_unchecked
         self._other_tools, self._retries = other_tools, retries
         self._earlier: list[dict[str, Json]] = []
+        self._told: list[Verdict] = []
         self._request: dict[str, Json] | None = None
 
     @property
@@ -66,7 +67,7 @@ class Exchange:
         return len(self._earlier)
 
     def machine(self, *, streams: bool) -> Machine:
-        return Machine(self.terms, streams=streams, seed=f"attempt {self.attempt}")
+        return Machine(self.terms, streams=streams, seed=f"attempt {self.attempt}", earlier=self._told)
 
     def conclude(self, reply: dict[str, Json], machine: Machine | None = None) -> Step:
         """Makes `reply` what the agent is to get. `machine` is the one that a stream's prose has gone through.
@@ -101,5 +102,6 @@ class Exchange:
             for index, verdict in enumerate(verdicts)
         }
         self._earlier.append(copy.copy(reply))
+        self._told = self._told + verdicts
         self._request = self.api.ask_again(self._request or self.asked.whole(), reply, results)
         return encode(self._request)

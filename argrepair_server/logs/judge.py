@@ -9,7 +9,7 @@ from ..check.trials import try_call
 from ..policy.posture import Posture
 from ..providers.request import allowed_by
 from ..providers.whole import turns_of
-from ..reply.events import MAX_CALLS, Event, Fragment, OtherCall, Reasoning, Stop, Text
+from ..reply.events import MAX_CALLS, Event, Fragment, OtherCall, Reasoning, Stop, Text, ToolOutput
 from ..reply.machine import Machine, Terms
 from ..reply.offer import Offer
 from ..workspace.files.settings import Settings
@@ -59,7 +59,7 @@ class Judge:
 
     def _new(self, turn: LoggedTurn, events: list[Event]) -> list[Event]:
         """With each call that is not to be judged as one that the machine leaves alone. Empty if nothing is left."""
-        if all(isinstance(event, Text | Reasoning) for event in events):
+        if all(isinstance(event, Text | Reasoning | ToolOutput) for event in events):
             said = "".join(event.text for event in events if isinstance(event, Text))
             said = said or "".join(event.text for event in events if isinstance(event, Reasoning))
             return events if said and is_new(self.ledger, turn, Fragment(0, name=said)) else []

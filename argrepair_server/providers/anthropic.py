@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..reply.events import Event, OtherCall, Reasoning, Stop
+from ..reply.events import Event, OtherCall, Reasoning, Stop, ToolOutput
 from .turn import Field, NewCall, Turn, without_empty_text
 
 THOUGHTS = ("thinking", "redacted_thinking")
@@ -30,6 +30,8 @@ class Anthropic(Turn):
                 # A fallback block marks a change of model, which may have cut the call before it.
                 is_unfinished = kinds[index + 1 : index + 2] == ["fallback"] or block.value.get("incomplete") is True
                 yield self._call(block, block.text("id"), is_unfinished=is_unfinished)
+            elif (kind or "").endswith("_result"):
+                yield ToolOutput(block.value)
         yield Stop(self._reply.text("stop_reason"))
 
     def add_calls(self, calls: list[NewCall], *, is_complete: bool) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..reply.events import Event, Reasoning, Stop
+from ..reply.events import Event, Reasoning, Stop, ToolOutput
 from .turn import Field, NewCall, Turn, without_empty_text
 
 
@@ -20,6 +20,8 @@ class Bedrock(Turn):
                 call = block.object("toolUse")
                 if call.text("type") != "server_tool_use":
                     yield self._call(call, call.text("toolUseId"))
+            elif block.has("toolResult"):
+                yield ToolOutput(block.value)
             elif block.has("reasoningContent") and block.object("reasoningContent").has("reasoningText"):
                 yield Reasoning(block.object("reasoningContent").object("reasoningText").text("text") or "")
             else:

@@ -39,6 +39,7 @@ class Chat(Turn):
         content = message.get("content")
         message["content"] = (without_empty_text(content) if isinstance(content, list) else content) or None
         if not calls:
+            message["content"] = message["content"] or ""  # a history may not have a message with neither
             return
         message["tool_calls"] = [
             {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": dumps(call.arguments)}}

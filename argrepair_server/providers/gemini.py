@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
-from ..reply.events import Event, Reasoning, Stop
+from ..reply.events import Event, Reasoning, Stop, ToolOutput
 from .turn import Field, NewCall, Turn, without_empty_text
+
+_RESULTS = ("codeExecutionResult", "code_execution_result", "toolResponse", "tool_response")
 
 
 class Gemini(Turn):
@@ -26,8 +28,10 @@ class Gemini(Turn):
                 yield self._call(call, call.text("id"), absent={}, is_unfinished=is_unfinished)
             elif part.value.get("thought"):
                 yield Reasoning(part.text("text") or "")
-            else:
+            elif part.has("text"):
                 yield from self._prose(part, "text")
+            elif any(map(part.has, _RESULTS)):
+                yield ToolOutput(part.value)
         yield Stop(candidate.text("finishReason") or candidate.text("finish_reason"))
 
     def add_calls(self, calls: list[NewCall], *, is_complete: bool) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..reply.events import Event, OtherCall, Reasoning, Stop
+from ..reply.events import Event, OtherCall, Reasoning, Stop, ToolOutput
 from ..syntax.values import Json, dumps
 from .turn import Field, NewCall, Turn, without_empty_text
 
@@ -37,6 +37,8 @@ class Responses(Turn):
                 yield self._call(item, item.text("call_id"), is_unfinished=is_unfinished)
             elif kind in RUN_BY_THE_AGENT:
                 yield OtherCall()
+            else:
+                yield ToolOutput([item.value.get(key) for key in ("output", "outputs", "results")])
         detail = reply.object("incomplete_details").text("reason") if reply.has("incomplete_details") else None
         status = reply.text("status")
         yield Stop("error" if reply.has("error") else status if status in ("failed", "cancelled") else detail or status)

@@ -24,6 +24,8 @@ class Raw(Struct, frozen=True):
 
     text: str
     kind: Literal["string", "json", "element"] | None = None
+    had_two_closers: bool = False
+    """The first, which `text` lacks, may be data if the value is a string."""
 
 
 Pairs = list[tuple[str, "Raw | Pairs"]]
@@ -42,6 +44,8 @@ class Written(Struct):
     """Whether the text shows that the call ended, whatever the stop reason."""
     has_open_value: bool = False
     error: ReadError | None = None
+    is_bare: bool = False
+    """Whether no marker tells it from data or code."""
 
 
 class NotACall(Exception):
@@ -53,6 +57,7 @@ class Cursor:
         self.text, self.at, self.offer = text, at, offer
         self.calls: list[Written] = []
         self.dialect = ""
+        self.is_bare = False
         self.start = at
         self.name = ""
         """Of the call being read, as soon as it is known, so that a refusal can name it."""
@@ -75,7 +80,8 @@ class Cursor:
         """The call that ends here."""
         if len(self.calls) >= MAX_CALLS:
             raise ReadError("too-large", f"the reply has more than the limit of {MAX_CALLS} calls")
-        self.calls.append(Written(self.name, arguments, self.dialect, self.start, self.at, is_closed, has_open_value))
+        where = self.dialect, self.start, self.at
+        self.calls.append(Written(self.name, arguments, *where, is_closed, has_open_value, is_bare=self.is_bare))
         self.name, self.start = "", self.at
 
 
@@ -89,6 +95,8 @@ class Dialect(Struct, frozen=True):
     """Every text that matches `head` starts with one of these, or with a tool's name."""
     is_marked: bool = True
     """If not, it counts only at the start of a line and for an offered tool, whose `name` must be exact."""
+    is_bare: bool = False
+    """Whether it has no markup at all, and so looks just like data or code."""
 
 
 class Family(Struct, frozen=True):
@@ -96,6 +104,11 @@ class Family(Struct, frozen=True):
     openers: str = ""
     """A pattern for the wrappers that may stand before a call, or be lost. Their `starts` are the dialects'."""
     closers: str = ""
+
+
+def less_a_character(marker: str) -> tuple[str, ...]:
+    """Each text that is left when one character of a marker is lost."""
+    return tuple(dict.fromkeys(marker[:at] + marker[at + 1 :] for at in range(len(marker))))
 
 
 def after_space(text: str, at: int) -> int:

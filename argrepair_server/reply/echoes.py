@@ -1,45 +1,139 @@
-"""Whether a call only repeats what a user or a tool wrote. It then looks exactly like a call, but is none."""
+"""Whether a call only repeats a message that the model did not write. It then looks exactly like a call."""
 
-from collections.abc import Iterator
+import heapq
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from ..syntax import long_text
 from ..syntax.patterns import regex
 from ..syntax.values import Json
 
-_OWN_ROLES = ("assistant", "model", "system", "developer")
+_OWN_ROLES = ("assistant", "model", "ai")
+_PROMPT_ROLES = ("system", "developer")
 _OWN_ITEMS = ("function_call", "reasoning", "custom_tool_call")
+# The model's own blocks, by their type or else by a key. Any other in its message, such as a result, is not its own.
+_OWN_BLOCKS = frozenset(
+    (
+        *("text", "output_text", "refusal", "thinking", "redacted_thinking", "reasoning", "reasoningContent"),
+        *("tool_use", "server_tool_use", "mcp_tool_use", "tool_call", "tool-call", "toolUse"),
+        *("function_call", "functionCall"),
+    )
+)
+_RESULT_KEYS = frozenset(("tool_call_id", "tool_use_id", "call_id", "toolUseId", "toolCallId", "response"))
+_LABELS = (_RESULT_KEYS - {"response"}) | {"role", "type", "id", "name", "tool_name", "toolName"}
+"""Of a message or a result. They name the tool that gave it, which its text does not."""
+_MAX_PHRASES = 16
+"""Of a call's values only the longest lines are looked for, which can but add a question."""
+
 # A tool's output is often JSON, in which the same markup is escaped, or a file with its lines numbered.
 _ESCAPE = regex(r"(?<!\\)\\++u([0-9a-fA-F]{4})")
 _LAYOUT = regex(r"(?:\A|\n|\\++n) *+\d++(?:[\t→:|]|\\++t)|\\++[nrt]?")
+_NO_WORD = regex(r"&#?\w{1,8}+;|\\++[nrt]?")
+# Many scripts put no space between words.
+_WORD = regex(r"[a-z0-9_]++|\w")
+_GAP = regex(r"[^a-z0-9_]")
 
 
-def _bare(text: str) -> str:
-    text = long_text.sub(_ESCAPE, lambda escape: chr(int(escape[1], 16)), text)
-    text = long_text.sub(_LAYOUT, lambda _: "", text)
-    return "".join(["".join(piece.split()) for piece in long_text.pieces(text)])
+class Heard(NamedTuple):
+    """One message, or one result, that the model did not write."""
+
+    text: str
+    is_prompt: bool = False
 
 
-def is_echo(texts: list[str], messages: Json) -> bool:
-    """`messages` is a request's history, in any provider's shape."""
-    wanted = {bare for text in texts if (bare := _bare(text))}
+def heard_in(messages: Json) -> Iterator[Heard]:
+    """What others wrote in a request's history, which may be in any provider's shape."""
+    for message in messages if isinstance(messages, list) else [messages]:
+        role = message.get("role") or message.get("type") if isinstance(message, dict) else None
+        if role in _OWN_ROLES:
+            blocks = message.get("content") or message.get("parts")
+            yield from (heard(block) for block in (blocks if isinstance(blocks, list) else ()) if not _is_own(block))
+        elif message and role not in _OWN_ITEMS:
+            yield heard(message)._replace(is_prompt=role in _PROMPT_ROLES)
+
+
+def _is_own(block: Json) -> bool:
+    if not isinstance(block, dict):
+        return True
+    kind = block.get("type")
+    return kind in _OWN_BLOCKS if isinstance(kind, str) else not _OWN_BLOCKS.isdisjoint(block)
+
+
+def heard(message: Json) -> Heard:
+    """All the text in a message. Inside a result that is an object, the keys are text too."""
+    texts: list[str] = []
+    waiting = [(message, False)]
+    while waiting:
+        value, is_in_result = waiting.pop()
+        if isinstance(value, dict):
+            is_result = not is_in_result and not _RESULT_KEYS.isdisjoint(value)
+            labels = _LABELS if is_result or (value is message and "role" in value) else ()
+            texts += map(str, value if is_in_result else ())
+            waiting += [(item, is_in_result or is_result) for key, item in reversed(value.items()) if key not in labels]
+        elif isinstance(value, list):
+            waiting += [(item, is_in_result) for item in reversed(value)]
+        elif value is not None:
+            texts.append(value if isinstance(value, str) else str(value))
+    return Heard(long_text.sub(_ESCAPE, _unescaped, "\n".join(texts)))
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return chr(int(escape[1], 16))
+
+
+def is_verbatim(texts: list[str], others: list[Heard]) -> bool:
+    """Whether a user or a tool wrote one of these calls, layout aside.
+
+    A system prompt's example may be the very call that is needed, so that one is only asked about.
+    """
+    wanted = {bare for text in texts if (bare := _bare(long_text.sub(_ESCAPE, _unescaped, text)))} if others else ()
     shortest = min(map(len, wanted), default=0)
-    for said in _said_by_others(messages) if wanted else ():
-        if len(said) >= shortest:
-            bare = _bare(said)
+    for other in others if wanted else ():
+        if not other.is_prompt and len(other.text) >= shortest:
+            bare = _bare(other.text)
             if any(text in bare for text in wanted):
                 return True
     return False
 
 
-def _said_by_others(messages: Json) -> Iterator[str]:
-    waiting = [
-        message
-        for message in (messages if isinstance(messages, list) else [messages])
-        if not isinstance(message, dict) or not (message.get("role") in _OWN_ROLES or message.get("type") in _OWN_ITEMS)
-    ]
+def _bare(text: str) -> str:
+    text = long_text.sub(_LAYOUT, lambda _: "", text)
+    return "".join(["".join(piece.split()) for piece in long_text.pieces(text)])
+
+
+def is_described(calls: Iterable[tuple[str, Json]], others: list[Heard]) -> bool:
+    """Whether one message has a call's name and all its values, in any order, case and punctuation."""
+    wanted = {(name.lower(), _phrases(name, arguments)) for name, arguments in calls if name}
+    for other in others:
+        text = other.text.lower()
+        if named := [phrases for name, phrases in wanted if name in text]:
+            words = _words(text)
+            if any(all(phrase in words for phrase in phrases) for phrases in named):
+                return True
+    return False
+
+
+def _phrases(name: str, arguments: Json) -> tuple[str, ...]:
+    """Each line stands alone, since a diff or a search puts its own text before each."""
+    lines, waiting = {}, [arguments]
     while waiting:
         value = waiting.pop()
-        if isinstance(value, str):
-            yield value
-        elif isinstance(value, (dict, list)):
-            waiting.extend(value.values() if isinstance(value, dict) else value)
+        if isinstance(value, (dict, list)):
+            waiting += value.values() if isinstance(value, dict) else value
+        elif value is not None:
+            lines.update(dict.fromkeys((value if isinstance(value, str) else str(value)).split("\n")))
+    longest = (long_text.sub(_ESCAPE, _unescaped, line) for line in heapq.nlargest(_MAX_PHRASES, lines, key=len))
+    return tuple(words for line in (name, *longest) if (words := _words(line.lower())).strip())
+
+
+def _words(text: str) -> str:
+    """The text's words, with one space round each."""
+    text, words, at = long_text.sub(_NO_WORD, lambda _: " ", text), [], 0
+    while at < len(text):
+        # A piece at a time, as in `long_text`, but ending between words.
+        gap = _GAP.search(text, at + long_text.PIECE)
+        end = gap.start() if gap else len(text)
+        words += _WORD.findall(text, at, end)
+        at = end
+    return f" {' '.join(words)} "

@@ -38,6 +38,12 @@ class OtherCall(Struct, frozen=True):
     """A call that the agent runs but we do not judge, such as one to a free-text tool."""
 
 
+class ToolOutput(Struct, frozen=True):
+    """What one of the provider's own tools gave in this very reply, which the text after it may echo."""
+
+    value: object
+
+
 class Break(Struct, frozen=True):
     """A stream goes on to another block, so the text so far need not wait for more."""
 
@@ -46,7 +52,7 @@ class Stop(Struct, frozen=True):
     reason: str | None
 
 
-Event = Text | Reasoning | Fragment | OtherCall | Break | Stop
+Event = Text | Reasoning | Fragment | OtherCall | ToolOutput | Break | Stop
 
 
 class Verdict(Struct, frozen=True):

@@ -1,24 +1,28 @@
 """The reply machine: events in, and prose and verdicts out. Calls are judged only at the stop, from the whole text,
 so every chunking of a reply gives the same answer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from ..cascade.core.result import Call, Outcome
 from ..cascade.core.toolbox import Toolbox
 from ..cascade.steps.s0_tool_name import CallInText
+from ..cascade.steps.s1_parse.remarks import says_nothing
 from ..cascade.steps.s1_parse.stop_reasons import NO_REASON, classify
 from ..cascade.steps.s2_markup.parameters import LeakedMarkup
 from ..cascade.steps.s2_markup.special_tokens import SpecialToken
 from ..policy.policy import Profile
+from ..policy.posture import Posture
 from ..schema.errors import TooSlow
 from ..syntax.errors import ReadError
-from ..syntax.values import Json
+from ..syntax.values import Json, same
+from .bodies.json_calls import value_of
 from .bodies.typed import typed_object
 from .cursor import Written
-from .echoes import is_echo
-from .events import MAX_CALLS, MAX_TEXT, Break, Event, Fragment, Reasoning, ReplyError, Stop, Text, Verdict
+from .echoes import heard, heard_in, is_described, is_verbatim
+from .events import MAX_CALLS, MAX_TEXT, Break, Event, Fragment, Reasoning, ReplyError, Stop, Text, ToolOutput, Verdict
 from .finder import Found, find_calls
 from .gate import Gate
 from .offer import Offer
@@ -53,9 +57,12 @@ class _Pending(Struct):
 
 
 class Machine:
-    def __init__(self, terms: Terms, *, streams: bool = True, seed: str = "") -> None:
-        """Unless it `streams`, all the prose comes out at the stop. `seed` sets its ids apart from other replies'."""
-        self.seed = seed
+    def __init__(self, terms: Terms, *, streams: bool = True, seed: str = "", earlier: Sequence[Verdict] = ()) -> None:
+        """Unless it `streams`, all the prose comes out at the stop. `seed` sets its ids apart from other replies'.
+
+        `earlier` has the verdicts that the model was told of, if this reply is a further try.
+        """
+        self.seed, self._earlier = seed, earlier
         self.max_tokens = terms.max_tokens
         self._terms, self._offer = terms, Offer(terms.toolbox)
         profile = terms.profile
@@ -64,6 +71,7 @@ class Machine:
         self._gate = Gate(self._offer) if streams and self._reads_text and not terms.observe else None
         self._content: list[str] = []
         self._reasoning: list[str] = []
+        self._tool_outputs: list[object] = []
         self._calls: dict[int, _Pending] = {}
         self._last: int | None = None
         self._has_other_calls = False
@@ -78,6 +86,9 @@ class Machine:
             return self._stop(event.reason or NO_REASON)
         if isinstance(event, Break):
             return self._release(self._gate.flush() if self._gate else "")
+        if isinstance(event, ToolOutput):
+            self._tool_outputs.append(event.value)
+            return []
         if isinstance(event, (Text, Reasoning)):
             self._count(event.text)
             if isinstance(event, Reasoning):
@@ -125,9 +136,12 @@ class Machine:
         self.content = "".join(self._content)
         verdicts = [self._judge_structured(index, call, reason) for index, call in self._calls.items()]
         if self._reads_text and not (self._calls or self._has_other_calls) and (found := self._find(reason)):
-            verdicts = [self._judge_written(found, index, reason) for index in range(len(found.calls))]
-            if not self._terms.observe:
-                self.content = self.content[: found.start].rstrip()
+            verdicts = self._judge_text(found, reason)
+            # Nobody is asked about a reply that was cut off, so an explanation in one must not lose its end.
+            runs = any(verdict.outcome.result.arguments is not None for verdict in verdicts)
+            is_taken = verdicts and (runs or found.is_last or classify(reason) == "complete")
+            if is_taken and not self._terms.observe and found.prose_end < len(self.content):
+                self.content = self.content[: found.prose_end].rstrip()
         rest = self.content[self._released :]
         return [*([Text(rest)] if rest else []), *verdicts]
 
@@ -150,14 +164,12 @@ class Machine:
     def _find(self, reason: str) -> Found | None:
         is_reasoning, terms = not self.content or self.content.isspace(), self._terms
         text = "".join(self._reasoning) if is_reasoning else self.content
-        found = find_calls(text, self._offer, is_complete=classify(reason) == "complete", is_reasoning=is_reasoning)
+        found = find_calls(text, self._offer, classify(reason), is_reasoning=is_reasoning)
         if found is None or not all(map(self._may_be_text, found.calls)):
             return None
-        messages = terms.messages()
-        if is_echo(found.texts, messages):
+        if terms.has_output_format and all(call.is_bare for call in found.calls):
             return None
-        self._history_length = len(messages) if isinstance(messages, list) else 0
-        return found._replace(start=0, is_in_reasoning=True) if is_reasoning else found
+        return found._replace(prose_end=0, is_in_reasoning=True) if is_reasoning else found
 
     def _may_be_text(self, call: Written) -> bool:
         terms, tool = self._terms, self._offer.tool(call.name)
@@ -166,7 +178,59 @@ class Machine:
         policy = tool.policy(terms.profile)
         return CallInText.is_allowed(policy.posture, policy.disabled) and tool.name in (terms.allowed or (tool.name,))
 
-    def _judge_written(self, found: Found, index: int, reason: str) -> Verdict:
+    def _judge_text(self, found: Found, reason: str) -> list[Verdict]:
+        """The verdicts of the calls in text, or none if they are an echo."""
+        terms, messages = self._terms, self._terms.messages()
+        others = [*heard_in(messages), *map(heard, self._tool_outputs)]
+        if is_verbatim(found.texts, others):
+            return []
+        self._history_length = len(messages) if isinstance(messages, list) else 0
+        calls = [self._call(found, index, reason) for index in range(len(found.calls))]
+        may_be_an_echo = bool(others) and is_described(self._values(filter(self._is_new, calls)), others)
+        is_unconfirmed = may_be_an_echo or not self._is_plainly_meant(found, calls)
+        return [
+            Verdict(
+                terms.judge(replace(call, is_unconfirmed=is_unconfirmed)),
+                self._id(found, index),
+                call.arguments,
+                dialect=call.dialect,
+                is_untouched=terms.observe,
+                may_be_an_echo=may_be_an_echo,
+            )
+            for index, call in enumerate(calls)
+        ]
+
+    def _is_new(self, call: Call) -> bool:
+        """False if the model has been asked whether this call is an echo. The messages would say so for ever."""
+        tool = self._offer.tool(call.name)
+        asked = (
+            each for each in self._earlier if each.may_be_an_echo and tool and each.outcome.result.name == tool.name
+        )
+        return not any(same(value_of(each.sent), value_of(call.arguments)) for each in asked)
+
+    def _values(self, calls: Iterable[Call]) -> list[tuple[str, Json]]:
+        """The name and the arguments of each call that could be read, under its tool's own name too."""
+        named = []
+        for call in calls:
+            if not call.unreadable:
+                tool, value = self._offer.tool(call.name), value_of(call.arguments)
+                named += [(name, value) for name in {call.name, tool.name if tool else call.name}]
+        return named
+
+    def _is_plainly_meant(self, found: Found, calls: list[Call]) -> bool:
+        """Whether the calls are the whole answer, or end it in a dialect that is trusted."""
+        if found.is_in_reasoning or not found.is_last:
+            return False
+        if not found.lead_in.strip() or all(map(self._is_trusted, found.calls)):
+            return True
+        return says_nothing(found.lead_in, "", [{name: value} for name, value in self._values(calls)])
+
+    def _is_trusted(self, call: Written) -> bool:
+        profile, tool = self._terms.profile, self._offer.tool(call.name)
+        posture = tool.policy(profile).posture if tool else profile.posture
+        return not call.is_bare and (posture >= Posture.LENIENT or call.dialect in profile.dialects)
+
+    def _call(self, found: Found, index: int, reason: str) -> Call:
         call, terms, stop = found.calls[index], self._terms, classify(reason)
         profile = terms.profile._replace(disable=terms.profile.disable | _NOT_FOR_TEXT_CALLS)
         arguments, error, tool = call.arguments, call.error, self._offer.tool(call.name)
@@ -182,10 +246,10 @@ class Machine:
                 arguments, error = None, error or unreadable
             except TooSlow:
                 arguments, error = None, error or ReadError("too-large", "checking them took too long")
-        is_whole = call.is_closed or (index + 1 < len(found.calls) and not call.has_open_value)
-        told = None if stop == "complete" or (is_whole and stop == "unfinished") else reason
-        outcome = terms.judge(Call(call.name, arguments, told, profile, call.dialect, error, terms.confirmed))
-        return Verdict(outcome, self._id(found, index), arguments, dialect=call.dialect, is_untouched=terms.observe)
+        is_followed = index + 1 < len(found.calls) and not call.has_open_value
+        # At a limit its own closer proves nothing, since a server may have added it.
+        is_whole = (is_followed and stop == "limit") or ((is_followed or call.is_closed) and stop == "unfinished")
+        return Call(call.name, arguments, None if is_whole else reason, profile, call.dialect, error, terms.confirmed)
 
     def _id(self, found: Found, index: int) -> str:
         """The same reply to the same history gets the same ids."""

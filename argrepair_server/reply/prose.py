@@ -3,28 +3,40 @@
 import re
 
 from ..syntax import long_text
+from ..syntax.markers import THOUGHT_ENDS, THOUGHT_STARTS, one_of
 from ..syntax.patterns import regex
 
-THOUGHT_ENDS = (
-    *("</think>", "</thinking>", "</mm:think>", "</seed:think>", "[/THINK]", "<channel|>", "<|END_THINKING|>"),
-    *("<|end|>", "<|close|>think<|sep|>"),
-)
-THOUGHT_STARTS = (
-    *("<think>", "<thinking>", "<mm:think>", "<seed:think>", "[THINK]", "<|channel>thought", "<|START_THINKING|>"),
-    *("<|channel|>analysis<|message|>", "<|open|>think<|sep|>"),
-)
-
-
-def one_of(texts: tuple[str, ...]) -> str:
-    return "|".join(map(re.escape, texts))
-
-
+THOUGHT_MARKER = regex(f"(?P<start>{one_of(THOUGHT_STARTS)})|{one_of(THOUGHT_ENDS)}")
 _TOKEN = regex(
     rf"(?P<line>\n[ \t]*+>?)|(?P<ticks>`++|~~~++)|(?P<quote>[\"“”«»])"
     rf"|(?P<start>{one_of(THOUGHT_STARTS)})|(?P<end>{one_of(THOUGHT_ENDS)})"
 )
 _REST_OF_LINE = regex(rf"[ \t\r]*+(?:\n|\Z|{one_of(THOUGHT_ENDS)})")
 _LIST_ITEM = regex(r"(?:[-*+]|\d{1,3}[.)]) \w")
+# Latin, full-width, small, Arabic, Greek, Ethiopic and doubled, before any closing emphasis.
+_QUESTION = regex(r"[?\uff1f\ufe56\u061f\u037e\u1367\u2047\u2049][*_~]*+\Z")
+
+
+def ends_a_first_thought(marker: re.Match[str]) -> bool:
+    """Whether a text's first marker ends a thought that the prompt opened. Harmony's end closes any message."""
+    return not marker["start"] and marker[0] != "<|end|>"
+
+
+def without_thoughts(text: str) -> str:
+    """What is left of a text for the user to read."""
+    kept: list[str] = []
+    at: int | None = 0  # None inside a thought
+    for count, marker in enumerate(long_text.finditer(THOUGHT_MARKER, text)):
+        if marker["start"] and at is not None:
+            kept.append(text[at : marker.start()])
+            at = None
+        elif not marker["start"] and (at is None or (not count and ends_a_first_thought(marker))):
+            at = marker.end()
+    return " ".join(kept if at is None else [*kept, text[at:]])
+
+
+def is_question(prose: str) -> bool:
+    return _QUESTION.search(prose.rstrip()[-16:]) is not None
 
 
 class Prose:

@@ -20,6 +20,7 @@ FIGURES = {
     "reply-prose": replies.prose,
     "scale-reply": replies.long_reply,
     "scale-openers": replies.openers,
+    "scale-echoes": replies.echoes,
     "scale-stream": replies.streamed,
     "memory": memory.memory,
     "feed": feed.feed,

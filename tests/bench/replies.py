@@ -15,8 +15,8 @@ def repeated(text, size):
     return (text * (size // len(text) + 1))[:size]
 
 
-def whole(text):
-    return REPAIRER.reply({"content": text, "finishReason": "stop"})
+def whole(text, messages=None):
+    return REPAIRER.reply({"content": text, "finishReason": "stop"}, messages=messages, confirmed=True)
 
 
 def prose(cases):
@@ -47,6 +47,15 @@ def long_reply(cases):
 
 def openers(cases):
     return growth("openers, to 10 MB", whole, lambda size: repeated(OPENERS, size), 10_000_000)
+
+
+def echoes(cases):
+    call = MARKED["hermes"]([("save", {"text": "said nowhere"})])
+
+    def read(text):
+        return whole(call, [{"role": "user", "content": text}])
+
+    return growth("history to search for an echo, to 10 MB", read, lambda size: repeated(f"save {PROSE}", size), 10**7)
 
 
 def streamed(cases):

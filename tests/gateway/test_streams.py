@@ -69,8 +69,8 @@ def test_events_do_not_depend_on_where_reads_end(newline):
 @pytest.mark.parametrize(("size", "newline", "step"), [(1, "\n", None), (3, "\r\n", 7), (999, "\r", 3)])
 def test_any_chunking_and_line_ending_gives_the_same_turn(rig, api, size, newline, step):
     agent, form = AGENTS[api](rig, streams=True), {"size": size, "newline": newline, "step": step}
-    turn = ask(rig, agent, Reply(MALFORMED, **form), Reply(f"Voilà.\n{AS_TEXT}", **form))
-    assert turn[:3] == ("Voilà.", [GOT_TEXT], "calls")
+    turn = ask(rig, agent, Reply(MALFORMED, **form), Reply(f"<think>Voilà.</think>\n{AS_TEXT}", **form))
+    assert turn[:3] == ("<think>Voilà.</think>", [GOT_TEXT], "calls")
     assert ask(rig, agent, Reply("a <b\n", CLEAN, **form)).calls == [GOT_CLEAN] and rig.upstream.sent == [rig.wire.got]
 
 
@@ -83,6 +83,13 @@ def test_comments_and_unknown_fields_pass(rig, api, call):
     assert ask(rig, AGENTS[api](rig, streams=True), Reply("Looking.", call, edit=add)).calls
     assert b'"novel"' in rig.wire.got and b": still here" in rig.wire.got
     assert (rig.upstream.sent == [rig.wire.got]) == (call is CLEAN)
+
+
+def test_a_trusted_dialect_runs_after_prose_in_one_request(tmp_path):
+    with rig_in(tmp_path, "--dialect", "hermes") as rig:
+        for agent in AGENTS.values():
+            turn = ask(rig, agent(rig, streams=True), Reply(f"Looking.\n{AS_TEXT}"))
+            assert turn[:3] == ("Looking.", [GOT_TEXT], "calls")
 
 
 # Tools that are not checked
@@ -250,7 +257,7 @@ def test_the_block_after_an_unfinished_one_may_have_its_index(rig):
         next(event for event in events if event["type"] == "content_block_stop")["incomplete"] = True
         return [event | {"index": 0} if "index" in event else event for event in events]
 
-    turn = ask(rig, MessagesAgent(rig, streams=True), Reply(REPAIRABLE, CLEAN, stop="length", edit=resume))
+    turn = ask(rig, MessagesAgent(rig, streams=True), Reply(REPAIRABLE, CLEAN, CUT, stop="length", edit=resume))
     assert turn.calls == [GOT_CLEAN]
 
 

@@ -21,6 +21,9 @@ from tests.support.sdk_agents import (
     REFUSED,
     REFUSED_AS_TEXT,
     REPAIRABLE,
+    ChatAgent,
+    MessagesAgent,
+    ResponsesAgent,
     rig_in,
 )
 from tests.support.upstream import INPUT_TOKENS, OUTPUT_TOKENS, Call, Error, Reply, Thought
@@ -86,10 +89,42 @@ def test_a_repaired_call_beside_a_clean_one_gets_the_stop_reason_for_calls(rig, 
     assert turn[:3] == ("Looking.", [GOT_REPAIRED, GOT_CLEAN], "calls")
 
 
-@pytest.mark.parametrize("lead", ["", "\n" * 30, "Looking.\n"], ids=["alone", "after-space", "after-prose"])
+@pytest.mark.parametrize("lead", ["", "\n" * 30, "On it.\n"], ids=["alone", "after-space", "after-stock-words"])
 def test_calls_written_as_text(rig, agent, lead):
     turn = turn_of(rig, agent, Reply(f"{lead}{AS_TEXT}\n{AS_TEXT}"))
     assert turn[:3] == (lead.strip(), [GOT_TEXT, GOT_TEXT], "calls")
+
+
+def test_a_text_call_among_words_runs_only_if_the_model_then_sends_it_alone(rig, agent):
+    unsure = Reply(f"Looking.\n{AS_TEXT}\nOne moment.", size=5)
+    turn = turn_of(rig, agent, unsure, Reply(AS_TEXT))
+    assert (turn.calls, turn.stop) == ([GOT_TEXT], "calls") and b"a quotation or a proposal" in rig.upstream.bodies[1]
+    assert turn_of(rig, agent, unsure, Reply("It was an example.")).calls == []
+
+
+def test_a_text_call_that_the_system_prompt_describes_runs_when_it_is_sent_again(rig, agent):
+    prompt = "Start with read_file on c."
+    options = {ResponsesAgent: {"instructions": prompt}, MessagesAgent: {"system": prompt}}.get(type(agent), {})
+    if not options:
+        agent.history.insert(0, {"role": "system", "content": prompt})
+    rig.upstream.play(Reply(AS_TEXT), Reply(AS_TEXT))
+    assert agent.ask(**options).calls == [GOT_TEXT] and len(rig.upstream.bodies) == 2
+
+
+def test_with_an_output_format_bare_json_is_the_answer(rig, agent):
+    bare, schema = AS_TEXT.split("\n")[1], {"type": "json_schema", "schema": {"type": "object"}}
+    options = {
+        ChatAgent: {"response_format": {"type": "json_object"}},
+        ResponsesAgent: {"text": {"format": {"type": "json_object"}}},
+        MessagesAgent: {"output_config": {"format": schema}},
+    }[type(agent)]
+    rig.upstream.play(Reply(bare), Reply(bare))
+    assert agent.ask(**options)[:2] == (bare, []) and agent.ask().calls == [GOT_TEXT]
+
+
+def test_a_text_call_in_a_question_is_the_same_bytes(rig, agent):
+    rig.upstream.play(Reply(f"Shall I run this?\n{AS_TEXT}", size=5))
+    assert agent.ask().calls == [] and rig.upstream.sent == [rig.wire.got]
 
 
 @pytest.mark.parametrize(
@@ -130,15 +165,24 @@ def test_the_last_refusal_is_text_with_a_normal_stop(rig, agent, parts):
 @pytest.mark.parametrize(
     ("parts", "stop", "calls"),
     [
-        (["Looking.", REPAIRABLE, CUT], "length", [GOT_REPAIRED]),
-        (["Looking.", CUT], "length", []),
-        ([f"Looking.\n{AS_TEXT}\n{AS_TEXT[:-18]}"], "length", [GOT_TEXT]),
-        (["Looking.", CLEAN, CLEAN], "void", []),
+        (["On it.", REPAIRABLE, CUT], "length", [GOT_REPAIRED]),
+        (["On it.", CUT], "length", []),
+        (["On it.", CLEAN, CLEAN], "length", [GOT_CLEAN]),
+        ([f"On it.\n{AS_TEXT}\n{AS_TEXT[:-18]}"], "length", [GOT_TEXT]),
+        (["On it.", CLEAN, CLEAN], "void", []),
     ],
-    ids=["one-whole", "none-whole", "text", "void"],
+    ids=["one-whole", "none-whole", "both-look-whole", "text", "void"],
 )
 def test_a_reply_that_is_cut_off_or_void_keeps_its_reason_and_is_not_retried(rig, agent, parts, stop, calls):
-    assert turn_of(rig, agent, Reply(*parts, stop=stop))[:3] == ("Looking.", calls, stop)
+    assert turn_of(rig, agent, Reply(*parts, stop=stop))[:3] == ("On it.", calls, stop)
+
+
+def test_a_reply_that_used_all_its_tokens_is_cut_off_whatever_its_reason(rig, agent):
+    limit = {"max_output_tokens" if isinstance(agent, ResponsesAgent) else "max_tokens": OUTPUT_TOKENS}
+    rig.upstream.play(Reply("Looking.", CLEAN), Reply(f"On it.\n{AS_TEXT}"), Reply(CLEAN, CLEAN))
+    assert agent.ask(**limit)[:3] == ("Looking.", [], "length")
+    assert agent.ask(**limit)[1:3] == ([], "length")
+    assert agent.ask(**limit).calls == [GOT_CLEAN]
 
 
 def test_an_upstream_error_passes_through(rig, agent):

@@ -218,3 +218,44 @@ def test_a_malformed_reply_gets_an_error_that_names_the_field(reply, message):
 def test_too_many_text_calls_are_refused_and_none_runs():
     calls = REPAIRER.reply(neutral(HERMES * 300, [])).calls
     assert [call.problems[0].code for call in calls] == ["too-large"]
+
+
+NINE_TOKENS = {
+    chat: {"usage": {"completion_tokens": 9}},
+    responses: {"usage": {"output_tokens": 9}},
+    anthropic: {"usage": {"output_tokens": 9}},
+    gemini: {"usageMetadata": {"candidatesTokenCount": 4, "thoughtsTokenCount": 5}},
+    bedrock: {"usage": {"outputTokens": 9}},
+    ollama: {"eval_count": 9},
+    neutral: {"usage": {"outputTokens": 9}},
+}
+
+
+@SHAPES
+def test_usage_at_the_requests_limit_keeps_the_last_call_from_running(shape):
+    for text, calls in (("", [("save", {"text": "a"})] * 2), (HERMES * 2, [])):
+        reply = shape(text, calls) | NINE_TOKENS[shape]
+        for limit, last in ((9, None), (10, {"text": "a"}), (-1, {"text": "a"})):
+            assert [call.arguments for call in REPAIRER.reply(reply, max_tokens=limit).calls] == [{"text": "a"}, last]
+
+
+def test_several_choices_share_the_usage():
+    reply = chat(HERMES, []) | NINE_TOKENS[chat]
+    reply["choices"] *= 2
+    assert [REPAIRER.reply(reply, max_tokens=limit).calls[0].status for limit in (4, 9)] == ["unrepairable", "repaired"]
+
+
+@pytest.mark.parametrize(
+    ("given", "is_format"),
+    [
+        *[(given, True) for given in (True, "json", dict, {"type": "json_object"}, {"anyOf": [{"type": "object"}]})],
+        ({"format": {"type": "json_schema"}, "effort": "low"}, True),
+        ({"responseMimeType": "application/json"}, True),
+        *[(given, False) for given in (False, "", {}, {"type": "text"}, {"effort": "low"}, {"format": None})],
+        ({"format": {"type": "text"}, "verbosity": "low"}, False),
+    ],
+)
+def test_with_an_output_format_a_call_without_a_marker_is_the_answer(given, is_format):
+    bare = neutral('{"name": "save", "arguments": {"text": "a"}}', [])
+    assert len(REPAIRER.reply(bare, response_format=given).calls) == (not is_format)
+    assert REPAIRER.reply(neutral(HERMES, []), response_format=given).calls[0].arguments == {"text": "a"}

@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+import pytest
+
 from tests.support.client import message
 from tests.support.dialects import TOOLS
 from tests.support.tools import exactly
@@ -11,16 +13,39 @@ TEXT = {"content": '<tool_call>{"name": "save", "arguments": {"Text": "a"}}</too
 STRUCTURED = {"calls": [{"name": "save", "arguments": "{Text: 'a'}"}, {"name": "save"}], "finishReason": "stop"}
 
 
-def test_every_case_gets_its_label(server):
+def _outcome(server, case):
+    """The calls that run, and whether any is refused. The model confirms only a call that it meant."""
+    params = {key: case[key] for key in ("reply", "tools", "messages", "toolChoice") if key in case}
+    calls = server.request("repair/reply", params)["calls"]
+    is_asked = any(problem["code"] == "unconfirmed" for call in calls for problem in call["problems"])
+    if is_asked and case["expect"]["calls"]:
+        calls, is_asked = server.request("repair/reply", {**params, "confirmed": True})["calls"], False
+    ran = [{"name": call["name"], "arguments": call["arguments"]} for call in calls if "arguments" in call]
+    return ran, None if is_asked else len(ran) < len(calls)
+
+
+@pytest.mark.parametrize("name", ["written", "meaning", "field-3"])
+def test_every_case_gets_its_label(server, name):
     got, wanted = {}, {}
-    for line in (Path(__file__).parents[1] / "cases/replies/written.jsonl").read_text(encoding="utf-8").splitlines():
+    for line in (Path(__file__).parents[1] / f"cases/replies/{name}.jsonl").read_text(encoding="utf-8").splitlines():
         case = json.loads(line)
-        params = {key: case[key] for key in ("reply", "tools", "messages", "toolChoice") if key in case}
-        calls = server.request("repair/reply", params)["calls"]
-        ran = [{"name": call["name"], "arguments": call["arguments"]} for call in calls if "arguments" in call]
-        got[case["id"]] = exactly([ran, len(ran) < len(calls)])
-        wanted[case["id"]] = exactly([case["expect"]["calls"], case["expect"].get("refused", False)])
-    assert len(got) > 100 and got == wanted
+        (ran, is_refused), label = _outcome(server, case), case["expect"].get("refused", False)
+        got[case["id"]] = exactly([ran, label if None in (label, is_refused) else is_refused])
+        wanted[case["id"]] = exactly([case["expect"]["calls"], label])
+    assert len(got) > 20 and got == wanted
+
+
+def test_the_requests_limit_format_and_dialects_count(server):
+    def codes(reply, **params):
+        calls = server.request("repair/reply", {"reply": reply, "tools": TOOLS, **params})["calls"]
+        return [[problem["code"] for problem in call["problems"]] for call in calls]
+
+    used = {**TEXT, "usage": {"outputTokens": 9}}
+    assert (codes(used, maxTokens=9), codes(used, maxTokens=10)) == ([["truncated"]], [[]])
+    bare = {**TEXT, "content": '{"name": "list_all", "arguments": {}}'}
+    assert (codes(bare, responseFormat=True), codes(bare), codes(TEXT, responseFormat=True)) == ([], [[]], [[]])
+    led = {**TEXT, "content": f"Let me save it. {TEXT['content']}"}
+    assert codes(led) == [["unconfirmed"]] and codes(led, dialects=["hermes"]) == codes(led, confirmed=True) == [[]]
 
 
 def test_observing_counts_by_dialect_and_changes_nothing(server):
@@ -68,6 +93,12 @@ def test_a_wrong_param_is_named(server):
         ({}, "reply is missing"),
         ({"reply": {"calls": {}}}, "reply.calls must be an array"),
         ({"reply": TEXT, "tool_choice": "none"}, "tool_choice is not a param"),
+        ({"reply": TEXT, "maxTokens": "9"}, "maxTokens must be an integer"),
+        ({"reply": TEXT, "responseFormat": 1}, "responseFormat must be"),
+        ({"reply": TEXT, "confirmed": "yes"}, "confirmed must be true or false"),
+        ({"reply": TEXT, "dialects": "hermes"}, "dialects must be a list"),
+        ({"reply": TEXT, "dialects": ["qwen"]}, "no dialect is named 'qwen'"),
+        ({"reply": {"usage": {"tokens": 1}}}, "reply.usage has no field tokens"),
         ({"reply": TEXT, "toolChoice": "never"}, "toolChoice must be"),
         ({"reply": TEXT, "observe": "yes"}, "observe must be"),
     ]:

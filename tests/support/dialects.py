@@ -13,14 +13,16 @@ TOOLS = [
     tool(obj("text", text=STRING, note=STRING, n=INTEGER, flag=BOOLEAN, tags=array(STRING), at=obj(x=INTEGER)), "save"),
     tool(obj(), "list_all"),
 ]
+_STANDARD = Profile()
 _REGISTRY = Registry()
 _REGISTRY.register(TOOLS)
 
 
-def run(pieces, reason="stop", *, streams=True):
+def run(pieces, reason="stop", *, streams=True, confirmed=False, profile=_STANDARD):
     """What was released before the stop, all the prose, and each call's name with its arguments or its code."""
     toolbox = _REGISTRY.toolbox
-    machine = Machine(Terms(toolbox, Profile(), lambda call: repair(call, toolbox)), streams=streams)
+    terms = Terms(toolbox, profile, lambda call: repair(call, toolbox), confirmed=confirmed)
+    machine = Machine(terms, streams=streams)
     early = "".join(event.text for piece in pieces for event in machine.feed(Text(piece)))
     last = machine.feed(Stop(reason))
     prose = early + "".join(event.text for event in last if isinstance(event, Text))
@@ -90,6 +92,12 @@ def k3(key, value):
     return f'<|open|>argument key="{key}" type="{kind}"<|sep|>{raw(value)}<|close|>argument<|sep|>'
 
 
+def minicpm(key, value):
+    text = raw(value)
+    is_plain = set(text).isdisjoint("<&\n")
+    return f'<param name="{key}">{text if is_plain else f"<![CDATA[{text}]]>"}</param>\n'
+
+
 def deepseek(form):
     calls = each(lambda *call: f"<｜tool▁call▁begin｜>{form(*call)}<｜tool▁call▁end｜>")
     return wrapped("<｜tool▁calls▁begin｜>", calls, "<｜tool▁calls▁end｜>")
@@ -127,6 +135,9 @@ MARKED = {
     "deepseek-v3.1": deepseek(lambda n, a: f"{n}<｜tool▁sep｜>{dumps(a)}"),
     "dsml": wrapped("<｜DSML｜tool_calls>\n", each(invoke("｜DSML｜", flags=True)), "</｜DSML｜tool_calls>"),
     "invoke": wrapped("<minimax:tool_call>\n", each(invoke()), "</minimax:tool_call>"),
+    "atem": wrapped("<atem:function_calls>\n", each(invoke("atem:")), "</atem:function_calls>"),
+    "minicpm": each(tags('<function name="{}">\n'.format, minicpm, "</function>"), "\n"),
+    "hermes attributes": each(lambda n, a: f'<tool_call id="c1" name="{n}">\n{dumps(a)}\n</tool_call>', "\n"),
     "minimax-m3": wrapped(
         f"{M3}<tool_call>\n",
         each(tags(f'{M3}<invoke name="{{}}">'.format, element, f"{M3}</invoke>\n")),
@@ -156,6 +167,7 @@ MARKED = {
 UNMARKED = {
     "json": each(envelope, "\n"),
     "json fenced": wrapped("```json\n", LIST, "\n```"),
+    "json message": wrapped('{"tool_calls": ', LIST, "}"),
     "pythonic bare": wrapped("[", each(python, ", "), "]"),
 }
 FORMS = MARKED | UNMARKED

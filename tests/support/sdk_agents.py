@@ -58,8 +58,8 @@ class Rig(NamedTuple):
 
 
 @contextlib.contextmanager
-def rig_in(folder):
-    with Upstream() as upstream, Gateway(upstream.url, folder) as gateway, Wire() as wire:
+def rig_in(folder, *flags):
+    with Upstream() as upstream, Gateway(upstream.url, folder, *flags) as gateway, Wire() as wire:
         yield Rig(upstream, gateway, wire)
 
 

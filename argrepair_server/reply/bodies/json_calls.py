@@ -1,5 +1,6 @@
 """Arguments in JSON, alone or in an envelope that also holds the name. Their text goes to the cascade as it is."""
 
+import contextlib
 import re
 
 from ...syntax.errors import MAX_RELAXED_TEXT, ReadError
@@ -14,7 +15,7 @@ from . import literals
 _NAME_KEYS = ("name", "function_name", "tool_name", "tool", "function")
 _ARGUMENT_KEYS = ("arguments", "parameters", "args", "params", "input", "tool_input")
 _IDLE_KEYS = ("id", "tool_call_id", "type", "index")
-_KEYS = "|".join((*_NAME_KEYS, *_ARGUMENT_KEYS, *_IDLE_KEYS))
+_KEYS = "|".join((*_NAME_KEYS, *_ARGUMENT_KEYS, *_IDLE_KEYS, "tool_calls"))
 ENVELOPE = rf"""\{{{GAP}["']?(?:{_KEYS})["']?{GAP}:"""
 PAIR = rf"""\(["']({NAME})["'],{GAP}(?=\{{)"""
 """A name and its arguments in a tuple."""
@@ -28,11 +29,13 @@ _FENCE, _FENCE_END = regex(FENCE), regex(r"```|~~~")
 _KEY = regex(r"""["']?([\w\-]{1,64}+)["']?\s*+:""")
 _OPEN, _CLOSE, _COMMA = regex(r"\{"), regex(r"\}"), regex(",")
 _OPEN_LIST, _CLOSE_LIST = regex(r"\["), regex(r"[,)}]?\s*+\]")
+_OPEN_MESSAGE = regex(rf"""\{{{GAP}["']?tool_calls["']?{GAP}:""")
 _PAIR, _CLOSE_PAIR = regex(PAIR), regex(r"\)")
 _NEXT = regex(rf"[,;]?\s*+(?=\{{|{NAME}\(|{PAIR})")
 _SURPLUS = regex(r"""[}\])]++|["';](?=\s*+<)""")
 _AFTER_ENVELOPE = regex(r"[,;]?\s*+\{|\]|</tool_call>")
 _AFTER_STRING = regex(r"\s*+(?:[,}<]|\Z)")
+_BEFORE_FUNCTION = regex(r""",\s*+["']?function["']?\s*+:\s*+\{""")
 _PIECE_OF_A_KEY = regex(r"""["']?[\w\-]*+["']?\s*+\Z""")
 
 
@@ -46,8 +49,8 @@ def read_arguments(cursor: Cursor, head: re.Match[str]) -> None:
 
 
 def read_calls(cursor: Cursor, head: re.Match[str], *, is_marked: bool = True) -> None:
-    """Envelopes, pairs or Python calls: one, several, or a list of them, perhaps in a fence."""
-    is_fenced, is_list = cursor.take(_FENCE), cursor.take(_OPEN_LIST)
+    """Envelopes, pairs or Python calls: one, several, or a list of them, perhaps in a fence or a message."""
+    is_fenced, is_message, is_list = cursor.take(_FENCE), cursor.take(_OPEN_MESSAGE), cursor.take(_OPEN_LIST)
     while True:
         if cursor.peek(_OPEN):
             cursor.add(_envelope(cursor, is_marked=is_marked))
@@ -63,14 +66,32 @@ def read_calls(cursor: Cursor, head: re.Match[str], *, is_marked: bool = True) -
             break
     if is_list and not cursor.take(_CLOSE_LIST):
         raise cursor.expected("the ] of the list of calls")
+    if is_message and cursor.peek(_COMMA):
+        raise ReadError("unparseable", "the object has more than its list of calls")
+    if is_message and not cursor.take(_CLOSE):
+        raise cursor.expected("the } after the list of calls")
     cursor.take(_SURPLUS)
     if is_fenced:
         cursor.take(_FENCE_END)
 
 
+def value_of(arguments: object) -> Json:
+    """A call's arguments, as far as they can be read without repairs. An envelope may hold them in a string."""
+    with contextlib.suppress(ReadError):
+        for _ in range(2):
+            if isinstance(arguments, str):
+                arguments = _read(arguments, after_space(arguments, 0))[0]
+    return arguments
+
+
 def _value(cursor: Cursor) -> tuple[str, Json]:
     """The next value's text, and the value."""
-    text, start = cursor.text, after_space(cursor.text, cursor.at)
+    start = after_space(cursor.text, cursor.at)
+    value, cursor.at = _read(cursor.text, start)
+    return cursor.text[start : cursor.at], value
+
+
+def _read(text: str, start: int) -> tuple[Json, int]:
     try:
         value, end = scan_strict(text, start)
         if type(value) is str and not _AFTER_STRING.match(text, end):
@@ -80,14 +101,13 @@ def _value(cursor: Cursor) -> tuple[str, Json]:
             raise ReadError("too-large", "it is not strict JSON and is over the limit of 8 MiB") from None
         reading = read_value(text, start, ANY_NAME)
         value, end = reading.value, reading.end
-    cursor.at = end
-    return text[start:end], value
+    return value, end
 
 
 def _envelope(cursor: Cursor, *, is_marked: bool, depth: int = 0) -> str:
     """The text of the arguments. The name is left in the cursor."""
     cursor.take(_OPEN)
-    arguments, others, may_end = None, [], False
+    arguments, others, idle, may_end = None, [], [], False
     while not cursor.take(_CLOSE) and not (may_end and cursor.peek(_AFTER_ENVELOPE)):
         member = cursor.take(_KEY)
         if member is None:
@@ -97,6 +117,8 @@ def _envelope(cursor: Cursor, *, is_marked: bool, depth: int = 0) -> str:
             arguments = _envelope(cursor, is_marked=is_marked, depth=1)
         else:
             text, value = _value(cursor)
+            if key not in _ARGUMENT_KEYS and text.startswith(("/", "#")):
+                raise ReadError("unparseable", "a comment stands outside the arguments")
             if key in _NAME_KEYS and isinstance(value, str) and not cursor.name:
                 cursor.name = str(value)
             elif key in _ARGUMENT_KEYS and arguments is None:
@@ -105,14 +127,35 @@ def _envelope(cursor: Cursor, *, is_marked: bool, depth: int = 0) -> str:
                 arguments, may_end = text, type(value) is dict and _is_closed_for_sure(value, cursor)
             elif key not in _IDLE_KEYS:
                 others.append(key)
+            elif (key, value) != ("type", "function") or not cursor.peek(_BEFORE_FUNCTION):
+                idle.append(key)
         may_end = may_end and key in _ARGUMENT_KEYS
         if not (cursor.peek(_CLOSE) or (may_end and cursor.peek(_AFTER_ENVELOPE)) or cursor.take(_COMMA)):
             raise _malformed(cursor, "a comma or }")
-    if not is_marked and (others or arguments is None):
+    if not is_marked and (others or (arguments is None and not _is_a_further_call(cursor))):
         raise NotACall
     if others:
-        raise ReadError("ambiguous-parse", f"the call has the key {others[0]} beside its name and its arguments")
+        raise _stray_key(others[0])
+    for key in idle:
+        check_is_idle(key, cursor)
     return "{}" if arguments is None else arguments
+
+
+def check_is_idle(key: str, cursor: Cursor) -> None:
+    """Raises a ReadError if a key beside the call's name, such as `id`, may be one of the tool's own parameters."""
+    tool = cursor.offer.tool(cursor.name)
+    if tool and any(fold(key) in option.spellings for option in tool.tool.as_written.alternatives):
+        raise _stray_key(key)
+
+
+def _stray_key(key: str) -> ReadError:
+    return ReadError("ambiguous-parse", f"the call has the key {key} beside its name and its arguments")
+
+
+def _is_a_further_call(cursor: Cursor) -> bool:
+    """Whether a name alone is a call: it is if it follows another, and its tool takes nothing."""
+    tool = cursor.offer.toolbox.by_name.get(cursor.name)
+    return bool(cursor.calls and tool and not tool.tool.property_names)
 
 
 def _is_closed_for_sure(arguments: dict[str, Json], cursor: Cursor) -> bool:

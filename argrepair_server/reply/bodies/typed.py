@@ -8,8 +8,9 @@ from ...policy.policy import Policy
 from ...schema.node import ALL_TYPES, Node
 from ...syntax.errors import ReadError
 from ...syntax.strict import NotStrict, read_strict
-from ...syntax.values import Json, same
+from ...syntax.values import Json, dumps, same, type_name
 from ..cursor import Pairs, Raw
+from .tagged import unclear_end
 
 # Templates that print a value, and do not encode it, write these.
 _PYTHON_WORDS = {"True": "true", "False": "false", "None": "null"}
@@ -40,6 +41,8 @@ def _typed(key: str, raw: Raw | Pairs, nodes: list[Node], policy: Policy) -> Jso
 
 def _scalar(key: str, raw: Raw, nodes: list[Node], types: frozenset[str]) -> Json:
     text, takes_text = raw.text, "string" in types and raw.kind != "json"
+    if raw.had_two_closers and (takes_text or raw.kind == "string"):
+        raise unclear_end()
     if raw.kind == "string" or (takes_text and len(types) == 1):
         return text
     if raw.kind == "element" and not text.strip() and not takes_text and types & {"array", "object"}:
@@ -48,6 +51,13 @@ def _scalar(key: str, raw: Raw, nodes: list[Node], types: frozenset[str]) -> Jso
         value = read_strict(_PYTHON_WORDS.get(text.strip(), text))
     except (NotStrict, ReadError):
         return text if "string" in types else text.strip()
+    if type_name(value) in ("integer", "number") and raw.kind != "json":
+        # A number would lose the spelling of a version or a hash.
+        if takes_text and dumps(value) != text and (not nodes or any(node.accepts(text) for node in nodes)):
+            return text
+        # Whether 2.0 or 1.000 is an integer is the cascade's to say.
+        if type(value) is not int and "number" not in types:
+            return text if takes_text else text.strip()
     if not takes_text:
         return value
     if type(value) is str or (nodes and not any(node.accepts(value) for node in nodes)):

@@ -12,6 +12,7 @@ from . import (
     invoke,
     kimi,
     llama,
+    minicpm,
     minimax,
     mistral,
     qwen,
@@ -26,6 +27,7 @@ FAMILIES = tuple(
         qwen,
         glm,
         invoke,
+        minicpm,
         minimax,
         kimi,
         deepseek,
@@ -36,10 +38,12 @@ FAMILIES = tuple(
         cohere,
         react,
         tool_tag,
+        bare,
     )
 )
 DIALECTS = tuple(dialect for family in FAMILIES for dialect in family.dialects)
-WHOLE_ANSWER = bare.DIALECTS
+WHOLE_ANSWER = bare.WHOLE_ANSWER
+IN_A_SENTENCE = bare.IN_A_SENTENCE
 OPENERS = "|".join(family.openers for family in FAMILIES if family.openers)
 CLOSERS = "|".join(family.closers for family in FAMILIES if family.closers)
 DIALECT_NAMES = tuple(sorted({dialect.name for dialect in (*DIALECTS, *WHOLE_ANSWER)}))

@@ -1,4 +1,4 @@
-"""`invoke` and `parameter` elements: Anthropic's style, MiniMax M2 and DeepSeek's DSML."""
+"""`invoke` and `parameter` elements: Anthropic's style, MiniMax M2, Muse's `atem` and DeepSeek's DSML."""
 
 import re
 
@@ -32,9 +32,10 @@ def _dialect(name: str, start: str, close: str, starts: tuple[str, ...]) -> Dial
 FAMILY = Family(
     (
         _dialect("dsml", f"<{_DSML}", f"</{_DSML}", ("<｜", "<|", "<‖")),
+        _dialect("atem", "<atem:", "</atem:", ("<atem:",)),
         _dialect("invoke", "<", "</", ("<invoke", "<function_calls>", "<minimax:")),
         _dialect("invoke", "", "", ("invoke name=", "minimax:tool_call>")),  # some servers lose every < and </
     ),
-    openers=rf"<{_DSML}{_SECTION}>|<function_calls>|<?minimax:tool_call>",
-    closers=rf"</(?:{_DSML}|minimax:)?{_SECTION}>|minimax:tool_call>",
+    openers=rf"<{_DSML}{_SECTION}>|<(?:atem:)?function_calls>|<?minimax:tool_call>",
+    closers=rf"</(?:{_DSML}|minimax:|atem:)?{_SECTION}>|minimax:tool_call>",
 )

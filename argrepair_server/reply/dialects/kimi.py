@@ -2,6 +2,7 @@
 
 import re
 
+from ...syntax.errors import ReadError
 from ...syntax.patterns import regex
 from ..bodies.json_calls import read_arguments
 from ..bodies.tagged import Tags, read_tagged
@@ -9,12 +10,17 @@ from ..cursor import GAP, NAME, Cursor, Dialect, Family, Raw
 
 _ID = regex(r"(?:functions\.)?(.+):\d+")
 _ID_FROM_HISTORY = regex(r"functions_(.+)_\d+")
+_ARGUMENTS = "<|tool_call_argument_begin|>"
+# An id may also be all there is, or run on without end.
+_AFTER_ID = rf"{GAP}{re.escape(_ARGUMENTS)}|(?={GAP}<\|tool_call_end\|>|[\w.:\-])"
 _OPEN, _CLOSE, _SEP = r"<\|open\|>", r"<\|close\|>", r"<\|sep\|>"
 
 
 def _read_k2(cursor: Cursor, head: re.Match[str]) -> None:
     named = _ID.fullmatch(cursor.name) or _ID_FROM_HISTORY.fullmatch(cursor.name)
     cursor.name = named[1] if named else cursor.name
+    if not head[0].endswith(_ARGUMENTS):
+        raise ReadError("truncated", "it ends before its arguments")
     read_arguments(cursor, head)
 
 
@@ -46,17 +52,17 @@ FAMILY = Family(
     (
         Dialect(
             "kimi-k2",
-            regex(rf"<\|tool_call_begin\|>{GAP}(?P<name>[\w.:\-]{{0,160}}+){GAP}<\|tool_call_argument_begin\|>"),
+            regex(rf"<\|tool_call_begin\|>{GAP}(?P<name>[\w.:\-]{{0,160}}+)(?:{_AFTER_ID})"),
             _read_k2,
             ("<|tool_call",),
         ),
         Dialect(
             "kimi-k3",
-            regex(rf'{_OPEN}call tool="(?P<name>{NAME})"(?: index="\d{{1,4}}")?{_SEP}'),
+            regex(rf'{_OPEN}(?:tools)?call tool="(?P<name>{NAME})"(?: index="\d{{1,4}}")?{_SEP}'),
             _read_k3,
             ("<|open|>",),
         ),
     ),
     openers=rf"<\|tool_calls?_section_begin\|>|{_OPEN}tools{_SEP}",
-    closers=rf"<\|tool_call(?:s?_section)?_end\|>|{_CLOSE}(?:tools|message){_SEP}|<\|end_of_msg\|>",
+    closers=rf"<\|tool_call(?:s?_section)?_end\|>|{_CLOSE}(?:tools|message){{1,3}}{_SEP}|<\|end_of_msg\|>",
 )

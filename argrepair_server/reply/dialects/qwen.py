@@ -2,12 +2,15 @@
 
 import re
 
+from ...syntax.markers import one_of
 from ...syntax.patterns import regex
 from ..bodies.json_calls import read_arguments
 from ..bodies.tagged import Tags, read_tagged
-from ..cursor import GAP, NAME, Dialect, Family, Raw
+from ..cursor import GAP, NAME, Dialect, Family, Raw, less_a_character
 
 _FUNCTION = rf"""<function=["']?(?P<name>{NAME})["']?>"""
+_DAMAGED_STARTS = ("<function=", "<name>", *(text for text in less_a_character("<function=") if text.endswith("=")))
+_DAMAGED = f"(?:{one_of(_DAMAGED_STARTS)})"
 
 
 def _unpadded(opener: re.Match[str], text: str) -> Raw:
@@ -32,6 +35,13 @@ FAMILY = Family(
             regex(rf"{_FUNCTION}(?={GAP}(?:<param|</function>))"),
             lambda cursor, _: read_tagged(cursor, _TAGS),
             ("<function=",),
+        ),
+        Dialect(
+            "qwen-xml",
+            regex(rf"{_DAMAGED}(?P<name>{NAME})>?(?:{GAP}</(?:parameter|name)>)?(?={GAP}<parameter=)"),
+            lambda cursor, _: read_tagged(cursor, _TAGS),
+            _DAMAGED_STARTS,
+            is_marked=False,
         ),
         Dialect("llama-tag", regex(rf"{_FUNCTION}(?={GAP}\{{)"), read_arguments, ("<function=",)),
     ),
