@@ -7,7 +7,7 @@ import os
 from ..rpc.messages import INVALID_PARAMS, INVALID_REQUEST, encode
 from ..syntax.values import Json
 from .message import Message
-from .server import Deliver, OwnRequestFailed, ServerConnection, ServerEnded, ServerError
+from .server import Deliver, OwnRequestFailed, ServerConnection, ServerEnded, ServerError, ask
 
 ANSWER_SECONDS = 60.0
 # A header, a capability or a version that the server will not take. These would fail the client's request too.
@@ -27,20 +27,16 @@ class OwnRequests:
 
     async def request(self, method: str, params: dict[str, Json], seconds: float = ANSWER_SECONDS) -> Message:
         """Sends a request and returns its answer, which has a result. Raises ServerError."""
-        id, answers = f"{self._prefix}{next(self._numbers)}", []
+        id = f"{self._prefix}{next(self._numbers)}"
         request = Message.of(encode({"jsonrpc": "2.0", "id": id, "method": method, "params": params}))
-
-        async def take(message: Message) -> None:
-            answers.append(message) if message.is_answer else await self._deliver(message)
-
         try:
             async with asyncio.timeout(seconds):
-                await self._server.send(request, take)
+                answer = await ask(self._server, request, self._deliver)
         except TimeoutError:
             raise OwnRequestFailed(f"the server did not answer {method} within {seconds:g} seconds") from None
         except ServerEnded as error:
             raise OwnRequestFailed(str(error)) from None
-        answer = answers[0]
+        assert answer
         if bytes(answer.raw("result") or b"").startswith(b"{"):
             return answer
         is_about_the_client = answer.status >= 400 or answer.value("error", "code") in _ABOUT_THE_CLIENT

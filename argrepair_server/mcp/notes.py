@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 
 from ..rpc.messages import encode
 from .message import Message
-from .server import Deliver, ServerConnection
+from .server import Deliver, ServerConnection, ask
 
 Conclude = Callable[[str | None], Awaitable[str | None]]
 """Takes the server's error, and gives the note. It counts the call, so it runs exactly once."""
@@ -27,7 +27,7 @@ class NoteAppender:
     async def send(self, call: Message, deliver: Deliver, note: PendingNote) -> None:
         answer = None
         try:
-            answer = await self._ask(call, deliver)
+            answer = await ask(self._server, call, deliver)
         finally:
             if answer is None:
                 self._conclude(note, None)
@@ -46,7 +46,7 @@ class NoteAppender:
         return asks_for_result and request.string("params", "taskId") in self._parked
 
     async def fetch(self, request: Message, deliver: Deliver) -> None:
-        if answer := await self._ask(request, deliver):
+        if answer := await ask(self._server, request, deliver):
             # In the newer era, the task holds the result once there is one.
             where = ("result",) if request.version else ()
             is_over = answer.raw(*where, "result") or answer.raw(*where, "error")
@@ -58,16 +58,6 @@ class NoteAppender:
         while self._parked:
             self._conclude(self._parked.popitem()[1], None)
         await asyncio.gather(*self._concluding, return_exceptions=True)
-
-    async def _ask(self, request: Message, deliver: Deliver) -> Message | None:
-        """Returns the answer undelivered, so that a slow conclusion holds up nothing else that the server sends."""
-        answers: list[Message] = []
-
-        async def take(message: Message) -> None:
-            answers.append(message) if message.is_answer else await deliver(message)
-
-        await self._server.send(request, take)
-        return answers[0] if answers else None
 
     def _park(self, id: str, note: PendingNote) -> None:
         if id in self._parked or len(self._parked) >= _MAX_PARKED:

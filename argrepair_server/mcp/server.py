@@ -34,6 +34,17 @@ class ServerConnection(Protocol):
 OpenConnection = Callable[[ServerCallbacks], ServerConnection]
 
 
+async def ask(server: ServerConnection, request: Message, deliver: Deliver) -> Message | None:
+    """Sends a request and returns its answer. `deliver` gets only what comes before that. Raises ServerError."""
+    answers: list[Message] = []
+
+    async def take(message: Message) -> None:
+        answers.append(message) if message.is_answer else await deliver(message)
+
+    await server.send(request, take)
+    return answers[0] if answers else None
+
+
 class ServerError(Exception):
     """A request has no result. The text holds no header, and no more of a URL than its origin."""
 

@@ -20,6 +20,7 @@ class SdkToolLookup:
         self.server = server.name or "server"
         self._server, self._ctx, self._call_next = server, ctx, call_next
         self._manager = server._tool_manager if isinstance(server, MCPServer) else None
+        self._lister = server.get_request_handler(_LIST) if isinstance(server, Server) else None
 
     async def own(self, name: str) -> ServedTool | None:
         tool = self._manager.get_tool(name) if self._manager else None
@@ -30,7 +31,7 @@ class SdkToolLookup:
         return find is not None and find(name) is not None
 
     async def listed(self, *, as_caller: bool) -> list[ServedTool]:
-        if isinstance(self._server, Server) and self._server.get_request_handler(_LIST) is None:
+        if self._manager is None and self._lister is None:
             return []
         ctx = replace(self._ctx, method=_LIST, params={"_meta": (self._ctx.params or {}).get("_meta") or {}})
         ctx = ctx.with_meta({"progressToken": None})
@@ -50,13 +51,11 @@ class SdkToolLookup:
     async def _page_without_middleware(self, ctx: RequestContext) -> HandlerResult:
         if isinstance(self._server, MCPServer):
             return ListToolsResult(tools=await self._server.list_tools())
-        entry = self._server.get_request_handler(_LIST)
-        return await entry.handler(ctx, entry.params_type.model_validate(ctx.params)) if entry else None
+        assert self._lister
+        return await self._lister.handler(ctx, self._lister.params_type.model_validate(ctx.params))
 
     async def _tool(self, listed: Mapping[str, Any]) -> ServedTool:
-        if isinstance(self._server, MCPServer):
-            source = own.source if (own := await self.own(listed["name"])) else None
-        else:
-            # A low-level server's tools have no function of their own, so the one that lists them stands in.
-            source = entry.handler if (entry := self._server.get_request_handler(_LIST)) else None
+        own = await self.own(listed["name"])
+        # A low-level server's tools have no function of their own, so the one that lists them stands in.
+        source = own.source if own else self._lister and self._lister.handler
         return ServedTool(listed["name"], listed.get("description"), listed["inputSchema"], source)

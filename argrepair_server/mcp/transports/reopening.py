@@ -3,7 +3,16 @@
 import asyncio
 
 from ..message import CALL, Message
-from ..server import Deliver, OpenConnection, ServerCallbacks, ServerConnection, ServerEnded, ServerError, TurnedAway
+from ..server import (
+    Deliver,
+    OpenConnection,
+    ServerCallbacks,
+    ServerConnection,
+    ServerEnded,
+    ServerError,
+    TurnedAway,
+    ask,
+)
 
 _HANDSHAKE = ("initialize", "notifications/initialized")
 
@@ -67,19 +76,12 @@ class ReopeningServer:
         await server.send(message, keep)
 
     async def _reopen(self) -> None:
-        async def check(message: Message) -> None:
-            if not message.is_answer:
-                await self._callbacks.deliver(message)
-            elif "result" not in message.members:
-                refusals.append(message)
-
-        refusals: list[Message] = []
         self._drop()
         self._server = server = self._open(self._callbacks)
         await server.start()
         for message in self._handshake.values():
-            await server.send(message, check)
-            if refusals:
+            answer = await ask(server, message, self._callbacks.deliver)
+            if answer and "result" not in answer.members:
                 raise ServerError("the server has forgotten the session, and refuses a new one")
         self._is_open = True
 
