@@ -1,11 +1,13 @@
 """The `argrepair` command. A subcommand's module is imported only when it runs."""
 
 import argparse
+import contextlib
+import gc
 import importlib
 import os
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ..host.log import warn
 from .parser import make_parser
@@ -13,6 +15,17 @@ from .parser import make_parser
 
 class UsageError(Exception):
     """Ends the command with its message and status 2."""
+
+
+@contextlib.contextmanager
+def without_collecting() -> Iterator[None]:
+    """Spares the garbage collector what imports make, now and later, since none of it is garbage."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _parse(argv: list[str]) -> argparse.Namespace:
@@ -44,7 +57,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         options = _parse(list(sys.argv[1:] if argv is None else argv))
         if options.root is not None and not os.path.isdir(options.root):
             raise UsageError(f"--root {options.root}: no such folder")
-        status: int = importlib.import_module(f"{__name__}.{options.command}").run(options)
+        with without_collecting():
+            command = importlib.import_module(f"{__name__}.{options.command}")
+        status: int = command.run(options)
         sys.stdout.flush()
     except UsageError as error:
         warn(error)

@@ -7,13 +7,14 @@ from ..host.environment import find_root
 from ..host.log import log_bug
 from ..rpc import build
 from ..rpc.listener import Listener
-from . import UsageError
+from . import UsageError, without_collecting
 
 
 def run(options: argparse.Namespace) -> int:
     version = build.running()  # first, so that it is never that of newer files than the ones imported
-    from ..rpc.daemon import Daemon
-    from .server import open_lsp, running
+    with without_collecting():
+        from ..rpc.daemon import Daemon
+        from .server import open_lsp, running
 
     # Only the top is searched for tool files until a client says that this is a workspace.
     root = find_root(options.root)._replace(deep=False)

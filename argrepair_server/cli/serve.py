@@ -5,6 +5,7 @@ import argparse
 from ..host.environment import find_root
 from ..host.log import warn
 from ..rpc import stdio
+from . import without_collecting
 
 
 def run(options: argparse.Namespace) -> int:
@@ -25,6 +26,6 @@ def run(options: argparse.Namespace) -> int:
             except relay.DaemonGone:
                 warn(f"the daemon for {root.path} has stopped; run this again to start a new one")
                 return 1
-    from .server import serve_stdio
-
+    with without_collecting():
+        from .server import serve_stdio
     return serve_stdio(root, output, head)

@@ -41,7 +41,6 @@ def _import_later(module: str) -> None:
 
 @contextlib.contextmanager
 def running(root: Root, *, shared: bool) -> Iterator[Workspace]:
-    gc.freeze()
     # Once it has freed a block this large, glibc reuses its heap for smaller ones instead of mapping new pages for
     # each, and page faults are a third of a long call's time.
     bytes(16 << 20)
