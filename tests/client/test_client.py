@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from openai.types.chat import ChatCompletion
 
-from argrepair_client import ArgrepairError, AsyncClient, ToolRejected
+from argrepair_client import ArgrepairError, AsyncClient, Dispatcher, Tool, ToolRejected
 from tests.client.crashes import kill_daemon
 from tests.support.tools import INTEGER, STRING, WRITE, obj, tool
 
@@ -40,7 +40,7 @@ def test_threads_with_different_tools_share_a_client(connect):
     client = connect(shared=False)
 
     def work(index):
-        return client.repair("t", {"n": ["1"]}, tools=tool(obj(n=INTEGER if index % 2 else STRING))).arguments["n"]
+        return client.repair("t", {"n": "1"}, tools=tool(obj(n=INTEGER if index % 2 else STRING))).arguments["n"]
 
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(work, range(100))) == ["1", 1] * 50
@@ -84,7 +84,7 @@ def test_a_reply_that_cannot_be_checked(client):
 
 def test_an_async_reply_with_a_call_in_its_text(root):
     text = '<tool_call>{"name": "write", "arguments": {"path": "a"}}</tool_call>'
-    reply = {"content": f"Writing.\n{text}", "finishReason": "stop"}
+    reply = {"content": f"Sure.\n{text}", "finishReason": "stop"}
 
     async def main():
         async with AsyncClient(WRITE, root=root, shared=False) as client:
@@ -93,5 +93,48 @@ def test_an_async_reply_with_a_call_in_its_text(root):
             return [await client.reply(reply, **more) for more in options]
 
     found, echo, forbidden = asyncio.run(main())
-    assert (found.content.strip(), found.calls[0].arguments) == ("Writing.", {"path": "a"}) and found.calls[0].dialect
+    assert (found.content.strip(), found.calls[0].arguments) == ("Sure.", {"path": "a"}) and found.calls[0].dialect
     assert echo.calls == forbidden.calls == ()
+
+
+def test_a_refusal_has_its_handling_and_a_confirmed_call_is_not_asked_about(root):
+    sent = {"path": "a<|im_end|>"}
+
+    async def main():
+        async with AsyncClient(WRITE, root=root, shared=False) as client:
+            refusals = await client.refusals()
+            return [await client.repair("write", sent, confirmed=one) for one in (False, True)], await anext(refusals)
+
+    (asked, confirmed), refusal = asyncio.run(main())
+    assert asked.handling == asked.problems[0].handling == refusal.problems[0].handling == "ask"
+    assert (confirmed.arguments, confirmed.handling) == (sent, None)
+
+
+BARE = '{"name": "write", "arguments": {"path": "a"}}'
+NARRATED = f"I will write it.\n<tool_call>{BARE}</tool_call>"
+
+
+@pytest.mark.parametrize(
+    ("content", "keywords", "expected"),
+    [
+        (NARRATED, {}, ["ask"]),
+        (NARRATED, {"confirmed": True}, ["runs"]),
+        (NARRATED, {"dialects": ["hermes"]}, ["runs"]),
+        (NARRATED, {"confirmed": True, "max_tokens": 50}, ["block"]),
+        (BARE, {"max_tokens": 51}, ["runs"]),
+        (BARE, {"response_format": {"type": "json_object"}}, []),
+        (BARE, {"response_format": ChatCompletion}, []),
+    ],
+)
+def test_every_reply_method_takes_the_requests_keywords(client, content, keywords, expected):
+    reply = {"content": content, "finishReason": "stop", "usage": {"outputTokens": 50}}
+    dispatcher = Dispatcher([Tool(lambda path: path, name="write")], client=client)
+    asynchronous = AsyncClient()
+    asynchronous._client = client
+    turns = dispatcher.dispatch_reply(reply, **keywords), asyncio.run(dispatcher.adispatch_reply(reply, **keywords))
+    for results in (
+        client.reply(reply, tools=[WRITE], **keywords).calls,
+        asyncio.run(asynchronous.reply(reply, tools=[WRITE], **keywords)).calls,
+        *([outcome.result for outcome in turn.outcomes] for turn in turns),
+    ):
+        assert [result.handling or (result.arguments and "runs") for result in results] == expected

@@ -240,3 +240,10 @@ def test_the_recipes_in_the_docs(root, spawn, monkeypatch):
         exec(recipe, scope)
     assert "the notes" in sent[1] and "{file:" not in sent[1]
     assert scope["result"].arguments == {"path": "a.md"}
+
+
+@pytest.mark.parametrize("mode", ["sync", "async"])
+def test_a_call_that_is_only_asked_about_runs_once_confirmed(client, mode):
+    dispatcher, calls = Dispatcher([decorated], client=client), [call("decorated", {"path": "a<|im_end|>"})]
+    (asked,), (confirmed,) = run(dispatcher, mode, calls), run(dispatcher, mode, calls, confirmed=True)
+    assert (asked.status, asked.result.handling, confirmed.value) == ("refused", "ask", "a<|im_end|>")

@@ -1,7 +1,7 @@
 """What the framework adapters share. Nothing here imports a framework."""
 
 import functools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -17,6 +17,10 @@ ANY_OBJECT: Mapping[str, Any] = {"type": "object"}
 
 # A refused call stays in the reply under this prefix. No tool has such a name, so it can be neither approved nor run.
 REFUSED = "argrepair_refused__"
+
+# What the providers call a request's token limit and its output format, in the settings that a framework hands on.
+_LIMIT_KEYS = ("max_completion_tokens", "max_output_tokens", "max_tokens", "num_predict")
+_FORMAT_KEYS = ("response_format", "format", "text", "output_config")
 
 
 @contextmanager
@@ -70,6 +74,24 @@ def tool_choice(choice: object) -> object:
     if isinstance(choice, str) and choice not in ("auto", "none", "required"):
         return {"name": choice}
     return choice or None
+
+
+def token_limit(*settings: object) -> int | None:
+    """Find the request's limit on output tokens in a framework's settings, of which the first to have one wins."""
+    return next((value for value in _values(settings, _LIMIT_KEYS) if type(value) is int), None)
+
+
+def output_format(*settings: object) -> object:
+    """Find the request's output format in a framework's settings, of which the first to have one wins."""
+    return next(filter(None, _values(settings, _FORMAT_KEYS)), None)
+
+
+def _values(settings: Iterable[object], keys: tuple[str, ...]) -> Iterator[object]:
+    for layer in settings:
+        if isinstance(layer, Mapping):
+            # OpenAI's SDK lays `extra_body` over the request, and Ollama has its limit in `options`.
+            yield from _values([layer.get("extra_body"), layer.get("options")], keys)
+            yield from map(layer.get, keys)
 
 
 def history_message(role: str, content: object) -> dict[str, str]:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 Posture = Literal["off", "minimal", "standard", "lenient"]
+Handling = Literal["block", "pass", "ask"]
+"""What a program with its own validator may do with a refused call: stop it, hand it on, or ask the model."""
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,7 @@ class Problem:
     code: str
     path: str
     message: str
+    handling: Handling = "block"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +34,8 @@ class Result:
     problems: tuple[Problem, ...]
     hints: tuple[str, ...]
     error: str | None
+    handling: Handling | None = None
+    """Set if the call is refused."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,8 +67,8 @@ class Refusal:
     problems: tuple[Problem, ...]
 
 
-def _problems(items: list[dict[str, str]]) -> tuple[Problem, ...]:
-    return tuple(Problem(item["code"], item["path"], item["message"]) for item in items)
+def _problems(items: list[dict[str, Any]]) -> tuple[Problem, ...]:
+    return tuple(Problem(item["code"], item["path"], item["message"], item["handling"]) for item in items)
 
 
 def read_result(answer: dict[str, Any]) -> Result:
@@ -75,6 +80,7 @@ def read_result(answer: dict[str, Any]) -> Result:
         problems=_problems(answer["problems"]),
         hints=tuple(answer["hints"]),
         error=answer.get("error"),
+        handling=answer.get("handling"),
     )
 
 

@@ -5,6 +5,7 @@ export type {
   Accepted,
   Call,
   CallResult,
+  Handling,
   Json,
   Problem,
   RefusalEvent,

@@ -3,6 +3,9 @@ export type Json = null | boolean | number | bigint | string | Json[] | { [key: 
 
 export type Posture = "off" | "minimal" | "standard" | "lenient";
 
+/** What a program with its own validator may do with a refused call: stop it, hand it on, or ask the model. */
+export type Handling = "block" | "pass" | "ask";
+
 export interface Call {
   name: string;
   /** The model's text if you have it: a parser may already have rounded a number or closed a cut-off call. */
@@ -14,6 +17,8 @@ export interface Call {
   posture?: Posture;
   /** A definition to use in place of the registered ones. */
   tool?: object;
+  /** Skip the checks that only ask, as when the model has sent the call again. */
+  confirmed?: boolean;
 }
 
 export interface Repair {
@@ -26,6 +31,7 @@ export interface Problem {
   code: string;
   path: string;
   message: string;
+  handling: Handling;
 }
 
 interface Answer {
@@ -47,6 +53,7 @@ export interface Refused extends Answer {
   status: "unrepairable";
   /** The whole tool result for the model. */
   error: string;
+  handling: Handling;
 }
 
 export type Result = Accepted | Refused;
@@ -66,6 +73,7 @@ export interface Reply {
   }[];
   /** Without one, the reply counts as unfinished. */
   finishReason?: string | null;
+  usage?: { outputTokens?: number };
 }
 
 export interface ReplyRequest<Shape extends object = Reply> {
@@ -73,7 +81,7 @@ export interface ReplyRequest<Shape extends object = Reply> {
   reply: Shape;
   /** Definitions to use in place of the registered ones. */
   tools?: object;
-  /** The history, in any provider's shape. Text that repeats it is not taken for a call. */
+  /** The history with the system prompt, in any provider's shape. Text that repeats it is not taken for a call. */
   messages?: readonly object[];
   /** "auto", "none", "required", `{name}`, or any provider's form. */
   toolChoice?: string | object;
@@ -82,6 +90,14 @@ export interface ReplyRequest<Shape extends object = Reply> {
   posture?: Posture;
   /** Judge, count and report, but change nothing. */
   observe?: boolean;
+  /** Skip the checks that only ask, as when the model has sent the calls again. */
+  confirmed?: boolean;
+  /** The request's limit on output tokens. A reply that used them all was cut off, whatever its stop reason. */
+  maxTokens?: number;
+  /** The request's output format in any provider's form, or true. JSON without a call's markup is then an answer. */
+  responseFormat?: boolean | string | object;
+  /** The dialects in which a call that ends the reply needs no confirming. */
+  dialects?: readonly string[];
 }
 
 export type CallResult = Result & {

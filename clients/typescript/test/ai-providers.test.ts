@@ -16,7 +16,17 @@ import {
 } from "ai";
 import { type MiddlewareOptions, repairToolCalls } from "../src/ai/index.js";
 import { Client } from "../src/index.js";
-import { type Answer, anthropic, chat, functionCall, message, responses, serve, type Wire } from "./support/apis.js";
+import {
+  type Answer,
+  anthropic,
+  chat,
+  functionCall,
+  message,
+  responses,
+  serve,
+  type Wire,
+  withUsage,
+} from "./support/apis.js";
 import { editSchema, spy } from "./support/tools.js";
 import { workspace } from "./support/workspace.js";
 
@@ -24,6 +34,11 @@ type Answers = [Answer, ...Answer[]];
 
 const { root, options } = workspace();
 const middleware = repairToolCalls(options);
+const trusted = join(root, "trusted");
+mkdirSync(trusted);
+writeFileSync(join(trusted, "argrepair.json5"), JSON.stringify({ models: { "*": { dialects: ["hermes"] } } }));
+/** With these settings, a call that ends the reply needs no confirming. */
+const trusting = { using: repairToolCalls({ ...options, root: trusted }) };
 const MARKUP = '<tool_call>\n{"name": "edit", "arguments": {"path": "a"}}\n</tool_call>';
 const THINKING = { type: "thinking", thinking: "Hm.", signature: "signed" };
 const REASONING = { type: "reasoning", id: "rs_1", encrypted_content: "sealed", summary: [] };
@@ -62,7 +77,7 @@ for (const mode of ["generateText", "streamText"]) {
     test("one runs once, and is structured in the history", async () => {
       const available: unknown[] = [];
       const { ran, edit } = spy(editSchema, { onInputAvailable: ({ input }) => void available.push(input) });
-      const { requests, steps } = await run([chat(`I will edit it.\n${MARKUP}`)], { edit });
+      const { requests, steps } = await run([chat(`I will edit it.\n${MARKUP}`)], { edit }, trusting);
       assert.deepEqual([ran, available], [[{ path: "a" }], [{ path: "a" }]]);
       const [, said, result] = requests[1].messages;
       assert.equal(said.content.trim(), "I will edit it.");
@@ -70,6 +85,27 @@ for (const mode of ["generateText", "streamText"]) {
       assert.deepEqual(result, { role: "tool", tool_call_id: said.tool_calls[0].id, content: "ok" });
       assert.equal(steps[0]?.finishReason, "tool-calls");
       assert.equal(steps[0].text.includes(MARKUP), mode === "streamText");
+    });
+
+    test("one with prose round it is asked about, and runs when it is sent alone", async () => {
+      const { ran, edit } = spy();
+      const markup = MARKUP.replace('"a"', '"notes.md"');
+      const { requests } = await run([chat(`I will edit it.\n${markup}`), chat(markup)], { edit });
+      assert.match(requests[1].messages[2].content, /send the call alone/);
+      assert.deepEqual([ran, requests[2].messages[4].content], [[{ path: "notes.md" }], "ok"]);
+    });
+
+    test("an echo of the system prompt is asked about", async () => {
+      const { ran, edit } = spy();
+      const { requests } = await run([chat(MARKUP)], { edit }, { system: `For example:\n${MARKUP}` });
+      assert.deepEqual(ran, []);
+      assert.match(requests[1].messages.at(-1).content, /quotation/);
+    });
+
+    test("bare JSON runs when no output format is set", async () => {
+      const { ran, edit } = spy();
+      await run([chat('{"name": "edit", "arguments": {"path": "a"}}')], { edit });
+      assert.deepEqual(ran, [{ path: "a" }]);
     });
 
     test("the same one in two turns runs twice, under two ids", async () => {
@@ -83,17 +119,18 @@ for (const mode of ["generateText", "streamText"]) {
     test("one that spans text blocks is cut from both, and signed thinking stays", async () => {
       const { ran, edit } = spy();
       const blocks = [`First.\n${MARKUP.slice(0, 20)}`, MARKUP.slice(20)].map((text) => ({ type: "text", text }));
-      const { requests } = await run([anthropic([THINKING, ...blocks], "end_turn")], { edit });
+      const { requests } = await run([anthropic([THINKING, ...blocks], "end_turn")], { edit }, trusting);
       const [thinking, text, call, ...rest] = requests[1].messages[1].content;
       assert.deepEqual([ran.length, thinking, text.text.trim(), call.name, rest], [1, THINKING, "First.", "edit", []]);
     });
 
-    test("one that ends the reasoning runs, and the reasoning stays", async () => {
+    test("one that ends the reasoning is asked about, and the reasoning stays", async () => {
       const { ran, edit } = spy();
       const thinking = { ...THINKING, thinking: `Hm.\n${MARKUP}` };
       const { requests } = await run([anthropic([thinking], "end_turn")], { edit });
       const [first, second] = requests[1].messages[1].content;
-      assert.deepEqual([ran, first, second.input], [[{ path: "a" }], thinking, { path: "a" }]);
+      assert.deepEqual([ran, first, second.input], [[], thinking, { path: "a" }]);
+      assert.match(requests[1].messages[2].content[0].content, /send the call alone/);
     });
 
     test("a refused one comes back to the model beside what it sent", async () => {
@@ -128,6 +165,7 @@ for (const mode of ["generateText", "streamText"]) {
       ["the reply just stops", chat(MARKUP, [], null), {}, {}],
       ["no call is allowed", chat(MARKUP), { toolChoice: "none" }, {}],
       ["it is the JSON that was asked for", chat(json), { output: Output.json() }, {}],
+      ["that JSON holds markup", chat(JSON.stringify({ example: MARKUP })), { output: Output.json() }, {}],
       ["only programs may call", chat(json), {}, { providerOptions: { any: { allowedCallers: ["programmatic"] } } }],
       ["the posture is minimal", chat(MARKUP), { using: repairToolCalls({ ...options, posture: "minimal" }) }, {}],
       ["the server is missing", chat(MARKUP), { using: repairToolCalls({ command: [join(root, "none")] }) }, {}],
@@ -139,6 +177,35 @@ for (const mode of ["generateText", "streamText"]) {
         assert.deepEqual([ran, alone.requests.length], [[], 1]);
       });
     }
+  });
+
+  describe(`${mode}: the token limit`, () => {
+    const whole = '{"path": "a"}';
+    for (const [name, answer] of Object.entries({
+      Chat: chat("", [["edit", whole]], "tool_calls"),
+      Responses: responses([functionCall("edit", whole)]),
+      Anthropic: anthropic([toolUse({ path: "a" })]),
+      text: chat(MARKUP),
+    })) {
+      test(`${name}: a whole-looking call runs below it, and not at it`, async () => {
+        const { ran, edit } = spy();
+        const { requests } = await run([withUsage(50, answer)], { edit }, { maxOutputTokens: 50 });
+        assert.equal(ran.length, 0);
+        assert.match(JSON.stringify(requests[1]), /The call to edit was not run/);
+        await run([withUsage(49, answer)], { edit }, { maxOutputTokens: 50 });
+        assert.deepEqual(ran, [{ path: "a" }]);
+      });
+    }
+
+    test("a thinking budget that the provider adds is part of it", async () => {
+      const { ran, edit } = spy();
+      const providerOptions = { anthropic: { thinking: { type: "enabled", budgetTokens: 2000 } } };
+      for (const tokens of [2049, 2050]) {
+        const answer = withUsage(tokens, anthropic([toolUse({ path: String(tokens) })]));
+        await run([answer], { edit }, { maxOutputTokens: 50, providerOptions });
+      }
+      assert.deepEqual(ran, [{ path: "2049" }]);
+    });
   });
 
   describe(`${mode}: nothing is taken from the SDK`, () => {

@@ -329,7 +329,7 @@ test("text and the input of each call arrive before the stream ends", async () =
 });
 
 test("a streamed text call is cut from a stored chat's prompt, unless the text has been edited", async () => {
-  const text = 'Now.\n<tool_call>{"name": "edit", "arguments": {"path": "a.md"}}</tool_call>';
+  const text = 'Sure.\n<tool_call>{"name": "edit", "arguments": {"path": "a.md"}}</tool_call>';
   const mock = scripted([{ content: [{ type: "text", text }], finish: { unified: "stop", raw: "stop" } }]);
   const settings = { model: wrapLanguageModel({ model: mock, middleware }), tools: { edit: spy().edit } };
   const stream = streamText({ ...settings, prompt: "Go." }).toUIMessageStream();
@@ -341,7 +341,7 @@ test("a streamed text call is cut from a stored chat's prompt, unless the text h
     const content = lastPrompt(mock).prompt[0]?.content as { type: string; text?: string }[];
     return content.map((part) => part.text?.trim() ?? part.type);
   }
-  assert.deepEqual(await replayed(), ["Now.", "tool-call"]);
+  assert.deepEqual(await replayed(), ["Sure.", "tool-call"]);
   for (const part of stored.parts) if (part.type === "text") part.text = "Edited.";
   assert.deepEqual(await replayed(), ["Edited.", "tool-call"]);
 });

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { type TestContext, test } from "node:test";
-import { Client, type ClientOptions, type Result } from "../src/index.js";
+import { Client, type ClientOptions, type ReplyRequest, type Result } from "../src/index.js";
 import { workspace } from "./support/workspace.js";
 
 const { root, env, options, daemon, freeze } = workspace();
@@ -75,6 +75,30 @@ test("a provider's reply comes back in its own shape, and every param reaches th
   ]) {
     assert.deepEqual((await ask(more)).calls, []);
   }
+});
+
+test("a refusal has its handling, and a confirmed call is not asked about", async (t) => {
+  const client = open(t);
+  const call = { name: "edit", arguments: { path: "a<|im_end|>" }, tool: edit };
+  const asked = await client.repair(call);
+  assert.deepEqual([asked.status === "unrepairable" && asked.handling, asked.problems[0]?.handling], ["ask", "ask"]);
+  assert.deepEqual(outcome(await client.repair({ ...call, confirmed: true })), call.arguments);
+});
+
+test("a reply is judged with its request's limit, output format and dialects", async (t) => {
+  const client = open(t);
+  const bare = '{"name": "edit", "arguments": {"path": "a"}}';
+  const narrated = `I will edit it.\n<tool_call>${bare}</tool_call>`;
+  async function outcomes(content: string, more: Partial<ReplyRequest> = {}) {
+    const reply = { content, finishReason: "stop", usage: { outputTokens: 50 } };
+    return (await client.reply({ reply, tools: [edit], ...more })).calls.map(outcome);
+  }
+  assert.deepEqual(await outcomes(narrated), ["unconfirmed"]);
+  assert.deepEqual(await outcomes(narrated, { confirmed: true }), [{ path: "a" }]);
+  assert.deepEqual(await outcomes(narrated, { dialects: ["hermes"] }), [{ path: "a" }]);
+  assert.deepEqual(await outcomes(narrated, { confirmed: true, maxTokens: 50 }), ["truncated"]);
+  assert.deepEqual(await outcomes(bare, { maxTokens: 51 }), [{ path: "a" }]);
+  assert.deepEqual(await outcomes(bare, { responseFormat: { type: "json_object" } }), []);
 });
 
 test("a malformed reply is an error that names the field", async (t) => {

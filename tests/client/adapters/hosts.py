@@ -1,4 +1,4 @@
-"""The three frameworks behind one interface, each with a scripted model."""
+"""The three frameworks behind one interface, each with a scripted model. `setup` has more keywords for the agent."""
 
 import asyncio
 import contextlib
@@ -34,11 +34,12 @@ REFUSED = "argrepair_refused__"
 class Reply:
     """One reply of the model, with its calls as (name, arguments text). A reply without calls is the final answer.
 
-    Only the loopback provider reads the rest: the `text`, a stop `reason` ("" for none), and `fields` of each call.
+    Only the loopback provider reads the rest: the `text`, a stop `reason` ("" for none), the output `tokens` that it
+    reports, and `fields` of each call.
     """
 
-    def __init__(self, *calls, is_cut_off=False, text=None, reason=None, **fields):
-        self.calls, self.is_cut_off, self.fields = calls, is_cut_off, fields
+    def __init__(self, *calls, is_cut_off=False, text=None, reason=None, tokens=None, **fields):
+        self.calls, self.is_cut_off, self.tokens, self.fields = calls, is_cut_off, tokens, fields
         self.text = ("" if calls else "done") if text is None else text
         self.reason = ("length" if is_cut_off else "tool_calls" if calls else "stop") if reason is None else reason
 
@@ -111,13 +112,13 @@ def pydantic_model(script):
     return model
 
 
-def run_pydantic(mode, script, functions, approve=False, chat=None, is_bare=False, **options):
+def run_pydantic(mode, script, functions, approve=False, chat=None, is_bare=False, setup=(), **options):
     seen = Seen()
     agent = pydantic_ai.Agent(
         chat or pydantic_model(script),
         tools=[pydantic_ai.Tool(function, requires_approval=approve) for function in functions],
-        output_type=[str, pydantic_ai.DeferredToolRequests],
         capabilities=[] if is_bare else [RepairCapability(**options)],
+        **{"output_type": [str, pydantic_ai.DeferredToolRequests], **dict(setup)},
     )
 
     async def hear(ctx, events):
@@ -183,7 +184,7 @@ class ScriptedChat(BaseChatModel):
         yield ChatGenerationChunk(message=last)
 
 
-def run_langchain(mode, script, functions, approve=False, chat=None, is_bare=False, **options):
+def run_langchain(mode, script, functions, approve=False, chat=None, is_bare=False, setup=(), **options):
     seen, config = Seen(), {"configurable": {"thread_id": "1"}, "recursion_limit": 40}
     approval = [HumanInTheLoopMiddleware({function.__name__: True for function in functions})] * approve
     agent = create_agent(
@@ -191,6 +192,7 @@ def run_langchain(mode, script, functions, approve=False, chat=None, is_bare=Fal
         [langchain_tool(function) for function in functions],
         middleware=approval if is_bare else [RepairMiddleware(**options), *approval],
         checkpointer=InMemorySaver(),
+        **dict(setup),
     )
 
     def runnable(calls):
@@ -249,12 +251,13 @@ def agents_model(script):
     return model
 
 
-def run_agents(mode, script, functions, approve=False, chat=None, is_bare=False, **options):
+def run_agents(mode, script, functions, approve=False, chat=None, is_bare=False, setup=(), **options):
     seen, model = Seen(), chat or agents_model(script)
     agent = agents.Agent(
         name="agent",
         model=model if is_bare else RepairModel(model, **options),
         tools=[agents.function_tool(function, needs_approval=approve) for function in functions],
+        **dict(setup),
     )
 
     def runnable(items):

@@ -21,13 +21,15 @@ def as_events(events):
 
 def chat_reply(turn, calls, reply, is_streamed):
     head = {"id": f"reply-{turn}", "created": 1, "model": "m1-2030-01-01"}
+    counts = {"prompt_tokens": 0, "completion_tokens": reply.tokens, "total_tokens": reply.tokens}
+    usage = {"usage": counts} if reply.tokens else {}
     if not is_streamed:
         made = [
             {"id": id, "type": "function", "function": {"name": name, "arguments": text}} for id, name, text in calls
         ]
         message = {"role": "assistant", "content": reply.text or None, "tool_calls": made or None}
         choice = {"index": 0, "message": message, "finish_reason": reply.reason or None}
-        return "application/json", json.dumps({**head, "object": "chat.completion", "choices": [choice]})
+        return "application/json", json.dumps({**head, "object": "chat.completion", "choices": [choice], **usage})
     deltas = [{"role": "assistant", "content": half} for half in halves(reply.text)]
     for index, (id, name, text) in enumerate(calls):
         start = {"index": index, "id": id, "type": "function", "function": {"name": name, "arguments": ""}}
@@ -35,7 +37,8 @@ def chat_reply(turn, calls, reply, is_streamed):
         deltas += [{"tool_calls": [piece]} for piece in (start, *pieces)]
     choices = [{"delta": delta, "finish_reason": None} for delta in deltas]
     choices += [{"delta": {}, "finish_reason": reason} for reason in reply.reason.split()]  # some servers repeat it
-    return as_events({**head, "object": "chat.completion.chunk", "choices": [{"index": 0, **one}]} for one in choices)
+    chunks = [{"choices": [{"index": 0, **one}]} for one in choices] + [{"choices": [], **usage}] * bool(usage)
+    return as_events({**head, "object": "chat.completion.chunk", **chunk} for chunk in chunks)
 
 
 def responses_reply(turn, calls, reply, is_streamed):
@@ -50,6 +53,10 @@ def responses_reply(turn, calls, reply, is_streamed):
         output.append({**call, "status": "completed", **reply.fields})
     response = {"id": f"resp_{turn}", "object": "response", "created_at": 1, "model": "m1", "tools": []}
     response |= {"parallel_tool_calls": True, "tool_choice": "auto", "status": "completed", "output": output}
+    if reply.tokens:
+        response["usage"] = {"input_tokens": 0, "output_tokens": reply.tokens, "total_tokens": reply.tokens}
+        response["usage"]["input_tokens_details"] = {"cached_tokens": 0, "cache_write_tokens": 0}
+        response["usage"]["output_tokens_details"] = {"reasoning_tokens": 0}
     if not is_streamed:
         return "application/json", json.dumps(response)
     events = [("created", {"response": {**response, "status": "in_progress", "output": []}})]
@@ -78,6 +85,7 @@ def ollama_reply(turn, calls, reply, is_streamed):
     made = [{"function": {"name": name, "arguments": json.loads(text)}} for _, name, text in calls]
     first = {"model": "m1", "message": {"role": "assistant", "content": reply.text, "tool_calls": made}}
     end = {"done": True, "done_reason": "length" if reply.is_cut_off else "stop"}
+    end |= {"prompt_eval_count": 0, "eval_count": reply.tokens} if reply.tokens else {}
     last = {"model": "m1", "message": {"role": "assistant", "content": ""}, **end}
     lines = [{**first, "done": False}, *[last] * bool(reply.reason)] if is_streamed else [first | end]
     return "application/x-ndjson", "".join(json.dumps(line) + "\n" for line in lines)
@@ -144,13 +152,19 @@ STREAMED = ["ChatOpenAI-stream", "agents-run_streamed", "pydantic-events"]
 RESPONSES = [way.replace("-", ".responses-") for way in (*WHOLE, *STREAMED, "ChatOpenAI.v1-invoke")]
 
 
-def talk(way, functions, *replies, **options):
-    """Runs an agent to its end. Gives what it saw, or the error that ended it, and the requests that it made."""
+def talk(way, functions, *replies, fields=(), **options):
+    """Runs an agent to its end. Gives what it saw, or the error that ended it, and the requests that it made.
+
+    `fields` are set on the model.
+    """
     name, mode = way.split("-")
     run, make = MODELS[name]
     with serving(Script(*replies)) as (url, requests):
+        chat = make(url)
+        for key, value in dict(fields).items():
+            setattr(chat, key, value)
         try:
-            return run(mode, None, functions, chat=make(url), **options), requests
+            return run(mode, None, functions, chat=chat, **options), requests
         except Exception as error:
             return error, requests
 

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from argrepair_client import Client
 from tests.client.adapters.hosts import Reply
 from tests.client.adapters.provider import RESPONSES, STREAMED, WHOLE, calls_and_results, talk
 
@@ -13,11 +14,30 @@ CALL = '<tool_call>\n{"name": "write", "arguments": {"path": "a.md", "dryRun": t
 WRITTEN = ("write", {"path": "a.md", "content": "", "dry_run": True})
 
 
+@pytest.fixture(scope="module")
+def trusting(tmp_path_factory):
+    """A server whose settings trust CALL's dialect, so that it needs no confirming after prose."""
+    folder = tmp_path_factory.mktemp("trusting")
+    (folder / "argrepair.json5").write_text(json.dumps({"models": {"*": {"dialects": ["hermes"]}}}))
+    with Client(root=folder, shared=False, env={"ARGREPAIR_STATE_DIR": str(folder / "state")}) as client:
+        yield client
+
+
+@pytest.mark.parametrize("way", WHOLE + STREAMED)
+def test_after_prose_it_is_asked_about_and_runs_when_sent_alone(way, client, tools):
+    seen, requests = talk(
+        way, tools.all, Reply(text=f"Writing.\n{CALL}"), Reply(text=CALL), client=client, approve=True
+    )
+    question, result = calls_and_results(requests[-1])[1]
+    assert (tools.ran, len(seen.approved)) == ([WRITTEN], 1)
+    assert "alone" in question and result.startswith("written")
+
+
 @pytest.mark.parametrize(
     "way", [*WHOLE, *STREAMED, *RESPONSES, "ChatOpenAI.v1-stream", "ChatOpenAI-v3", "ChatOllama-invoke"]
 )
-def test_it_runs_once_and_is_structured_in_the_history(way, client, tools):
-    seen, requests = talk(way, tools.all, Reply(text=f"Writing.\n{CALL}"), client=client, approve=True)
+def test_it_runs_once_and_is_structured_in_the_history(way, trusting, tools):
+    seen, requests = talk(way, tools.all, Reply(text=f"Writing.\n{CALL}"), client=trusting, approve=True)
     assert (seen.output, tools.ran) == ("done", [WRITTEN])
     calls, results = calls_and_results(requests[-1])
     assert calls == seen.approved == [("write", {"path": "a.md", "dry_run": True})]

@@ -2,6 +2,6 @@
 
 from .asynchronous import AsyncClient
 from .blocking import Client
-from .checker import NO_REASON_GIVEN, Checker
+from .checker import NO_REASON_GIVEN, Checker, Ending
 
-__all__ = ["NO_REASON_GIVEN", "AsyncClient", "Checker", "Client"]
+__all__ = ["NO_REASON_GIVEN", "AsyncClient", "Checker", "Client", "Ending"]

@@ -47,10 +47,18 @@ class AsyncClient:
         finish_reason: object = None,
         posture: Posture | None = None,
         tools: object = None,
+        confirmed: bool = False,
     ) -> Result:
         repair = (await self._ready()).repair
         return await asyncio.to_thread(
-            repair, call, arguments, model=model, finish_reason=finish_reason, posture=posture, tools=tools
+            repair,
+            call,
+            arguments,
+            model=model,
+            finish_reason=finish_reason,
+            posture=posture,
+            tools=tools,
+            confirmed=confirmed,
         )
 
     async def reply(
@@ -63,6 +71,10 @@ class AsyncClient:
         model: str | None = None,
         posture: Posture | None = None,
         observe: bool = False,
+        confirmed: bool = False,
+        max_tokens: int | None = None,
+        response_format: object = None,
+        dialects: Sequence[str] | None = None,
     ) -> ReplyResult:
         return await asyncio.to_thread(
             (await self._ready()).reply,
@@ -73,6 +85,10 @@ class AsyncClient:
             model=model,
             posture=posture,
             observe=observe,
+            confirmed=confirmed,
+            max_tokens=max_tokens,
+            response_format=response_format,
+            dialects=dialects,
         )
 
     async def refusals(self) -> "AsyncRefusals":

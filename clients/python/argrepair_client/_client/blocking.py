@@ -71,17 +71,19 @@ class Client:
         finish_reason: object = None,
         posture: Posture | None = None,
         tools: object = None,
+        confirmed: bool = False,
     ) -> Result:
         """Check one call: a provider's, as its SDK gives it, or a tool's name with `arguments` beside it.
 
-        `tools` replaces the client's tools for this call. Raises ArgrepairError if the call could not be checked.
+        `tools` replaces the client's tools for this call. `confirmed` skips the checks that only ask. Raises
+        ArgrepairError if the call could not be checked.
         """
         if not isinstance(call, str):
             if arguments is not None:
                 raise TypeError("a provider's call carries its own arguments")
             read = ToolCall.read(call)
             call, arguments = read.name, read.arguments
-        params = {"name": call, "arguments": arguments, "model": model, "posture": posture}
+        params = {"name": call, "arguments": arguments, "model": model, "posture": posture, "confirmed": confirmed}
         text = _json_text("the call", {**params, "finishReason": reason_text(finish_reason)})
         answer, rejected = self._session.request(
             "repair/toolCall", text, self._tools if tools is None else _json_text("the tools", tools)
@@ -100,13 +102,21 @@ class Client:
         model: str | None = None,
         posture: Posture | None = None,
         observe: bool = False,
+        confirmed: bool = False,
+        max_tokens: int | None = None,
+        response_format: object = None,
+        dialects: Sequence[str] | None = None,
     ) -> ReplyResult:
         """Check every call of a whole reply: the neutral dict, a provider's JSON or its SDK's response.
 
-        `tools` replaces the client's tools for this reply. `messages` is the request's history, which tells a call
-        written as text from an echo. Raises ArgrepairError if the reply could not be checked.
+        `tools` replaces the client's tools for this reply. `messages`, `tool_choice`, `max_tokens` and
+        `response_format` are those of the request. `dialects` are the ones in which a call written as text is trusted.
+        Raises ArgrepairError if the reply could not be checked.
         """
         given = {"tools": tools, "toolChoice": tool_choice, "model": model, "posture": posture, "observe": observe}
+        given |= {"confirmed": confirmed, "maxTokens": max_tokens, "dialects": dialects}
+        # OpenAI's SDK also takes a class as the format.
+        given["responseFormat"] = True if isinstance(response_format, type) else response_format
         params = {"reply": _json_text("the reply", reply, lambda value: dumps(as_wire(value)))}
         params |= {key: _json_text(f"the {key}", value) for key, value in given.items() if value is not None}
         if messages is not None:

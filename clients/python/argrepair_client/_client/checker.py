@@ -19,6 +19,15 @@ NO_REASON_GIVEN = object()
 
 
 @dataclass(frozen=True)
+class Ending:
+    """All that shows whether a reply was cut off: its stop reason, and the tokens that it used and was allowed."""
+
+    reason: object
+    output_tokens: int | None = None
+    max_tokens: int | None = None
+
+
+@dataclass(frozen=True)
 class Checker:
     """A client, with the switches of one dispatcher or adapter."""
 
@@ -50,32 +59,39 @@ class Checker:
         return self.client.reply(reply, posture=self.posture, observe=self.observe, **request)
 
     def check_calls(
-        self, calls: Sequence[Mapping[str, Any]], reason: object, tools: list[dict[str, Any]], model: str | None
+        self, calls: Sequence[Mapping[str, Any]], ending: Ending, tools: list[dict[str, Any]], **request: Any
     ) -> ReplyResult:
         """Check a reply's structured calls, and give one result for each."""
         # Without a reason, the server would take the reply as cut off.
-        stop = "stop" if reason is NO_REASON_GIVEN else reason_text(reason)
+        stop = "stop" if ending.reason is NO_REASON_GIVEN else reason_text(ending.reason)
         reply = _present(calls=[_present(**call) for call in calls], finishReason=stop)
-        result = self.check_reply(reply, tools=_tools_for(reason, tools), model=model)
+        result = self._check_neutral(reply, ending, tools, **request)
         if len(result.calls) != len(calls):
             raise ArgrepairError(f"only {len(result.calls)} of {len(calls)} calls were checked")
         return result
 
     def find_text_calls(
-        self, content: str, reasoning: str, reason: object, tools: list[dict[str, Any]], **request: Any
+        self, content: str, reasoning: str, ending: Ending, tools: list[dict[str, Any]], **request: Any
     ) -> ReplyResult | None:
         """Find the calls in the text of a reply that has no structured one. Gives None if the text stays as it is."""
         if not tools or not (content or reasoning):
             return None
-        stop = None if reason is NO_REASON_GIVEN else reason_text(reason)
+        stop = None if ending.reason is NO_REASON_GIVEN else reason_text(ending.reason)
         reply = _present(content=content, reasoning=reasoning or None, finishReason=stop)
         try:
-            result = self.check_reply(reply, tools=_tools_for(reason, tools), **request)
+            result = self._check_neutral(reply, ending, tools, **request)
         except ArgrepairError as error:
             # Unchecked prose runs nothing, so an answer need not be lost with the server.
             _warn_once(type(error).__name__)
             return None
         return result if any(not call.untouched for call in result.calls) else None
+
+    def _check_neutral(
+        self, reply: dict[str, object], ending: Ending, tools: list[dict[str, Any]], **request: Any
+    ) -> ReplyResult:
+        usage = {"usage": {"outputTokens": ending.output_tokens}} if ending.output_tokens else {}
+        tools = _tools_for(ending.reason, tools)
+        return self.check_reply(reply | usage, tools=tools, max_tokens=ending.max_tokens, **request)
 
 
 def _present(**fields: object) -> dict[str, object]:

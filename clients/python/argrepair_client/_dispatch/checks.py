@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from .._client import NO_REASON_GIVEN, Checker
+from .._client import NO_REASON_GIVEN, Checker, Ending
 from .._errors import ArgrepairError
 from .._json import as_object, as_wire, dumps
 from .._providers import ToolCall, calls_in
@@ -15,23 +15,26 @@ Definitions = list[dict[str, Any]]
 
 
 def check_calls(
-    checker: Checker, tools: Definitions, calls: Iterable[object], model: str | None, reason: object
+    checker: Checker, tools: Definitions, calls: Iterable[object], reason: object, **request: Any
 ) -> Checked:
+    """Check structured calls that come without their reply."""
     read = [ToolCall.read(call) for call in calls]
     if read and not checker.is_off:
         with checker.quiet_when_observing():
-            result = checker.check_calls([call._neutral() for call in read], reason or NO_REASON_GIVEN, tools, model)
+            result = checker.check_calls(
+                [call._neutral() for call in read], Ending(reason or NO_REASON_GIVEN), tools, **request
+            )
             return list(zip(read, result.calls, strict=True))
     return [(call, as_written(call, tools)) for call in read]
 
 
 def check_response(
-    checker: Checker, tools: Definitions, response: object, messages: object, tool_choice: object, model: str | None
+    checker: Checker, tools: Definitions, response: object, **request: Any
 ) -> tuple[Checked, dict[str, Any]]:
     """Check a whole response. Gives its calls with their results, and the response for the history."""
     if not checker.is_off:
         with checker.quiet_when_observing():
-            result = checker.check_reply(response, tools=tools, messages=messages, tool_choice=tool_choice, model=model)
+            result = checker.check_reply(response, tools=tools, **request)
             calls = calls_in(result.reply)
             results = [call for call in result.calls if not (call.untouched and call.dialect)]  # those stay prose
             if len(calls) != len(results):

@@ -96,35 +96,86 @@ class Dispatcher:
         return define(provider, [(tool.name, tool.description, tool.schema) for tool in self._tools.values()])
 
     def dispatch(
-        self, calls: Iterable[object], *, model: str | None = None, finish_reason: object = None
+        self,
+        calls: Iterable[object],
+        *,
+        model: str | None = None,
+        finish_reason: object = None,
+        confirmed: bool = False,
     ) -> list[Outcome]:
         """Run the calls of one reply, in order. All are checked first, so an ArgrepairError means that none ran."""
-        checked = check_calls(self._checker, self._definitions, calls, model, finish_reason)
+        checked = check_calls(self._checker, self._definitions, calls, finish_reason, model=model, confirmed=confirmed)
         return [_run(self._steps(*item)) for item in checked]
 
     async def adispatch(
-        self, calls: Iterable[object], *, model: str | None = None, finish_reason: object = None
+        self,
+        calls: Iterable[object],
+        *,
+        model: str | None = None,
+        finish_reason: object = None,
+        confirmed: bool = False,
     ) -> list[Outcome]:
         """Run calls as `dispatch` does, awaiting async tools, hooks and `approve`. A plain tool runs in a thread."""
-        checked = await asyncio.to_thread(check_calls, self._checker, self._definitions, calls, model, finish_reason)
+        checked = await asyncio.to_thread(
+            check_calls, self._checker, self._definitions, calls, finish_reason, model=model, confirmed=confirmed
+        )
         return [await _run_async(self._steps(*item)) for item in checked]
 
     def dispatch_reply(
-        self, reply: object, *, messages: object = None, tool_choice: object = None, model: str | None = None
+        self,
+        reply: object,
+        *,
+        messages: object = None,
+        tool_choice: object = None,
+        model: str | None = None,
+        confirmed: bool = False,
+        max_tokens: int | None = None,
+        response_format: object = None,
+        dialects: Sequence[str] | None = None,
     ) -> Turn:
         """Run the calls of a provider's whole response, including those written as text.
 
-        `messages` and `tool_choice` are those of the request. Without `messages`, an echo can pass for a call.
+        The keywords are those of `Client.reply`. Without `messages`, an echo can pass for a call.
         """
-        checked, repaired = check_response(self._checker, self._definitions, reply, messages, tool_choice, model)
+        checked, repaired = check_response(
+            self._checker,
+            self._definitions,
+            reply,
+            messages=messages,
+            tool_choice=tool_choice,
+            model=model,
+            confirmed=confirmed,
+            max_tokens=max_tokens,
+            response_format=response_format,
+            dialects=dialects,
+        )
         return Turn(tuple(_run(self._steps(*item)) for item in checked), repaired)
 
     async def adispatch_reply(
-        self, reply: object, *, messages: object = None, tool_choice: object = None, model: str | None = None
+        self,
+        reply: object,
+        *,
+        messages: object = None,
+        tool_choice: object = None,
+        model: str | None = None,
+        confirmed: bool = False,
+        max_tokens: int | None = None,
+        response_format: object = None,
+        dialects: Sequence[str] | None = None,
     ) -> Turn:
         """Run a response as `dispatch_reply` does, awaiting async tools, hooks and `approve`."""
         checked, repaired = await asyncio.to_thread(
-            check_response, self._checker, self._definitions, reply, messages, tool_choice, model
+            check_response,
+            self._checker,
+            self._definitions,
+            reply,
+            messages=messages,
+            tool_choice=tool_choice,
+            model=model,
+            confirmed=confirmed,
+            max_tokens=max_tokens,
+            response_format=response_format,
+            dialects=dialects,
         )
         return Turn(tuple([await _run_async(self._steps(*item)) for item in checked]), repaired)
 

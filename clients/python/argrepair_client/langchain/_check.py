@@ -6,8 +6,8 @@ from typing import Any
 from langchain.agents.middleware import ModelRequest
 from langchain_core.messages import AIMessage, InvalidToolCall, ToolCall
 
-from .._adapters import history_message, tool_choice
-from .._client import NO_REASON_GIVEN, Checker
+from .._adapters import history_message, output_format, token_limit, tool_choice
+from .._client import NO_REASON_GIVEN, Checker, Ending
 from .._providers import status_of
 from .._results import ReplyCall, ReplyResult
 from ._messages import own_fields
@@ -15,7 +15,7 @@ from ._recorder import Recording
 from ._tools import still_offered
 
 _REASON_KEYS = ("finish_reason", "done_reason", "stop_reason", "stopReason", "status")
-_ROLES = {"human": "user", "ai": "assistant", "tool": "tool"}
+_ROLES = {"human": "user", "ai": "assistant", "AIMessageChunk": "assistant", "system": "system"}
 
 Call = ToolCall | InvalidToolCall
 
@@ -27,6 +27,7 @@ class ReplyCheck:
     checker: Checker
     model: str | None
     tools: list[dict[str, Any]]
+    request: ModelRequest[Any]
     reply: AIMessage
     recording: Recording
 
@@ -45,24 +46,25 @@ class ReplyCheck:
                 groups = [[call for call in groups[0] if call is not last], [last]]
         results: dict[int, ReplyCall] = {}
         for group in filter(None, groups):
-            result = self.checker.check_calls([*map(self._neutral, group)], self._stop_reason(), self.tools, self.model)
+            result = self.checker.check_calls(
+                [*map(self._neutral, group)], self._ending(), self.tools, model=self.model
+            )
             results |= zip(map(id, group), result.calls, strict=True)
         return [(call, results.get(id(call))) for call in calls]
 
-    def find_text_calls(self, request: ModelRequest[Any]) -> ReplyResult | None:
+    def find_text_calls(self) -> ReplyResult | None:
         # A provider that holds the conversation would reject the result of a call that it never made.
-        if getattr(request.model, "use_previous_response_id", False):
+        if getattr(self.request.model, "use_previous_response_id", False):
             return None
         blocks = self.reply.content_blocks
         return self.checker.find_text_calls(
             str(self.reply.text),
             "".join(block.get("reasoning", "") for block in blocks if block["type"] == "reasoning"),
-            self._stop_reason(),
+            self._ending(),
             tools=still_offered(self.tools, self.recording),
-            messages=[
-                history_message(_ROLES[item.type], item.content) for item in request.messages if item.type in _ROLES
-            ],
-            tool_choice=tool_choice(self.recording.tool_choice or request.tool_choice),
+            messages=self._history(),
+            response_format=output_format(*self._settings()),
+            tool_choice=tool_choice(self.recording.params.get("tool_choice") or self.request.tool_choice),
             model=self.model,
         )
 
@@ -79,6 +81,24 @@ class ReplyCheck:
             "arguments": self.recording.arguments(call["id"], call["args"] or {}, trusts_text=is_scripted),
             "status": status_of(own_fields(self.reply, call["id"])),
         }
+
+    def _history(self) -> list[dict[str, str]]:
+        """Give the text of the request's messages, and of any that later middleware added, such as a prompt."""
+        given = [*filter(None, [self.request.system_message]), *self.request.messages, *self.recording.messages]
+        messages = {id(message): message for message in given}.values()
+        return [history_message(_ROLES.get(message.type, "tool"), message.content) for message in messages]
+
+    def _settings(self) -> list[dict[str, Any]]:
+        """List the request's settings, with those that override the others first."""
+        model = self.request.model
+        # ChatOllama reports neither field to callbacks. They do not count if later middleware chose another model.
+        is_that_model = (self.recording.model or "").endswith(f"/{getattr(model, 'model', None)}")
+        unreported = {key: getattr(model, key, None) for key in ("num_predict", "format") if is_that_model}
+        return [self.recording.params, self.request.model_settings, unreported]
+
+    def _ending(self) -> Ending:
+        usage = self.reply.usage_metadata
+        return Ending(self._stop_reason(), usage["output_tokens"] if usage else None, token_limit(*self._settings()))
 
     def _stop_reason(self) -> object:
         metadata = self.reply.response_metadata

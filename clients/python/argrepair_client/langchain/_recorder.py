@@ -1,4 +1,4 @@
-"""Records what the final message of a LangChain model call drops: the raw arguments, the model and the tools.
+"""Records what the final message of a LangChain model call drops: the raw arguments and the request.
 
 LangChain parses streamed arguments by dropping text from the end until the rest is JSON. `{"path": "a", dry: true}`
 becomes `{"path": "a"}`, which is valid and is not what the model meant. Only the chunks have the text.
@@ -13,7 +13,7 @@ from typing import Any
 from uuid import UUID
 
 from langchain_core.callbacks import BaseCallbackHandler
-from langchain_core.messages import AIMessageChunk
+from langchain_core.messages import AIMessageChunk, BaseMessage
 from langchain_core.outputs import ChatGenerationChunk
 from langchain_core.tracers.context import register_configure_hook
 
@@ -26,7 +26,9 @@ class Recording:
 
     model: str | None = None
     tools: list[Any] = field(default_factory=list)
-    tool_choice: object = None
+    params: dict[str, Any] = field(default_factory=dict)
+    """The request's settings, as far as the model reports them."""
+    messages: list[BaseMessage] = field(default_factory=list)
     is_streamed: bool = False
     ids: list[str | None] = field(default_factory=list)
     _pieces: list[list[str]] = field(default_factory=list)
@@ -82,7 +84,8 @@ class Recorder(BaseCallbackHandler):
         metadata, params = more.get("metadata") or {}, more.get("invocation_params") or {}
         model = model_id(metadata.get("ls_provider"), metadata.get("ls_model_name"))
         tools = params.get("tools")
-        self._runs[run_id] = Recording(model, tools if isinstance(tools, list) else [], params.get("tool_choice"))
+        params = {**params, "max_tokens": params.get("max_tokens") or metadata.get("ls_max_tokens")}
+        self._runs[run_id] = Recording(model, tools if isinstance(tools, list) else [], params, messages[0])
 
     def on_llm_new_token(self, token: Any, *, run_id: UUID, **more: Any) -> None:
         run, chunk = self._streaming(run_id), more.get("chunk")

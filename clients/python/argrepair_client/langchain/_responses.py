@@ -26,12 +26,14 @@ def checked_response(
         return response
     sent: list[Call] = [*reply.tool_calls, *reply.invalid_tool_calls]
     recording, outputs = recorder.recording_of({call["id"] for call in sent}), output_tools(request)
-    check = ReplyCheck(checker, model or recording.model, definitions(request, recording, outputs), reply, recording)
+    check = ReplyCheck(
+        checker, model or recording.model, definitions(request, recording, outputs), request, reply, recording
+    )
     draft = _Draft(reply, outputs, response.structured_response)
     if sent:
         for call, result in check.check_calls():
             draft.add(call, result)
-    elif response.structured_response is None and (found := check.find_text_calls(request)):
+    elif response.structured_response is None and (found := check.find_text_calls()):
         draft.reply = with_prose(reply, found.content or "")
         for result in found.calls:
             if not result.untouched:

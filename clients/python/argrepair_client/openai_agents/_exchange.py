@@ -13,8 +13,8 @@ from openai.types.responses import (
     ResponseReasoningItem,
 )
 
-from .._adapters import tool_choice
-from .._client import NO_REASON_GIVEN, Checker
+from .._adapters import output_format, token_limit, tool_choice
+from .._client import Checker, Ending
 from .._providers import is_from_program
 from .._results import ReplyCall
 from ._history import History, messages
@@ -32,6 +32,7 @@ class Exchange:
     """Holds a request to the model, and checks its reply."""
 
     reader: StopReasonReader
+    instructions: str | None
     history: History
     settings: ModelSettings
     tools: list[Tool]
@@ -43,7 +44,8 @@ class Exchange:
         self, checker: Checker, model: str | None, sent: Output, tokens: int
     ) -> tuple[Output, list[tuple[ResponseFunctionToolCall, tuple[str, ...]]]]:
         """Give the items that the runner should act on, and the hints for each call that will run."""
-        output, results = self._ask(checker, model, sent, self._stop_reason(tokens))
+        limit = token_limit(self.settings.extra_body, self.settings.extra_args) or self.settings.max_tokens
+        output, results = self._ask(checker, model, sent, Ending(self.reader.reason(), tokens, limit))
         refused, hints = [], []
         for place, result in results.items():
             call = output[place]
@@ -62,12 +64,11 @@ class Exchange:
             self.tools[:] = [*real_tools(self.tools), *stand_ins(refused)]
         return output, hints
 
-    def _stop_reason(self, tokens: int) -> object:
-        reason = self.reader.reason()
-        is_at_limit = self.settings.max_tokens and tokens >= self.settings.max_tokens
-        return "length" if is_at_limit and reason in (None, NO_REASON_GIVEN, "completed") else reason
+    def _response_format(self) -> object:
+        has_output_type = self.output_schema is not None and not self.output_schema.is_plain_text()
+        return has_output_type or output_format(self.settings.extra_body, self.settings.extra_args)
 
-    def _ask(self, checker: Checker, model: str | None, sent: Output, reason: object) -> tuple[Output, _Results]:
+    def _ask(self, checker: Checker, model: str | None, sent: Output, ending: Ending) -> tuple[Output, _Results]:
         tools = definitions(real_tools(self.tools), self.handoffs, self.output_schema is not None)
         calls = {place: item for place, item in enumerate(sent) if isinstance(item, ResponseFunctionToolCall)}
         if calls:
@@ -75,7 +76,9 @@ class Exchange:
                 {"name": _qualified(call), "arguments": call.arguments, "status": call.status}
                 for call in calls.values()
             ]
-            return list(sent), dict(zip(calls, checker.check_calls(neutral, reason, tools, model).calls, strict=True))
+            return list(sent), dict(
+                zip(calls, checker.check_calls(neutral, ending, tools, model=model).calls, strict=True)
+            )
         # A provider that holds the conversation would reject the result of a call that it never made.
         if self.keywords.get("previous_response_id") or self.keywords.get("conversation_id"):
             return sent, {}
@@ -85,9 +88,10 @@ class Exchange:
         found = checker.find_text_calls(
             "".join(part.text for item in sent for part in _texts(item)),
             "".join(_reasoning(item) for item in sent if isinstance(item, ResponseReasoningItem)),
-            reason,
+            ending,
             tools=[tool for tool in tools if self._takes_direct_calls(tool["name"])],
-            messages=messages(self.history),
+            messages=messages(self.instructions, self.history),
+            response_format=self._response_format(),
             tool_choice=tool_choice(choice) if choice is None or isinstance(choice, str) else "none",
             model=model,
         )

@@ -68,10 +68,13 @@ def _hinted(output: Any, hints: tuple[str, ...]) -> Any:
     return [*output, {"type": "input_text", "text": with_hints("", hints)}]
 
 
-def messages(history: History) -> Iterator[dict[str, str]]:
+def messages(instructions: str | None, history: History) -> Iterator[dict[str, str]]:
+    """Give the text of all that the model was sent, with its instructions."""
+    if instructions:
+        yield history_message("system", instructions)
     items: list[Any] = [{"role": "user", "content": history}] if isinstance(history, str) else history
     for item in items:
         if isinstance(item, dict) and "output" in item:
             yield history_message("tool", item["output"])
-        elif isinstance(item, dict) and item.get("role") in ("user", "assistant"):
+        elif isinstance(item, dict) and "role" in item:
             yield history_message(item["role"], item.get("content"))

@@ -99,7 +99,9 @@ class RepairModel(Model):
     ) -> ModelResponse:
         shown = for_model(input, self._hints)
         reader = StopReasonReader(self._model, is_streamed=False)
-        exchange = Exchange(reader, shown, model_settings, tools, output_schema, handoffs, keywords)
+        exchange = Exchange(
+            reader, system_instructions, shown, model_settings, tools, output_schema, handoffs, keywords
+        )
         request = (system_instructions, shown, model_settings, real_tools(tools), output_schema, handoffs)
         response = await reader.model.get_response(*request, *more, **keywords)
         output = await self._check(exchange, response.output, response.usage.output_tokens)
@@ -118,7 +120,9 @@ class RepairModel(Model):
     ) -> AsyncIterator[TResponseStreamEvent]:
         shown = for_model(input, self._hints)
         reader = StopReasonReader(self._model, is_streamed=True)
-        exchange = Exchange(reader, shown, model_settings, tools, output_schema, handoffs, keywords)
+        exchange = Exchange(
+            reader, system_instructions, shown, model_settings, tools, output_schema, handoffs, keywords
+        )
         request = (system_instructions, shown, model_settings, real_tools(tools), output_schema, handoffs)
         events = reader.model.stream_response(*request, *more, **keywords)
         try:

@@ -14,7 +14,7 @@ from pydantic_ai.output import OutputContext
 from .._adapters import checker_for
 from .._client import Checker, Client
 from .._results import Posture, ReplyCall, ReplyResult, with_hints
-from ._requests import callable_in_text, definitions, history, requested_model, stop_reason
+from ._requests import callable_in_text, definitions, ending_of, history, requested_model, response_format
 
 # The key for a call's hints or refusal, which must survive a pause for approval. They are kept on the call itself,
 # because `run_stream` drops a reply's metadata.
@@ -49,11 +49,11 @@ class _Checking(AbstractCapability[Any]):
     async def _check(
         self, ctx: RunContext[Any], request: ModelRequestContext, response: ModelResponse
     ) -> ModelResponse:
-        tools, reason = definitions(ctx, request), stop_reason(request, response)
+        tools, ending = definitions(ctx, request), ending_of(request, response)
         model = self.model or requested_model(request, response)
         if response.tool_calls:
             calls = [{"name": call.tool_name, "arguments": call.args} for call in response.tool_calls]
-            checked = await asyncio.to_thread(self._checker.check_calls, calls, reason, tools, model)
+            checked = await asyncio.to_thread(self._checker.check_calls, calls, ending, tools, model=model)
             for call, result in zip(response.tool_calls, checked.calls, strict=True):
                 if not result.untouched:
                     _apply(call, result)
@@ -63,9 +63,10 @@ class _Checking(AbstractCapability[Any]):
             self._checker.find_text_calls,
             "".join(part.content for part in response.parts if isinstance(part, TextPart)),
             "".join(part.content for part in response.parts if isinstance(part, ThinkingPart)),
-            reason,
+            ending,
             tools=[tool for tool in tools if tool["name"] in allowed],
             messages=history(request),
+            response_format=response_format(request),
             model=model,
         )
         return _with_text_calls(response, found) if found else response

@@ -10,8 +10,8 @@ from pydantic_ai.models import Model, ModelRequestContext
 from pydantic_ai.models.fallback import FallbackModel
 from pydantic_ai.models.wrapper import WrapperModel
 
-from .._adapters import definition, history_message, model_id, required_part
-from .._client import NO_REASON_GIVEN
+from .._adapters import definition, history_message, model_id, output_format, required_part, token_limit
+from .._client import NO_REASON_GIVEN, Ending
 
 
 def definitions(ctx: RunContext[Any], request: ModelRequestContext) -> list[dict[str, Any]]:
@@ -34,8 +34,7 @@ def _function_of(ctx: RunContext[Any], name: str) -> object:
 
 def callable_in_text(request: ModelRequestContext) -> set[str]:
     """Name the tools for which a call written as text can be made a real one."""
-    offered = request.model_request_parameters
-    settings: dict[str, Any] = {**(request.model.settings or {}), **(request.model_settings or {})}
+    offered, settings = request.model_request_parameters, _settings(request)
     # `run_stream` hands out the first text as the run's output, and cannot take it back. Only this private field
     # tells it from the other ways to stream.
     may_be_output = request.streaming and offered.allow_text_output
@@ -51,7 +50,22 @@ def callable_in_text(request: ModelRequestContext) -> set[str]:
     return {*(() if choice == "none" else functions), *(tool.name for tool in offered.output_tools)}
 
 
+def _settings(request: ModelRequestContext) -> dict[str, Any]:
+    return {**(request.model.settings or {}), **(request.model_settings or {})}
+
+
+def response_format(request: ModelRequestContext) -> object:
+    """Give True if the run's output is JSON in the reply's text, and otherwise any format that the settings have."""
+    offered = request.model_request_parameters
+    if offered.output_mode == "auto":  # the model chooses between text and an output tool
+        _, offered = request.model.prepare_request(request.model_settings, offered)
+    return offered.output_mode in ("native", "prompted", "auto") or output_format(_settings(request))
+
+
 def history(request: ModelRequestContext) -> Iterator[dict[str, str]]:
+    """Give the text of all that the model was sent, with its instructions."""
+    for instruction in request.model_request_parameters.instruction_parts or ():
+        yield history_message("system", instruction.content)
     for message in request.messages:
         if isinstance(message, ModelResponse):
             yield history_message("assistant", [part.content for part in message.parts if isinstance(part, TextPart)])
@@ -61,9 +75,16 @@ def history(request: ModelRequestContext) -> Iterator[dict[str, str]]:
             elif part.part_kind == "user-prompt":
                 items = [part.content] if isinstance(part.content, str) else part.content
                 yield history_message("user", [getattr(item, "content", item) for item in items])
+            elif not isinstance(message, ModelResponse):
+                role = "tool" if part.part_kind == "retry-prompt" else "system"
+                yield history_message(role, getattr(part, "content", None))
 
 
-def stop_reason(request: ModelRequestContext, response: ModelResponse) -> object:
+def ending_of(request: ModelRequestContext, response: ModelResponse) -> Ending:
+    return Ending(_stop_reason(request, response), response.usage.output_tokens, token_limit(_settings(request)))
+
+
+def _stop_reason(request: ModelRequestContext, response: ModelResponse) -> object:
     if response.finish_reason not in (None, "stop", "tool_call"):
         return response.finish_reason
     if response.state != "complete":

@@ -46,10 +46,10 @@ export function repairToolCalls(options: MiddlewareOptions = {}): LanguageModelM
       const reply = await doGenerate();
       if (isOff(options)) return reply;
 
-      const reviewer = new Reviewer(setup, model, params);
+      const reviewer = new Reviewer(setup, model, params, reply.request?.body);
       const transcript = new Transcript();
       for (const part of reply.content) transcript.add(part);
-      transcript.finish = reply.finishReason;
+      transcript.end(reply);
       transcript.statuses.read(reply.response?.body);
       if (observe) {
         reviewer.observe(transcript);
@@ -68,7 +68,8 @@ export function repairToolCalls(options: MiddlewareOptions = {}): LanguageModelM
 
       const borrowsRaw = hidesStatuses(model) && !params.includeRawChunks;
       const reply = await (borrowsRaw ? model.doStream({ ...params, includeRawChunks: true }) : doStream());
-      const transform = (observe ? observeStream : repairStream)(new Reviewer(setup, model, params), borrowsRaw);
+      const reviewer = new Reviewer(setup, model, params, reply.request?.body);
+      const transform = (observe ? observeStream : repairStream)(reviewer, borrowsRaw);
       return { ...reply, stream: reply.stream.pipeThrough(transform) };
     },
   };

@@ -34,18 +34,28 @@ export interface Review {
 
 const warned = new WeakSet<Connection>();
 
+/** Reads the limit that was really sent. A provider may have a default, or add a thinking budget to `maxOutputTokens`. */
+function tokenLimitIn(body: unknown): number | undefined {
+  const limit = isObject(body) ? (body.max_completion_tokens ?? body.max_output_tokens ?? body.max_tokens) : undefined;
+  return typeof limit === "number" ? limit : undefined;
+}
+
+/** Checks the replies to one request. */
 export class Reviewer {
   readonly #setup: Setup;
   readonly #model: string;
   readonly #params: CallOptions;
   readonly #tools: readonly Tool[];
+  readonly #maxTokens: number | undefined;
 
-  constructor(setup: Setup, { provider, modelId }: LanguageModelV3, params: CallOptions) {
+  /** `body` is the request as the provider sent it, if it says. */
+  constructor(setup: Setup, { provider, modelId }: LanguageModelV3, params: CallOptions, body: unknown) {
     this.#setup = setup;
     // The SDK names the API after the provider, as in "openai.responses".
     this.#model = `${provider.split(".")[0]}/${modelId}`;
     this.#params = params;
     this.#tools = params.tools ?? [];
+    this.#maxTokens = tokenLimitIn(body) ?? params.maxOutputTokens;
   }
 
   /** Checks a reply, and throws if its structured calls could not be checked. Unchecked text is prose. */
@@ -73,7 +83,7 @@ export class Reviewer {
       arguments: isObject(strictValue(input)) ? new RawJson(input) : input,
       status: transcript.statuses.ofCalls.get(id),
     }));
-    const answer = await this.#ask(this.#tools, { reply: { calls, finishReason: transcript.finishReason }, observe });
+    const answer = await this.#ask(this.#tools, transcript, { reply: { calls }, observe });
     return new Map(
       sent.map((call, index) => {
         const result = answer.calls[index];
@@ -84,18 +94,18 @@ export class Reviewer {
   }
 
   async #findCalls(transcript: Transcript, observe?: true): Promise<Pick<Review, "written" | "markup"> | undefined> {
-    const { text, reasoning, results, finishReason } = transcript;
+    const { text, reasoning, results } = transcript;
     const { prompt, toolChoice, responseFormat } = this.#params;
     const tools = this.#tools.filter(takesTextCalls);
-    const isTheAnswer = responseFormat?.type === "json" && strictValue(text) !== undefined;
     // After any other ending the SDK would not run a call, and would leave it in the history with no result.
-    if (!transcript.endsNormally || tools.length === 0 || isTheAnswer) return undefined;
+    if (!transcript.endsNormally || tools.length === 0) return undefined;
 
-    const { calls, content, reply } = await this.#ask(tools, {
+    const { calls, content, reply } = await this.#ask(tools, transcript, {
       // The calls' ids are made from the reply's, and must not repeat even in a history that is pruned.
-      reply: { id: randomUUID(), content: text, reasoning, finishReason },
+      reply: { id: randomUUID(), content: text, reasoning },
       messages: plainHistory(prompt, results),
       toolChoice: toolChoice?.type === "tool" ? { name: toolChoice.toolName } : toolChoice?.type,
+      responseFormat: responseFormat?.type === "json",
       observe,
     });
     const written = calls.flatMap((result) => {
@@ -107,10 +117,20 @@ export class Reviewer {
     return { written, markup: text.slice(content.length) };
   }
 
-  #ask(tools: readonly Tool[], request: ReplyRequest): Promise<ReplyResult> {
+  #ask(
+    tools: readonly Tool[],
+    { finishReason, outputTokens }: Transcript,
+    request: ReplyRequest,
+  ): Promise<ReplyResult> {
     const { connection, location, posture } = this.#setup;
-    const params = { ...request, tools: tools.map((tool) => define(tool, location)), model: this.#model, posture };
-    return askReply(connection, params);
+    return askReply(connection, {
+      ...request,
+      reply: { ...request.reply, finishReason, usage: { outputTokens } },
+      tools: tools.map((tool) => define(tool, location)),
+      model: this.#model,
+      maxTokens: this.#maxTokens,
+      posture,
+    });
   }
 
   /** Whether the call is to one of a provider's tools that take free text. */

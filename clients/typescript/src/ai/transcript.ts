@@ -5,6 +5,7 @@ import type {
   LanguageModelV3FinishReason as FinishReason,
   LanguageModelV3StreamPart as StreamPart,
   LanguageModelV3ToolCall as ToolCall,
+  LanguageModelV3Usage as Usage,
 } from "@ai-sdk/provider";
 import { Statuses } from "./statuses.js";
 
@@ -16,6 +17,7 @@ export class Transcript {
   text = "";
   reasoning = "";
   finish: FinishReason | undefined;
+  outputTokens: number | undefined;
   readonly calls: ToolCall[] = [];
   /** The results of the tools that the provider ran during this reply. */
   readonly results: unknown[] = [];
@@ -30,8 +32,14 @@ export class Transcript {
     else if (part.type === "reasoning-delta") this.reasoning += part.delta;
     else if (part.type === "tool-result") this.results.push(part.result);
     else if (part.type === "raw") this.statuses.read(part.rawValue);
-    else if (part.type === "finish") this.finish = part.finishReason;
+    else if (part.type === "finish") this.end(part);
     else if (part.type === "error") this.#hasError = true;
+  }
+
+  /** Takes a whole reply, or a stream's last part. */
+  end({ finishReason, usage }: { finishReason: FinishReason; usage: Usage }): void {
+    this.finish = finishReason;
+    this.outputTokens = usage.outputTokens.total;
   }
 
   /** Whether the SDK will run the calls of this reply. */

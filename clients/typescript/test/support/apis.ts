@@ -36,6 +36,19 @@ export function chat(content: string, calls: [string, string][] = [], stop: stri
   };
 }
 
+/** The same answer, which says that it took `tokens` tokens. */
+export function withUsage(tokens: number, { api, whole, events }: Answer): Answer {
+  const used = { usage: api === "chat" ? { completion_tokens: tokens } : { ...usage, output_tokens: tokens } };
+  const last = api === "chat" ? [{ id: "chat_1", created: 1, choices: [], ...used }] : [];
+  const counted = (event: Wire) =>
+    event.response
+      ? { ...event, response: { ...event.response, ...used } }
+      : event.usage
+        ? { ...event, ...used }
+        : event;
+  return { api, whole: { ...whole, ...used }, events: [...events.map(counted), ...last] };
+}
+
 export function responses(output: Wire[], status = "completed"): Answer {
   const whole = { object: "response", id: "resp_1", created_at: 1, model: "gpt-5", status, output, usage };
   const events = output.flatMap((item, output_index) => [
