@@ -222,6 +222,9 @@ def no_remark_is_dropped_unless_it_says_nothing(data):
     assert repair(schema, sent, "standard").arguments is None or remark.lower() in text.lower()
 
 
+# Law 8 holds for calls written as text too: see `test_words_round_a_text_call_never_let_it_run_unasked`.
+
+
 def accept_anything(patch):
     patch.setattr(Node, "_compile", lambda self, leeway: lambda value: True)
 

@@ -29,6 +29,8 @@ _MAX_PHRASES = 16
 # A tool's output is often JSON, in which the same markup is escaped, or a file with its lines numbered.
 _ESCAPE = regex(r"(?<!\\)\\++u([0-9a-fA-F]{4})")
 _LAYOUT = regex(r"(?:\A|\n|\\++n) *+\d++(?:[\t→:|]|\\++t)|\\++[nrt]?")
+# It names the tool, so a call without values would otherwise be asked about for ever.
+_OUR_QUESTION = regex(r"The call to \S{1,128}+ was not run\.(?=(?:\n|\\++n)- It was written as text)")
 _NO_WORD = regex(r"&#?\w{1,8}+;|\\++[nrt]?")
 # Many scripts put no space between words.
 _WORD = regex(r"[a-z0-9_]++|\w")
@@ -75,7 +77,8 @@ def heard(message: Json) -> Heard:
             waiting += [(item, is_in_result) for item in reversed(value)]
         elif value is not None:
             texts.append(value if isinstance(value, str) else str(value))
-    return Heard(long_text.sub(_ESCAPE, _unescaped, "\n".join(texts)))
+    text = long_text.sub(_ESCAPE, _unescaped, "\n".join(texts))
+    return Heard(long_text.sub(_OUR_QUESTION, lambda _: "", text))
 
 
 def _unescaped(escape: re.Match[str]) -> str:

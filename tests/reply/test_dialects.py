@@ -233,3 +233,11 @@ def test_a_raw_value_is_typed_by_the_schema(schema, text, expected):
 def test_a_tool_can_keep_calls_in_text_from_running():
     tools = [{**TOOLS[0], "x-repair": {"disable": ["call-in-text"]}}]
     assert Repairer(tools).reply({"content": HERMES, "finishReason": "stop"}).content == HERMES
+
+
+def test_our_own_question_is_no_echo():
+    repairer, call = Repairer(TOOLS), '<tool_call>{"name": "list_all", "arguments": {}}</tool_call>'
+    (asked,) = repairer.reply({"content": f"Let me look.\n{call}", "finishReason": "stop"}).calls
+    history = [{"role": "tool", "tool_call_id": asked.id, "content": asked.error}]
+    (again,) = repairer.reply({"content": call, "finishReason": "stop"}, messages=history).calls
+    assert (asked.handling, again.status) == ("ask", "repaired")

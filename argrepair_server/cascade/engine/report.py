@@ -74,8 +74,11 @@ def refused(run: Run, trace: Trace, bug: Exception | None = None) -> Outcome:
     tool: Configured | None = getattr(run, "tool", None)
     problems = trace.problems if len(trace.problems) == 1 else _in_order(trace.problems)
     first, handling = problems[0].code, weightiest(trace.problems)
+    # Advice on how to send a call would lean towards sending one that may be a quotation.
+    is_doubted = run.call.is_unconfirmed and not run.call.confirmed
     # A warning's hint speaks of a call that ran, and its message states only the fact.
-    hints = [problem.hint for problem in problems] + [warning.message for warning in trace.warnings[:5]]
+    hints = [] if is_doubted else [problem.hint for problem in problems]
+    hints += [warning.message for warning in trace.warnings[:5]]
     # Sent again unchanged, a call may go on without the repairs.
     hints += [
         change.hint for change in trace.changes[:20] if change.rule.moves and change.rule.posture < Posture.LENIENT
