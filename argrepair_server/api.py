@@ -6,16 +6,16 @@ from typing import Any, Literal, NoReturn
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from .cascade.core.result import Problem, Repair, Result
-from .host.environment import is_disabled
-from .host.forks import load_before_forks
-from .policy.posture import read_posture
-from .reply.events import describe_call
-from .schema.errors import ToolError
-from .syntax.values import Json, to_python
+from .core.cascade.base.result import Problem, Repair, Result
+from .core.policy.posture import read_posture
+from .core.reply.events import describe_call
+from .core.schema.errors import ToolError
+from .core.syntax.values import Json, to_python
+from .service.service import ReplyRequest, Request, Service
+from .system.environment import is_disabled
+from .system.forks import load_before_forks
 from .workspace.files.settings import Settings
 from .workspace.registry import Registry
-from .workspace.service import ReplyRequest, Request, Service
 
 __all__ = ["Problem", "Repair", "Repairer", "ReplyCall", "ReplyResult", "Result", "ToolError"]
 

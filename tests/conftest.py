@@ -18,10 +18,10 @@ settings.load_profile("seeded")
 SLOW = (
     "cli",
     "client",
+    "core/reply",
     "editor",
     "gateway",
     "mcp",
-    "reply",
     "rpc",
     "surface",
     "telemetry",
@@ -39,7 +39,7 @@ def pytest_configure(config):
 
 
 def pytest_itemcollected(item):
-    if item.path.relative_to(PROJECT / "tests").parts[0] in SLOW:
+    if item.path.relative_to(PROJECT / "tests").as_posix().startswith(SLOW):
         item.add_marker("slow")
 
 

@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from argrepair_server import Repairer
-from argrepair_server.syntax.blob import read_arguments
-from argrepair_server.syntax.errors import ReadError
-from argrepair_server.syntax.reader import Options
-from argrepair_server.syntax.strict import scan_long_string
+from argrepair_server.core.syntax.blob import read_arguments
+from argrepair_server.core.syntax.errors import ReadError
+from argrepair_server.core.syntax.reader import Options
+from argrepair_server.core.syntax.strict import scan_long_string
 from tests.support import generate
 from tests.support.slow import without_fast_paths
 from tests.support.tools import tool

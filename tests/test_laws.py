@@ -12,21 +12,21 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from argrepair_server import Repairer
-from argrepair_server.cascade.core import place
-from argrepair_server.cascade.engine import report, run
-from argrepair_server.cascade.steps.s1_parse import read as parse
-from argrepair_server.cascade.steps.s1_parse.remarks import STOCK_WORDS
-from argrepair_server.cascade.steps.s3_keys import envelopes, renames
-from argrepair_server.cascade.steps.s5_values import scalars
-from argrepair_server.cascade.steps.s6_strict_keys import stray
+from argrepair_server.core.cascade.base import place
+from argrepair_server.core.cascade.engine import report, run
+from argrepair_server.core.cascade.steps.s1_parse import read as parse
+from argrepair_server.core.cascade.steps.s1_parse.remarks import STOCK_WORDS
+from argrepair_server.core.cascade.steps.s3_keys import envelopes, renames
+from argrepair_server.core.cascade.steps.s5_values import scalars
+from argrepair_server.core.cascade.steps.s6_strict_keys import stray
+from argrepair_server.core.schema.node import Node
 from argrepair_server.editor.client.capabilities import Capabilities
 from argrepair_server.editor.diagnostics import collect
 from argrepair_server.editor.documents import Editor
-from argrepair_server.host.environment import Root
 from argrepair_server.rpc.messages import read_message
 from argrepair_server.rpc.methods import Methods
 from argrepair_server.rpc.params import Params
-from argrepair_server.schema.node import Node
+from argrepair_server.system.environment import Root
 from argrepair_server.workspace.view import View
 from argrepair_server.workspace.workspace import Workspace
 from tests.support import generate

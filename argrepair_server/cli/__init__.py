@@ -9,7 +9,7 @@ import shutil
 import sys
 from collections.abc import Iterator, Sequence
 
-from ..host.log import warn
+from ..system.log import warn
 from .parser import make_parser
 
 

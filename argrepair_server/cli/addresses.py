@@ -6,7 +6,7 @@ import socket
 
 from yarl import URL
 
-from ..web.upstream import proxy_for
+from ..system.http.upstream import proxy_for
 from . import UsageError
 
 

@@ -3,10 +3,10 @@
 import argparse
 import os
 
-from ..host.environment import find_root
-from ..host.log import log_bug
 from ..rpc import build
 from ..rpc.listener import Listener
+from ..system.environment import find_root
+from ..system.log import log_bug
 from . import UsageError, without_collecting
 
 

@@ -5,12 +5,12 @@ import difflib
 import json
 import textwrap
 
-from ..cascade.order import STEPS
-from ..cascade.reference import Article, articles
-from ..check import codes
-from ..lint.reference import LintArticle
-from ..lint.reference import articles as lint_articles
-from ..reply.dialects import DIALECT_NAMES
+from ..authoring.check import codes
+from ..core.cascade.order import STEPS
+from ..core.cascade.reference import Article, articles
+from ..core.lint.reference import LintArticle
+from ..core.lint.reference import articles as lint_articles
+from ..core.reply.dialects import DIALECT_NAMES
 from . import UsageError
 
 

@@ -7,12 +7,12 @@ import math
 import uvloop
 from yarl import URL
 
+from ..core.reply.finder import compile_patterns
 from ..gateway.routes import Gateway, Options
-from ..host.environment import find_root
-from ..host.log import warn_of_first
-from ..reply.finder import compile_patterns
-from ..web.inbound import is_loopback
-from ..web.server import serve
+from ..system.environment import find_root
+from ..system.http.inbound import is_loopback
+from ..system.http.server import serve
+from ..system.log import warn_of_first
 from . import UsageError
 from .addresses import listen, read_proxy, read_url
 from .inputs import open_calls_file

@@ -5,11 +5,11 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from ..cascade.core.toolbox import Toolbox
-from ..host.environment import find_root
-from ..host.log import warn
-from ..host.text import TextError, decode
+from ..core.cascade.base.toolbox import Toolbox
 from ..rpc.calls_file import CallsFile
+from ..system.environment import find_root
+from ..system.log import warn
+from ..system.text import TextError, decode
 from ..workspace.files.tool_file import BAD_FILE, FileTool, ToolFile, read_tool_file
 from ..workspace.workspace import Workspace
 from . import UsageError

@@ -9,15 +9,15 @@ import shutil
 import sys
 from collections.abc import Iterator
 
-from ..host.environment import find_root
-from ..host.log import warn, warn_of_first
+from ..core.policy.posture import POSTURES
 from ..mcp.calls import ProxySetup
 from ..mcp.judge import Judge, Options
 from ..mcp.transports.child import CannotStart
 from ..mcp.transports.stdio import serve_child, serve_remote
-from ..policy.posture import POSTURES
 from ..rpc import stdio
 from ..rpc.outbox import Outbox
+from ..system.environment import find_root
+from ..system.log import warn, warn_of_first
 from . import UsageError
 from .inputs import open_calls_file
 from .mcp_target import Target, read_target
@@ -63,8 +63,8 @@ def _on_http(options: argparse.Namespace, target: Target) -> int:
     from yarl import URL
 
     from ..mcp.transports.listen import PATH, HttpListener
-    from ..web.inbound import is_loopback
-    from ..web.server import serve
+    from ..system.http.inbound import is_loopback
+    from ..system.http.server import serve
     from .addresses import listen
 
     host, colon, port = options.listen.rpartition(":")

@@ -2,7 +2,7 @@
 
 import argparse
 
-from ..policy.posture import POSTURES
+from ..core.policy.posture import POSTURES
 from ..version import __version__
 
 Parser = argparse.ArgumentParser

@@ -3,9 +3,9 @@
 import argparse
 import sys
 
-from ..host.environment import is_disabled
-from ..policy.posture import POSTURES
-from ..workspace.service import Request, Service
+from ..core.policy.posture import POSTURES
+from ..service.service import Request, Service
+from ..system.environment import is_disabled
 from . import UsageError
 from .inputs import open_workspace, read_text, require_tools
 from .results import describe, print_json

@@ -11,18 +11,18 @@ import sys
 import time
 from collections.abc import Iterator
 
-from ..host.environment import is_disabled
-from ..host.log import warn
-from ..logs.judge import Judge
-from ..logs.ledger import Kind, Ledger
-from ..logs.offers import Offers
-from ..logs.reader import Reader
-from ..logs.records import Record, records
-from ..policy.posture import POSTURES
-from ..report import page, terminal
-from ..report.summary import Report
-from ..syntax.values import Json
-from ..syntax.words import printable
+from ..authoring.replay.judge import Judge
+from ..authoring.replay.ledger import Kind, Ledger
+from ..authoring.replay.offers import Offers
+from ..authoring.replay.reader import Reader
+from ..authoring.replay.records import Record, records
+from ..authoring.report import page, terminal
+from ..authoring.report.summary import Report
+from ..core.policy.posture import POSTURES
+from ..core.syntax.values import Json
+from ..core.syntax.words import printable
+from ..system.environment import is_disabled
+from ..system.log import warn
 from . import UsageError
 from .inputs import load_tools, open_workspace
 from .stats import write_page

@@ -3,14 +3,14 @@
 import argparse
 import sys
 
-from ..host.environment import is_disabled
-from ..policy.posture import POSTURES
-from ..reply.dialects import read_dialects
-from ..reply.events import ReplyError
-from ..syntax.patterns import regex
-from ..syntax.values import Json, loads_exactly
+from ..core.policy.posture import POSTURES
+from ..core.reply.dialects import read_dialects
+from ..core.reply.events import ReplyError
+from ..core.syntax.patterns import regex
+from ..core.syntax.values import Json, loads_exactly
+from ..service.service import ReplyRequest, Service
+from ..system.environment import is_disabled
 from ..workspace.files.document import DocumentError, read_document
-from ..workspace.service import ReplyRequest, Service
 from . import UsageError
 from .inputs import open_workspace, read_text, require_tools
 from .results import describe, print_json

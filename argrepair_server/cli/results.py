@@ -2,9 +2,9 @@
 
 import sys
 
-from ..cascade.core.result import Result
-from ..syntax.values import Json, dumps
-from ..syntax.words import printable
+from ..core.cascade.base.result import Result
+from ..core.syntax.values import Json, dumps
+from ..core.syntax.words import printable
 
 _HANDLINGS = {"pass": " (handling: pass)", "ask": " (handling: ask, which --confirmed answers)"}
 

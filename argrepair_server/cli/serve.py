@@ -2,9 +2,9 @@
 
 import argparse
 
-from ..host.environment import find_root
-from ..host.log import warn
 from ..rpc import stdio
+from ..system.environment import find_root
+from ..system.log import warn
 from . import without_collecting
 
 

@@ -8,11 +8,11 @@ import sys
 import threading
 from collections.abc import Iterator
 
-from ..host.environment import Root, is_disabled
-from ..host.log import warn, warn_of_first
 from ..rpc import stdio
 from ..rpc.connection import Connection, Lsp
 from ..rpc.outbox import Outbox
+from ..system.environment import Root, is_disabled
+from ..system.log import warn, warn_of_first
 from ..workspace.workspace import Workspace
 
 _SETTLING_SECONDS = 0.5

@@ -6,12 +6,12 @@ import functools
 import json
 import sys
 
-from ..host.log import warn
+from ..core.syntax.values import Json
 from ..mcp.server import ServerError
 from ..mcp.snapshot import take_snapshot
 from ..mcp.transports.child import CannotStart
 from ..mcp.transports.reopening import ReopeningServer
-from ..syntax.values import Json
+from ..system.log import warn
 from . import UsageError
 from .mcp_target import Target, read_target
 

@@ -10,14 +10,14 @@ from collections import Counter
 from datetime import datetime
 from pathlib import Path
 
-from ..host.environment import find_root
-from ..host.log import warn
-from ..policy.entry import label
-from ..report import page, terminal
-from ..report.summary import Report
+from ..authoring.report import page, terminal
+from ..authoring.report.summary import Report
+from ..core.policy.entry import label
+from ..core.syntax.values import Json
+from ..core.syntax.words import counted, printable
 from ..rpc import address
-from ..syntax.values import Json
-from ..syntax.words import counted, printable
+from ..system.environment import find_root
+from ..system.log import warn
 from ..telemetry.counter_key import CallKey, FaultKey
 from ..telemetry.counts import Counts
 from ..workspace.workspace import Workspace

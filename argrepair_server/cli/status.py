@@ -5,8 +5,8 @@ import json
 from pathlib import Path
 from typing import Any
 
+from ..core.syntax.words import counted
 from ..rpc import address, build
-from ..syntax.words import counted
 
 ANSWER_SECONDS = 5.0
 

@@ -4,9 +4,9 @@ import argparse
 import contextlib
 import json
 
-from ..host.environment import find_root
-from ..host.log import warn
 from ..rpc import address
+from ..system.environment import find_root
+from ..system.log import warn
 from .status import ANSWER_SECONDS, describe
 
 _EXIT_SECONDS = 20.0

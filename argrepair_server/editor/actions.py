@@ -5,10 +5,10 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from ..lint.finding import Edit
-from ..policy.entry import label
-from ..schema.places import where_is_object
-from ..syntax import edits
+from ..core.lint.finding import Edit
+from ..core.policy.entry import label
+from ..core.schema.places import where_is_object
+from ..core.syntax import edits
 from ..telemetry import remedies
 from ..telemetry.feed import ProblemTally
 from ..workspace.files.document import DocumentError, is_blank, read_document

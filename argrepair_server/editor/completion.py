@@ -5,16 +5,16 @@ from collections.abc import Iterable
 
 from lsprotocol import types
 
-from ..cascade.core.result import STATUSES
-from ..policy.posture import POSTURES
-from ..schema.dialects import BOUNDS, COUNTS
-from ..schema.formats import SCHEMA_KEYS
-from ..schema.keywords import LISTS_OF_SCHEMAS, MAPS_OF_SCHEMAS, ONE_SCHEMA
-from ..schema.node import ALL_TYPES
-from ..schema.references import escape
-from ..syntax.cursor import Cursor, cursor_at
-from ..syntax.outline import Span
-from ..syntax.values import Json, Where, dumps
+from ..core.cascade.base.result import STATUSES
+from ..core.policy.posture import POSTURES
+from ..core.schema.dialects import BOUNDS, COUNTS
+from ..core.schema.formats import SCHEMA_KEYS
+from ..core.schema.keywords import LISTS_OF_SCHEMAS, MAPS_OF_SCHEMAS, ONE_SCHEMA
+from ..core.schema.node import ALL_TYPES
+from ..core.schema.references import escape
+from ..core.syntax.cursor import Cursor, cursor_at
+from ..core.syntax.outline import Span
+from ..core.syntax.values import Json, Where, dumps
 from ..workspace.view import Picture
 from .documents import Editor
 from .vocabulary import as_setting, setting_at

@@ -5,22 +5,22 @@ from typing import NamedTuple
 
 from lsprotocol import types
 
-from ..cascade.order import CODES
-from ..cascade.steps.s3_keys.aliases import group_of
-from ..check import findings
-from ..check.trials import of_calls
-from ..locate.found import Definition, Place, Wanted
-from ..policy.entry import Location, label
-from ..schema.formats import where_is_schema
-from ..schema.places import where_is_property
-from ..schema.references import escape
-from ..syntax.words import counted
+from ..authoring.check import findings
+from ..authoring.check.trials import of_calls
+from ..core.cascade.order import CODES
+from ..core.policy.aliases import group_of
+from ..core.policy.entry import Location, label
+from ..core.schema.formats import where_is_schema
+from ..core.schema.places import where_is_property
+from ..core.schema.references import escape
+from ..core.syntax.words import counted
 from ..telemetry.feed import ProblemTally, describe
 from ..telemetry.remedies import undeclared_keys
 from ..workspace.files.source import FileFinding
 from ..workspace.sources import SourceTool
 from ..workspace.view import Picture
 from .documents import Editor
+from .locate.found import Definition, Place, Wanted
 from .source.arrivals import arrival_of, in_tool_file, wanted_for_lints, wanted_for_refusal
 
 _MAX_FINDINGS_OF_CALLS = 2000

@@ -7,11 +7,11 @@ from pathlib import Path
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
-from ..locate.found import Place, Wanted
-from ..syntax.outline import Span
+from ..core.syntax.outline import Span
 from ..workspace.view import Kind, View
 from .client.capabilities import Capabilities
 from .client.markup import Markup
+from .locate.found import Place, Wanted
 from .positions import Lines
 from .source.search import Search
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from ..report.fault import Fault
-from ..schema.references import escape
+from ..authoring.report.fault import Fault
+from ..core.schema.references import escape
 from .client.markup import Markup
 
 _MAX_FAULTS = 12

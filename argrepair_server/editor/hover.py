@@ -4,23 +4,24 @@ import re
 
 from lsprotocol import types
 
-from ..cascade.reference import articles
-from ..cascade.steps.s3_keys import aliases
-from ..cascade.steps.s3_keys.renames import properties_for
-from ..check.calls import read_call
-from ..check.trials import try_call
-from ..policy.policy import Configured, Profile
-from ..report.summary import saved_report
-from ..schema.formats import where_is_name
-from ..schema.tool import Tool
-from ..syntax.cursor import cursor_at
-from ..syntax.names import fold
-from ..syntax.outline import Span
-from ..syntax.values import Where, dumps, value_at
+from ..authoring.check.calls import read_call
+from ..authoring.check.trials import try_call
+from ..authoring.report.summary import saved_report
+from ..core.cascade.queries import properties_for
+from ..core.cascade.reference import articles
+from ..core.policy import aliases
+from ..core.policy.policy import Configured, Profile
+from ..core.schema.formats import where_is_name
+from ..core.schema.tool import Tool
+from ..core.syntax.cursor import cursor_at
+from ..core.syntax.names import fold
+from ..core.syntax.outline import Span
+from ..core.syntax.values import Where, dumps, value_at
 from ..telemetry.remedies import undeclared_keys
 from ..workspace.files.tool_file import FileTool
 from .documents import Editor, path_of
 from .faults import is_at, of_faults
+from .locate.found import SUFFIXES
 from .source.hover import hover_in_source
 from .vocabulary import as_setting, setting_at
 
@@ -28,7 +29,7 @@ _WORDS = re.compile(r"[A-Z]+(?![a-z])|[^\W_A-Z]+|[A-Z][^\W_A-Z]*")
 
 
 def hover(editor: Editor, params: types.HoverParams) -> types.Hover | None:
-    path, sources = path_of(params.text_document.uri), editor.view.source_texts()
+    path, sources = path_of(params.text_document.uri), editor.view.open_texts(SUFFIXES)
     text = sources[path] if path and path in sources else editor.document(params.text_document.uri)[2]
     offset = editor.lines(text).offset(params.position)
     if path and path in sources:

@@ -5,7 +5,7 @@ import re
 
 from lsprotocol import types
 
-from ..syntax.outline import Span
+from ..core.syntax.outline import Span
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}

@@ -6,9 +6,9 @@ from concurrent.futures import Future
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
-from ..host.log import log_bug
 from ..rpc import build
 from ..rpc.connection import Connection
+from ..system.log import log_bug
 from .diagnostics import collect
 from .documents import Editor
 from .source.arrivals import all_wanted

@@ -9,10 +9,10 @@ from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 from pygls.protocol import default_converter
 
-from ..host.log import log_bug
+from ..core.syntax.values import Json
 from ..rpc.connection import Connection
 from ..rpc.messages import INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, RpcError
-from ..syntax.values import Json
+from ..system.log import log_bug
 from ..version import __version__
 from ..workspace.view import View
 from .client.capabilities import Capabilities

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from lsprotocol import types
 
-from ..report.summary import saved_report
-from ..schema.formats import where_is_name, where_is_schema
-from ..syntax.outline import Span, Spot
+from ..authoring.report.summary import saved_report
+from ..core.schema.formats import where_is_name, where_is_schema
+from ..core.syntax.outline import Span, Spot
 from ..workspace.files.tool_file import FileTool
 from .documents import Editor
 

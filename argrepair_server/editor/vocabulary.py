@@ -1,6 +1,6 @@
 """What may stand at a place in the settings, from their own schema."""
 
-from ..syntax.values import Json, Where
+from ..core.syntax.values import Json, Where
 from ..workspace.files.settings import settings_schema
 
 ENTRY: Where = ("tools", "*")

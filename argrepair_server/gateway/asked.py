@@ -1,7 +1,7 @@
 """An agent's request. Its members stay as bytes until one is needed, so a long history costs next to nothing."""
 
+from ..core.syntax.values import Json, loads_exactly
 from ..rpc.messages import split
-from ..syntax.values import Json, loads_exactly
 
 
 class Asked:

@@ -4,12 +4,12 @@ import copy
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ..providers.turn import Turn
-from ..providers.whole import Judged, judge_turn, turns_of, write_turn
-from ..reply.events import Verdict
-from ..reply.machine import Machine, Terms
+from ..core.providers.turn import Turn
+from ..core.providers.whole import Judged, judge_turn, turns_of, write_turn
+from ..core.reply.events import Verdict
+from ..core.reply.machine import Machine, Terms
+from ..core.syntax.values import Json
 from ..rpc.messages import encode
-from ..syntax.values import Json
 from .apis import Api
 from .asked import Asked
 

@@ -8,11 +8,11 @@ import threading
 from cachetools import FIFOCache
 from msgspec.structs import replace
 
-from ..cascade.core.place import public_name
-from ..reply.events import Verdict
+from ..core.cascade.base.place import public_name
+from ..core.reply.events import Verdict
+from ..core.syntax.words import printable
 from ..rpc.messages import encode
 from ..rpc.reporter import Report, Reporter
-from ..syntax.words import printable
 from ..telemetry.feed import public_model, public_tool
 from ..telemetry.tally import shape_of
 from ..workspace.workspace import Workspace

@@ -7,7 +7,7 @@ import time
 from aiohttp import StreamReader, web
 from multidict import CIMultiDict
 
-from ..providers.streams.stream import Stream
+from ..core.providers.streams.stream import Stream
 
 KEEP_ALIVE_SECONDS = 5.0
 

@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterator
 import aiohttp
 from aiohttp import web
 
-from ..host.log import log_bug
-from ..reply.events import MAX_CALLS, ReplyError
-from ..reply.machine import Machine
+from ..core.reply.events import MAX_CALLS, ReplyError
+from ..core.reply.machine import Machine
+from ..core.syntax.values import loads_exactly
 from ..rpc.messages import encode
-from ..syntax.values import loads_exactly
-from ..web.failure import Failure, too_large
-from ..web.limits import MAX_BODY, MAX_STREAM, off_the_loop, read_all
-from ..web.upstream import ABOUT_THE_BODY, Upstream, end_to_end
+from ..system.http.failure import Failure, too_large
+from ..system.http.limits import MAX_BODY, MAX_STREAM, off_the_loop, read_all
+from ..system.http.upstream import ABOUT_THE_BODY, Upstream, end_to_end
+from ..system.log import log_bug
 from .exchange import Exchange, Step
 from .outbound import AgentGone, Outbound
 

@@ -7,18 +7,18 @@ from typing import NamedTuple
 from aiohttp import web
 from yarl import URL
 
-from ..cascade.core.result import Outcome
-from ..host.environment import is_disabled
-from ..host.log import log_bug
-from ..reply.events import ReplyError
+from ..core.cascade.base.result import Outcome
+from ..core.reply.events import ReplyError
 from ..rpc.calls_file import CallsFile
 from ..rpc.messages import encode
+from ..service.service import ReplyRequest, Request, Service
+from ..system.environment import is_disabled
+from ..system.http import inbound
+from ..system.http.failure import Failure
+from ..system.http.limits import off_the_loop
+from ..system.http.upstream import Upstream, end_to_end
+from ..system.log import log_bug
 from ..version import __version__
-from ..web import inbound
-from ..web.failure import Failure
-from ..web.limits import off_the_loop
-from ..web.upstream import Upstream, end_to_end
-from ..workspace.service import ReplyRequest, Request, Service
 from ..workspace.workspace import Workspace
 from .apis import Api, api_for, error_api_for
 from .asked import Asked

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from cachetools import LRUCache
 
-from ..policy.entry import with_defaults
-from ..providers.request import sort_tools
+from ..core.policy.entry import with_defaults
+from ..core.providers.request import sort_tools
+from ..core.schema.formats import name_of
+from ..core.syntax.values import loads_exactly
 from ..rpc.messages import encode
-from ..schema.formats import name_of
-from ..syntax.values import loads_exactly
 from ..workspace.registry import Registry
 
 _MAX_BYTES = 2 << 20

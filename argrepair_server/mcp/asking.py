@@ -4,8 +4,8 @@ import asyncio
 import itertools
 import os
 
+from ..core.syntax.values import Json
 from ..rpc.messages import INVALID_PARAMS, INVALID_REQUEST, encode
-from ..syntax.values import Json
 from .message import Message
 from .server import Deliver, OwnRequestFailed, ServerConnection, ServerEnded, ServerError, ask
 

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from msgspec import Raw
 
+from ..core.syntax.values import Json
 from ..rpc.messages import encode
 from ..rpc.params import arguments_of
-from ..syntax.values import Json
 from .catalogue import ToolCatalogue
 from .judge import Judge
 from .listing import ToolListing

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import time
 
-from ..syntax.values import Json
+from ..core.syntax.values import Json
 from .asking import OwnRequests
 from .listing import ToolListing
 from .message import Message

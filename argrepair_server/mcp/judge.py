@@ -2,17 +2,17 @@
 
 from typing import NamedTuple
 
-from ..cascade.core.result import Outcome
-from ..host.environment import is_disabled
-from ..host.log import warn
-from ..policy.entry import of_server
-from ..policy.posture import Posture
+from ..core.cascade.base.result import Outcome
+from ..core.policy.entry import of_server
+from ..core.policy.posture import Posture
+from ..core.syntax.values import Json
 from ..rpc.calls_file import CallsFile, as_params
 from ..rpc.reporter import Report, Reporter, ServerTools
-from ..syntax.values import Json
-from ..workspace.mcp_calls import Decision, McpCall
+from ..service.mcp_calls import Decision, McpCall
+from ..service.service import Request, Service
+from ..system.environment import is_disabled
+from ..system.log import warn
 from ..workspace.registry import Registry
-from ..workspace.service import Request, Service
 from ..workspace.workspace import Workspace
 
 

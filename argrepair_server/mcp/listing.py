@@ -5,7 +5,7 @@ import json
 import math
 import time
 
-from ..syntax.values import Json
+from ..core.syntax.values import Json
 from .judge import Listed
 from .message import Message
 from .server import OwnRequestFailed

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 
 from msgspec import Raw
 
+from ..core.syntax.values import Json
 from ..rpc.messages import encode, error_response, response, split, text_of
-from ..syntax.values import Json
 
 CALL = "tools/call"
 CANCELLED = "notifications/cancelled"

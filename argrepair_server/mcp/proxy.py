@@ -4,8 +4,8 @@ import asyncio
 import functools
 from collections.abc import Awaitable, Callable
 
-from ..host.log import log_bug, warn
 from ..rpc.messages import INTERNAL_ERROR
+from ..system.log import log_bug, warn
 from .asking import OwnRequests
 from .calls import CallHandler, ProxySetup
 from .catalogue import ToolCatalogue

@@ -3,9 +3,9 @@
 import asyncio
 import contextlib
 
+from ..core.schema.formats import snapshot_of
+from ..core.syntax.values import Json
 from ..rpc.messages import METHOD_NOT_FOUND, notification
-from ..schema.formats import snapshot_of
-from ..syntax.values import Json
 from ..version import __version__
 from .asking import ANSWER_SECONDS, OwnRequests
 from .catalogue import ToolCatalogue

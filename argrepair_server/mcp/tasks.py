@@ -5,8 +5,8 @@ import os
 
 from cachetools import TTLCache
 
+from ..core.syntax.values import Json
 from ..rpc.messages import INVALID_PARAMS
-from ..syntax.values import Json
 from .message import Message
 
 _MAX_KEPT = 1000

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..host.environment import Root, state_folder
+from ..system.environment import Root, state_folder
 from . import build
 
 PRIVATE = b'{"jsonrpc": "2.0", "id": 0, "method": "$/argrepair/'

@@ -12,7 +12,7 @@ PACKAGE = Path(__file__).parents[1]
 
 
 def installed() -> str:
-    """The version and a checksum of the files as they are now, such as `0.2.0+1a2b3c4d`.
+    """The version and a checksum of the files as they are now, such as `0.3.0+1a2b3c4d`.
 
     Neither places nor times count, so the same code has the same name in every environment.
     """

@@ -4,10 +4,10 @@ import os
 
 from msgspec import Raw
 
-from ..cascade.core.result import Encoded
-from ..host.log import warn
-from ..syntax.values import Json
-from ..workspace.service import Request
+from ..core.cascade.base.result import Encoded
+from ..core.syntax.values import Json
+from ..service.service import Request
+from ..system.log import warn
 from .messages import encode
 
 

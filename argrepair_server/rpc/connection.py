@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable
 from typing import Protocol
 
-from ..host.log import log_bug
-from ..syntax.values import Json
+from ..core.syntax.values import Json
+from ..system.log import log_bug
 from ..workspace.workspace import Workspace
 from .framing import BadFrame, Framer
 from .messages import (

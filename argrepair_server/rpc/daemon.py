@@ -9,8 +9,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from ..host.log import log_bug
-from ..syntax.values import Json
+from ..core.syntax.values import Json
+from ..system.log import log_bug
 from ..version import __version__
 from ..workspace.workspace import Workspace
 from . import address, build

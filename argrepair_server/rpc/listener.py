@@ -4,8 +4,8 @@ import contextlib
 import os
 import socket
 
-from ..host import lock
-from ..host.environment import Root
+from ..system import lock
+from ..system.environment import Root
 from . import address, build
 
 TICK_SECONDS = 0.5

@@ -8,9 +8,9 @@ import msgspec
 from msgspec import Raw
 from msgspec.structs import replace
 
-from ..cascade.core.result import Outcome, Result
-from ..syntax.members import NotAnObject, members
-from ..syntax.values import Json, dumps
+from ..core.cascade.base.result import Outcome, Result
+from ..core.syntax.members import NotAnObject, members
+from ..core.syntax.values import Json, dumps
 
 PARSE_ERROR = -32700
 INVALID_REQUEST = -32600

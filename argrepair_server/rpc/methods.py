@@ -3,17 +3,17 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..cascade.core.result import Outcome
-from ..policy.posture import Posture, read_posture
-from ..providers.request import sort_tools
-from ..reply.events import ReplyError
-from ..schema.formats import server_of, split_definitions
-from ..syntax.values import Json
+from ..core.cascade.base.result import Outcome
+from ..core.policy.posture import Posture, read_posture
+from ..core.providers.request import sort_tools
+from ..core.reply.events import ReplyError
+from ..core.schema.formats import server_of, split_definitions
+from ..core.syntax.values import Json
+from ..service.service import ReplyRequest, Request, Service, Tools
 from ..telemetry.feed import Refusal, describe
 from ..version import __version__
 from ..workspace.files.tool_files import server_tools
 from ..workspace.registry import Registration, Registry
-from ..workspace.service import ReplyRequest, Request, Service, Tools
 from ..workspace.workspace import Workspace
 from .messages import INVALID_PARAMS, RpcError, notification
 from .params import Params
@@ -135,7 +135,7 @@ class Methods:
         return self._service.repair(request, inline or self._tools())
 
     def _mcp_call(self, params: Params) -> Json:
-        from ..workspace.mcp_calls import McpCall  # most servers never need it
+        from ..service.mcp_calls import McpCall  # most servers never need it
 
         name, server, answer = params.text("name"), params.text("server"), params.optional("answer")
         if name is None or not server:

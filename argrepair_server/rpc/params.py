@@ -5,11 +5,11 @@ from collections.abc import Callable
 
 from msgspec import Raw
 
-from ..cascade.core.result import Encoded
-from ..syntax.errors import ReadError
-from ..syntax.names import fold
-from ..syntax.strict import check_size
-from ..syntax.values import Json, loads_exactly
+from ..core.cascade.base.result import Encoded
+from ..core.syntax.errors import ReadError
+from ..core.syntax.names import fold
+from ..core.syntax.strict import check_size
+from ..core.syntax.values import Json, loads_exactly
 from .messages import INVALID_PARAMS, NULL, RpcError, split, text_of
 
 _NULL = Raw(NULL)

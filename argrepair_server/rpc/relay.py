@@ -7,9 +7,9 @@ import sys
 import threading
 from pathlib import Path
 
-from ..host import lock
-from ..host.environment import Root, is_disabled, state_folder
-from ..host.log import warn_of_first
+from ..system import lock
+from ..system.environment import Root, is_disabled, state_folder
+from ..system.log import warn_of_first
 from . import address, build
 from .outbox import read, wait_until_ready
 from .stdio import INPUT

@@ -10,9 +10,9 @@ import threading
 import time
 from typing import NamedTuple
 
-from ..cascade.core.result import Outcome
-from ..schema.formats import name_of, snapshot_of
-from ..syntax.values import Json
+from ..core.cascade.base.result import Outcome
+from ..core.schema.formats import name_of, snapshot_of
+from ..core.syntax.values import Json
 from ..workspace.workspace import Workspace
 from . import relay
 from .messages import encode

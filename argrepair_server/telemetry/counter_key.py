@@ -2,8 +2,8 @@
 
 from typing import Literal, NamedTuple
 
-from ..cascade.core.result import RedactedProblem
-from ..policy.policy import Configured
+from ..core.cascade.base.result import RedactedProblem
+from ..core.policy.policy import Configured
 
 Key = tuple[str, str, str, str]
 """Model, tool, status and shape: one row of `counters` in `repair/stats`, and one OpenTelemetry series."""

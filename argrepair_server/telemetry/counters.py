@@ -5,10 +5,10 @@ import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..cascade.core.result import Outcome
-from ..host.environment import Root, state_folder
-from ..host.log import log
-from ..syntax.values import Json
+from ..core.cascade.base.result import Outcome
+from ..core.syntax.values import Json
+from ..system.environment import Root, state_folder
+from ..system.log import log
 from .counts import Counts
 from .tally import MAX_IN_MEMORY, Tally
 

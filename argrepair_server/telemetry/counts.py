@@ -4,7 +4,7 @@ from collections import Counter
 
 from msgspec import Struct, field
 
-from ..syntax.values import Json
+from ..core.syntax.values import Json
 from .counter_key import CallKey, FaultKey, Key, Times
 
 # JSON's name for each field of a key, in the fields' order.

@@ -5,10 +5,10 @@ The tool's schema is at hand only here, so this is also where an alias is judged
 
 from collections.abc import Iterator
 
-from ..cascade.core.result import RedactedProblem
-from ..policy.policy import Configured
-from ..schema.node import Node
-from ..schema.references import escape, unescape
+from ..core.cascade.base.result import RedactedProblem
+from ..core.policy.policy import Configured
+from ..core.schema.node import Node
+from ..core.schema.references import escape, unescape
 from . import remedies
 from .counter_key import OTHER, Fate, FaultKey, Sighting
 from .feed import ProblemTally

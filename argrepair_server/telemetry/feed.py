@@ -4,13 +4,13 @@ import threading
 from collections.abc import Callable, Hashable, Mapping
 from typing import NamedTuple
 
-from ..cascade.core.place import public_name
-from ..cascade.core.result import Outcome, RedactedProblem
-from ..cascade.core.toolbox import Toolbox
-from ..cascade.order import CODES
-from ..policy.entry import Entry, Location, label
-from ..policy.policy import Configured
-from ..syntax.words import clip
+from ..core.cascade.base.place import public_name
+from ..core.cascade.base.result import Outcome, RedactedProblem
+from ..core.cascade.base.toolbox import Toolbox
+from ..core.cascade.order import CODES
+from ..core.policy.entry import Entry, Location, label
+from ..core.policy.policy import Configured
+from ..core.syntax.words import clip
 from .relevance import is_touched
 
 MAX_TALLIES = 500

@@ -1,7 +1,7 @@
 """Which undeclared keys may be kept. A token or an id can be an identifier too, so a key must read as a name."""
 
-from ..syntax.names import split_words
-from ..syntax.patterns import regex
+from ..core.syntax.names import split_words
+from ..core.syntax.patterns import regex
 
 MAX_LENGTH = 40
 _MAX_LENGTH_BEYOND_ASCII = 12  # in a script without spaces, a whole sentence is an identifier

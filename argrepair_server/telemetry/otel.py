@@ -5,7 +5,7 @@ import os
 import threading
 from typing import TYPE_CHECKING
 
-from ..host.log import log
+from ..system.log import log
 from ..version import __version__
 from .counter_key import Key, overflow
 from .counts import Counts

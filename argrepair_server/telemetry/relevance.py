@@ -1,10 +1,10 @@
 """Which parts of a tool bear on a problem, so that a change to the tool withdraws only the problems that it touches."""
 
-from ..cascade.core.result import RedactedProblem
-from ..policy.policy import Configured, Policy, Profile
-from ..schema.node import Node
-from ..schema.references import unescape
-from ..syntax.names import fold
+from ..core.cascade.base.result import RedactedProblem
+from ..core.policy.policy import Configured, Policy, Profile
+from ..core.schema.node import Node
+from ..core.schema.references import unescape
+from ..core.syntax.names import fold
 
 ABOUT_A_KEY = ("unknown-key", "passed-key", "near-miss-key", "ambiguous-alias", "stray-key")
 _ABOUT_CLOSING = ("unknown-key", "passed-key", "stray-key")

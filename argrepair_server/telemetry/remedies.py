@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..cascade.steps.s3_keys.likeness import likeness
-from ..schema.node import Node
+from ..core.policy.likeness import likeness
+from ..core.schema.node import Node
 from .feed import ProblemTally
 from .relevance import ABOUT_A_KEY, nodes_at, steps_of
 

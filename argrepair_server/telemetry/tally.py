@@ -2,8 +2,8 @@
 
 from msgspec import Struct, field
 
-from ..cascade.core.place import public_name
-from ..cascade.core.result import Outcome
+from ..core.cascade.base.place import public_name
+from ..core.cascade.base.result import Outcome
 from .counter_key import CallKey, FaultKey, Sighting, Times
 from .counts import Counts
 from .feed import public_model, public_tool

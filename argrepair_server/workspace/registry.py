@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ..cascade.core.toolbox import Toolbox
-from ..cascade.order import MAY_BE_DISABLED
-from ..policy.entry import Entry, of_server, read_entry
-from ..policy.policy import Configured
-from ..schema.errors import ToolError
-from ..schema.formats import name_of, server_of, split_definitions
-from ..schema.tool import Tool
-from ..syntax.errors import ReadError
-from ..syntax.values import from_python
+from ..core.cascade.base.toolbox import Toolbox
+from ..core.cascade.order import MAY_BE_DISABLED
+from ..core.policy.entry import Entry, of_server, read_entry
+from ..core.policy.policy import Configured
+from ..core.schema.errors import ToolError
+from ..core.schema.formats import name_of, server_of, split_definitions
+from ..core.schema.tool import Tool
+from ..core.syntax.errors import ReadError
+from ..core.syntax.values import from_python
 
 MAX_TOOLS = 10_000
 

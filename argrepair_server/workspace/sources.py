@@ -5,10 +5,10 @@ import threading
 from cachetools import FIFOCache
 from msgspec import Struct
 
-from ..policy.entry import Location, of_server, read_location
-from ..schema.errors import ToolError
-from ..schema.formats import entry_of, name_of, server_of, split_definitions
-from ..syntax.values import Json, dumps
+from ..core.policy.entry import Location, of_server, read_location
+from ..core.schema.errors import ToolError
+from ..core.schema.formats import entry_of, name_of, server_of, split_definitions
+from ..core.syntax.values import Json, dumps
 
 _MAX_CHARACTERS = 32 << 20
 _MAX_TOOLS = 2000

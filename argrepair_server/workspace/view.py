@@ -5,9 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from ..host.environment import SETTINGS_FILE
-from ..host.text import decode
-from ..locate.found import SUFFIXES
+from ..system.environment import SETTINGS_FILE
+from ..system.text import decode
 from .files.finder import CALLS_SUFFIX, glob_spec
 from .files.settings import Settings, read_settings
 from .files.source import FileError, FileFinding
@@ -50,8 +49,8 @@ class View:
         others = {other: held for other, held in self._texts.items() if other != path}
         self._texts = others if text is None else {**others, path: text}
 
-    def source_texts(self) -> dict[Path, str]:
-        return {path: text for path, text in self._texts.items() if path.suffix in SUFFIXES}
+    def open_texts(self, suffixes: tuple[str, ...]) -> dict[Path, str]:
+        return {path: text for path, text in self._texts.items() if path.suffix in suffixes}
 
     def kind_of(self, path: Path, settings: Settings) -> Kind | None:
         if path == self.settings_path:

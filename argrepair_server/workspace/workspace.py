@@ -3,11 +3,10 @@
 import threading
 from collections.abc import Callable
 
-from ..cascade.core.result import Outcome
-from ..cascade.steps.s0_tool_name import ToolNotAllowed
-from ..host.environment import SETTINGS_FILE, Root
-from ..host.log import log_bug
-from ..syntax.values import Json
+from ..core.cascade.base.result import Outcome
+from ..core.syntax.values import Json
+from ..system.environment import SETTINGS_FILE, Root
+from ..system.log import log_bug
 from ..telemetry.counters import Counters
 from ..telemetry.feed import Feed
 from .files.settings import Settings, read_settings
@@ -120,7 +119,7 @@ class Workspace:
             self.settings_findings = error.findings
             return
         if settings.models != self.settings.models:
-            self.feed.withdraw_code(ToolNotAllowed.name)
+            self.feed.withdraw_code("tool-not-allowed")
         self.settings, self.settings_findings = settings, []
         self.feed.settings_changed(settings.tools)
 

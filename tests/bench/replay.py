@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.logs.support import (
+from tests.authoring.replay.support import (
     CLEAN,
     REFUSED,
     REPAIRED,
@@ -24,7 +24,7 @@ from tests.logs.support import (
     snapshot,
     tool_use,
 )
-from tests.logs.test_agents import EDIT, line, said
+from tests.authoring.replay.test_agents import EDIT, line, said
 
 SENT = (CLEAN, CLEAN, REPAIRED, REFUSED)
 OUTPUT = "    return some(line, of='a file that the agent has read')\n" * 60

@@ -19,7 +19,7 @@ import threading
 import time
 from pathlib import Path
 
-from argrepair_server.syntax.errors import MAX_REMARKS
+from argrepair_server.core.syntax.errors import MAX_REMARKS
 from tests.support import raw_http
 from tests.support.client import MEMORY_CAP, TIMEOUT, Client, frame, message, patched, run
 from tests.support.gateway import Gateway

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from argrepair_server.cascade.core.result import STATUSES
 from argrepair_server.cli import main
+from argrepair_server.core.cascade.base.result import STATUSES
 from tests.support.tools import PROJECT
 from tests.surface.released import RELEASED
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from argrepair_server.cli import main
-from tests.logs.support import (
+from tests.authoring.replay.support import (
     ANTHROPIC_TOOL,
     ASK,
     CHAT_TOOL,

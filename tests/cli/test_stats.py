@@ -7,13 +7,13 @@ import time
 
 import pytest
 
+from argrepair_server.authoring.report.summary import saved_report
 from argrepair_server.cli import stats as command
 from argrepair_server.cli.parser import make_parser
-from argrepair_server.host.environment import Root
-from argrepair_server.report.summary import saved_report
+from argrepair_server.system.environment import Root
 from argrepair_server.telemetry import counter_file
 from argrepair_server.workspace.workspace import Workspace
-from tests.report.calls import BASH, counts_of
+from tests.authoring.report.calls import BASH, counts_of
 from tests.support.client import Client, run
 from tests.support.released import FIRST, released_command
 from tests.support.tools import PROJECT, tool

@@ -1,8 +1,8 @@
 """Builds docs/lints.md from the docstrings: python -m tests.docs.lint_reference"""
 
-from argrepair_server.lint.reference import articles
-from argrepair_server.lint.targets import anthropic, gemini, openai, strict
-from argrepair_server.lint.targets.providers import PROVIDERS
+from argrepair_server.core.lint.reference import articles
+from argrepair_server.core.lint.targets import anthropic, gemini, openai, strict
+from argrepair_server.core.lint.targets.providers import PROVIDERS
 from tests.docs.rule_reference import paragraphs
 from tests.support.tools import PROJECT
 

@@ -4,9 +4,9 @@ import json
 import re
 import textwrap
 
-from argrepair_server.cascade.order import MAY_BE_DISABLED, STEPS
-from argrepair_server.cascade.reference import articles
-from argrepair_server.cascade.steps.s3_keys.aliases import GROUPS
+from argrepair_server.core.cascade.order import MAY_BE_DISABLED, STEPS
+from argrepair_server.core.cascade.reference import articles
+from argrepair_server.core.policy.aliases import GROUPS
 from argrepair_server.workspace.files.settings import SCHEMA_FILE
 from tests.support.tools import PROJECT
 

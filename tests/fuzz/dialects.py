@@ -4,7 +4,7 @@ a call run unasked.
 
 import re
 
-from argrepair_server.syntax.markers import THOUGHT_ENDS
+from argrepair_server.core.syntax.markers import THOUGHT_ENDS
 from tests.fuzz.harness import fuzz, require
 from tests.support.dialects import FORMS, run
 

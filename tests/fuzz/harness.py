@@ -53,7 +53,7 @@ def _child(check, decode):
     import atheris
 
     for name, module in list(sys.modules.items()):
-        if name.startswith(("argrepair_server.syntax.", "argrepair_server.rpc.", "argrepair_server.reply.")):
+        if name.startswith(("argrepair_server.core.syntax.", "argrepair_server.rpc.", "argrepair_server.core.reply.")):
             for function in _functions(module, name):
                 atheris.instrument_func(function)
     shortest = {}

@@ -8,9 +8,9 @@ import json5
 from msgspec.structs import replace
 
 from argrepair_server import Repairer
-from argrepair_server.syntax.blob import read_arguments, read_container
-from argrepair_server.syntax.errors import ReadError
-from argrepair_server.syntax.reader import Options, Reader, read_value
+from argrepair_server.core.syntax.blob import read_arguments, read_container
+from argrepair_server.core.syntax.errors import ReadError
+from argrepair_server.core.syntax.reader import Options, Reader, read_value
 from tests.fuzz.harness import fuzz, require
 from tests.support.slow import without_fast_paths
 

@@ -22,7 +22,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from argrepair_server.cli import main
-from argrepair_server.web.inbound import zstd
+from argrepair_server.system.http.inbound import zstd
 from tests.support.client import eventually, patched
 from tests.support.gateway import Gateway
 from tests.support.raw_http import (
@@ -261,7 +261,7 @@ def stuck(upstream, tmp_path_factory):
     folder = tmp_path_factory.mktemp("stuck")
     os.mkfifo(pipe := folder / "pipe")
     code = f"""
-from argrepair_server.workspace import service
+from argrepair_server.service import service
 service.repair = lambda *given, repair=service.repair: (open({str(pipe)!r}).read(), repair(*given))[1]
 """
     with Gateway(upstream.url, folder, command=patched(code)) as gateway:

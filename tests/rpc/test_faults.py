@@ -19,7 +19,7 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="no Unix sockets
 
 TOOL = tool(obj(closed=True, n=INTEGER, text=STRING))
 BROKEN_RULE = """
-from argrepair_server.cascade.steps.s5_values import scalars
+from argrepair_server.core.cascade.steps.s5_values import scalars
 def broken(*arguments):
     raise ValueError("s3cr3t")
 scalars.NumberFromText.readings = broken"""

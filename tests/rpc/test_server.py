@@ -170,7 +170,7 @@ def test_the_environment_wins_over_the_calls_posture(spawn, value, status):
 
 def test_a_rule_that_prints_and_raises_costs_one_call_and_logs_no_value(spawn, state):
     code = """
-from argrepair_server.cascade.steps.s5_values import scalars
+from argrepair_server.core.cascade.steps.s5_values import scalars
 def broken(site):
     print("noise", flush=True)
     raise ValueError(site.value)
@@ -186,7 +186,7 @@ scalars.NumberFromText.readings = broken"""
 
 def test_an_agent_never_loads_the_slow_libraries(spawn, root):
     slow = {"pygls", "lsprotocol", "json5", "jsonschema", "rich", "asyncio", "pathspec", "opentelemetry", "filelock"}
-    slow |= {"aiohttp", "argrepair_server.reply.machine"}
+    slow |= {"aiohttp", "argrepair_server.core.reply.machine"}
     code = f"import atexit; atexit.register(lambda: sys.stderr.write(str({slow} & set(sys.modules))))"
     (root / "argrepair.json5").write_text("{tools: {write: {disable: ['key-alias']}}} // the usual JSON5")
     client = spawn(command=patched(code))

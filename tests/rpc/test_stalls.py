@@ -16,7 +16,7 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="no Unix sockets
 
 
 def with_budget(seconds):
-    return patched(f"from argrepair_server.schema.bounded import budget\nbudget.SECONDS = {seconds}")
+    return patched(f"from argrepair_server.core.schema.bounded import budget\nbudget.SECONDS = {seconds}")
 
 
 def test_in_the_daemon(spawn, root):

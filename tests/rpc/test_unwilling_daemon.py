@@ -8,8 +8,8 @@ import threading
 
 import pytest
 
-from argrepair_server.host.environment import find_root
 from argrepair_server.rpc import address
+from argrepair_server.system.environment import find_root
 from tests.mcp import peers
 from tests.support import raw_http
 from tests.support.client import Client, eventually, run

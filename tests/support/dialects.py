@@ -2,10 +2,10 @@
 
 import json
 
-from argrepair_server.cascade.engine.run import repair
-from argrepair_server.policy.policy import Profile
-from argrepair_server.reply.events import Stop, Text
-from argrepair_server.reply.machine import Machine, Terms
+from argrepair_server.core.cascade.engine.run import repair
+from argrepair_server.core.policy.policy import Profile
+from argrepair_server.core.reply.events import Stop, Text
+from argrepair_server.core.reply.machine import Machine, Terms
 from argrepair_server.workspace.registry import Registry
 from tests.support.tools import BOOLEAN, INTEGER, STRING, array, obj, tool
 

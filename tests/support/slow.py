@@ -3,8 +3,8 @@
 import contextlib
 import re
 
-from argrepair_server.cascade.engine import triggers
-from argrepair_server.syntax import blob, escapes, reader
+from argrepair_server.core.cascade.engine import triggers
+from argrepair_server.core.syntax import blob, escapes, reader
 
 NEVER = re.compile("(?!)")
 SLOW = [

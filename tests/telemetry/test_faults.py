@@ -2,12 +2,12 @@
 
 import pytest
 
-from argrepair_server.policy.posture import Posture
+from argrepair_server.core.policy.posture import Posture
 from argrepair_server.telemetry import counter_file, counter_tables, tally
 from argrepair_server.telemetry.counter_key import CallKey
 from argrepair_server.telemetry.counts import Counts
 from argrepair_server.telemetry.names import is_name
-from tests.report.calls import BASH, counts_of, outcome_of
+from tests.authoring.report.calls import BASH, counts_of, outcome_of
 from tests.support.tools import INTEGER, STRING, obj, tool
 
 NAMES = "q dry_run maxResults sha256 ipv4Address x1 is_HTTP_url __proto__ größe 文件路径 start_line_number base64"

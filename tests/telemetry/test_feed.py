@@ -2,11 +2,11 @@
 
 import pytest
 
-from argrepair_server.policy.entry import Entry
+from argrepair_server.core.policy.entry import Entry
+from argrepair_server.service.service import Request, Service
 from argrepair_server.telemetry.feed import Feed, describe
 from argrepair_server.workspace.files.settings import Settings
 from argrepair_server.workspace.registry import Registry
-from argrepair_server.workspace.service import Request, Service
 from tests.support.tools import BOOLEAN, INTEGER, STRING, array, obj, tool
 
 PROPERTIES = {

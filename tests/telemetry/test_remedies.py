@@ -1,10 +1,10 @@
 import pytest
 
+from argrepair_server.service.service import Request, Service
 from argrepair_server.telemetry import remedies
 from argrepair_server.telemetry.feed import Feed
 from argrepair_server.workspace.files.settings import Settings
 from argrepair_server.workspace.registry import Registry
-from argrepair_server.workspace.service import Request, Service
 from tests.support.tools import BOOLEAN, INTEGER, STRING, obj, tool
 
 NOTES = obj(closed=True, folder=STRING, dry_run=BOOLEAN, force=BOOLEAN, sync=BOOLEAN, timeout=INTEGER, min_age=INTEGER)

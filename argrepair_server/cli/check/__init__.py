@@ -5,9 +5,9 @@ import difflib
 import json
 import sys
 
-from ...check.hints import is_summary, summed_up
-from ...host.environment import find_root
-from ...lint.targets.providers import TARGETS
+from ...authoring.check.hints import is_summary, summed_up
+from ...core.lint.targets.providers import TARGETS
+from ...system.environment import find_root
 from ...workspace.files.source import FileFinding
 from ...workspace.workspace import Workspace
 from .. import UsageError

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ...check.fixing import fixed, safe_fixes, save
-from ...host.log import warn
-from ...lint.finding import Fix
-from ...syntax.words import counted, printable
+from ...authoring.check.fixing import fixed, safe_fixes, save
+from ...core.lint.finding import Fix
+from ...core.syntax.words import counted, printable
+from ...system.log import warn
 from ...workspace.files.source import FileFinding
 from .inspection import Inspection
 from .rows import shown_path

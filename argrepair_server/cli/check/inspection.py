@@ -8,11 +8,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ...check import findings
-from ...check.trials import BAD_CALL, of_calls
-from ...host.environment import SETTINGS_FILE
-from ...schema.formats import server_of, split_definitions
-from ...syntax.words import counted, printable
+from ...authoring.check import findings
+from ...authoring.check.trials import BAD_CALL, of_calls
+from ...core.schema.formats import server_of, split_definitions
+from ...core.syntax.words import counted, printable
+from ...system.environment import SETTINGS_FILE
 from ...workspace.files.finder import CALLS_SUFFIX, Finder
 from ...workspace.files.source import FileError, FileFinding, read_text
 from ...workspace.files.tool_file import BAD_FILE, ToolFile, read_tool_file

@@ -5,7 +5,7 @@ import functools
 import re
 from pathlib import Path
 
-from ...syntax.values import Json
+from ...core.syntax.values import Json
 from ...workspace.files.source import FileFinding
 
 SERVER = Path("<server>")

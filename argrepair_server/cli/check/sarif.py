@@ -3,9 +3,9 @@
 import os
 from urllib.parse import quote
 
-from ...check import codes
-from ...lint import reference
-from ...syntax.values import Json
+from ...authoring.check import codes
+from ...core.lint import reference
+from ...core.syntax.values import Json
 from ...version import __version__
 from ...workspace.files.source import FileFinding
 from .rows import SERVER, about, row, shown_path

@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 
-from ...check.hints import is_summary
-from ...syntax.values import Json
-from ...syntax.words import counted
+from ...authoring.check.hints import is_summary
+from ...core.syntax.values import Json
+from ...core.syntax.words import counted
 from ...workspace.files.source import FileFinding
 from .rows import SERVER, about, row
 

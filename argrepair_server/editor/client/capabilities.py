@@ -1,6 +1,6 @@
 """An editor's capabilities, read from its JSON, which may hold values from a later LSP."""
 
-from ...syntax.values import Json, value_at
+from ...core.syntax.values import Json, value_at
 
 _FIRST_SYMBOL_KINDS = _FIRST_COMPLETION_KINDS = range(1, 19)
 

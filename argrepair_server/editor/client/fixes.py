@@ -8,7 +8,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 from pygls.lsp.server import LanguageServer
 
-from ...host.environment import SETTINGS_FILE
+from ...system.environment import SETTINGS_FILE
 from ..actions import code_actions
 from ..documents import Editor
 from .capabilities import Capabilities

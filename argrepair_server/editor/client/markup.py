@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from ...syntax.words import printable
+from ...core.syntax.words import printable
 
 # An underscore inside a word means nothing. A colon, an @ and `www.` would each make a link.
 _SPECIAL = re.compile(r"[\\`*\[\]<>&~|$@!#]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.", re.IGNORECASE)

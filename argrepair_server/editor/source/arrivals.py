@@ -7,19 +7,19 @@ from weakref import WeakKeyDictionary
 
 from cachetools import TTLCache, cached
 
-from ...locate.found import SUFFIXES, Wanted
-from ...policy.entry import Location
-from ...schema.errors import ToolError
-from ...schema.formats import where_is_name, where_is_schema
-from ...schema.parts import IN_PLACE, Part, Parts, reached_from
-from ...schema.tool import Tool
-from ...syntax.values import Json, Where, value_at
+from ...core.policy.entry import Location
+from ...core.schema.errors import ToolError
+from ...core.schema.formats import where_is_name, where_is_schema
+from ...core.schema.parts import IN_PLACE, Part, Parts, reached_from
+from ...core.schema.tool import Tool
+from ...core.syntax.values import Json, Where, value_at
 from ...telemetry.feed import ProblemTally
 from ...workspace.files.tool_file import FileTool
 from ...workspace.sources import SourceTool
 from ...workspace.view import Picture
 from ...workspace.workspace import Workspace
 from ..documents import Editor, path_of
+from ..locate.found import SUFFIXES, Wanted
 
 _MAX_COUNTED = 2000
 _DESCRIPTION = 200

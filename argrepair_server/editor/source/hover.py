@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...locate.found import Definition, Place
-from ...policy.entry import label
-from ...report.summary import saved_report
-from ...syntax.outline import Span
+from ...authoring.report.summary import saved_report
+from ...core.policy.entry import label
+from ...core.syntax.outline import Span
 from ..documents import Editor
 from ..faults import is_at, of_faults
+from ..locate.found import Definition, Place
 from .arrivals import all_wanted, with_counts
 
 

@@ -8,9 +8,9 @@ import threading
 import time
 from collections.abc import Iterable, Mapping
 
-from ...host.log import log
-from ...locate.found import Definition, Wanted
+from ...system.log import log
 from ...workspace.view import View
+from ..locate.found import SUFFIXES, Definition, Wanted
 from . import searcher
 from .searcher import Question
 
@@ -36,7 +36,7 @@ class Search:
     def ask(self, tools: Iterable[Wanted]) -> bool:
         """Whether `found` is up to date. It waits a moment, so that nothing shows in one place only to move."""
         wanted = frozenset(tools)
-        question = Question(wanted, self._view.source_texts() if wanted else {})
+        question = Question(wanted, self._view.open_texts(SUFFIXES) if wanted else {})
         with self._turn:
             if question != self._asked and not self._is_closed:
                 if self._asked is self._answered:

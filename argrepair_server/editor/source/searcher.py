@@ -9,9 +9,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from ...host.environment import Root, is_marked
-from ...host.log import log_bug
-from ...locate.found import SUFFIXES, Wanted
+from ...system.environment import Root, is_marked
+from ...system.log import log_bug
+from ..locate.found import SUFFIXES, Wanted
 
 _BUILT = (".d.ts", ".d.mts", ".d.cts", ".min.js")
 
@@ -24,10 +24,10 @@ class Question(NamedTuple):
 
 
 def serve(root: Root) -> None:
-    from ...locate.files import Files
-    from ...locate.index import Index
     from ...workspace.files.finder import Finder
     from ...workspace.files.watched import stamp_of
+    from ..locate.files import Files
+    from ..locate.index import Index
 
     sys.setrecursionlimit(5000)  # a long chain of `+` or of methods is a deep tree
     globs = tuple(f"**/*{suffix}" for suffix in SUFFIXES)

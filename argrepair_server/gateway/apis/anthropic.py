@@ -1,6 +1,6 @@
-from ...providers.anthropic import THOUGHTS
-from ...providers.streams.anthropic import AnthropicStream
-from ...providers.whole import well_formed
+from ...core.providers.anthropic import THOUGHTS
+from ...core.providers.streams.anthropic import AnthropicStream
+from ...core.providers.whole import well_formed
 from ..asked import Asked
 from .api import Api, Object
 

@@ -1,9 +1,9 @@
 from typing import ClassVar
 
-from ...providers.request import sets_a_format
-from ...providers.streams.stream import Stream
-from ...providers.whole import well_formed
-from ...syntax.values import Json, dumps
+from ...core.providers.request import sets_a_format
+from ...core.providers.streams.stream import Stream
+from ...core.providers.whole import well_formed
+from ...core.syntax.values import Json, dumps
 from ..asked import Asked
 
 Object = dict[str, Json]

@@ -1,4 +1,4 @@
-from ...providers.streams.chat import ChatStream
+from ...core.providers.streams.chat import ChatStream
 from ..asked import Asked
 from .api import Api, Object, fit_for_history
 

@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 
-from ...providers.responses import RUN_BY_THE_AGENT
-from ...providers.streams.responses import ResponsesStream
+from ...core.providers.responses import RUN_BY_THE_AGENT
+from ...core.providers.streams.responses import ResponsesStream
 from ..asked import Asked
 from .api import Api, Object, fit_for_history
 

@@ -9,9 +9,9 @@ from typing import TypeVar
 
 import anyio
 
-from ...host.log import log_bug, warn
-from ...syntax.values import Json, to_python
-from ...workspace.mcp_calls import Decision
+from ...core.syntax.values import Json, to_python
+from ...service.mcp_calls import Decision
+from ...system.log import log_bug, warn
 from ..judge import Listed
 from .judges import JUDGES, RepairSetup
 from .tools import ToolLookup, compiled

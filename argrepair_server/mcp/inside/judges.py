@@ -5,9 +5,9 @@ import os
 import threading
 from typing import NamedTuple
 
-from ...host.environment import Root, find_root, is_disabled
-from ...host.log import warn_of_first
-from ...policy.posture import Posture, read_posture
+from ...core.policy.posture import Posture, read_posture
+from ...system.environment import Root, find_root, is_disabled
+from ...system.log import warn_of_first
 from ...workspace.workspace import Workspace
 from ..judge import Judge, Options
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from ...syntax.values import Json
+from ...core.syntax.values import Json
 from ..judge import Listed
 
 _BEFORE_NAME = re.compile(r"\s*(?:async\s+def|def|class)\s+(\w+)")

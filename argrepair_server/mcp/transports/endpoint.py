@@ -10,8 +10,8 @@ from multidict import CIMultiDict
 from yarl import URL
 
 from ...rpc.messages import METHOD_NOT_FOUND
+from ...system.http.upstream import Upstream
 from ...version import __version__
-from ...web.upstream import Upstream
 from ..message import Message
 from ..server import ServerError, TurnedAway
 

@@ -4,9 +4,9 @@ from collections.abc import AsyncGenerator
 
 from aiohttp import ClientResponse
 
-from ...providers.streams.sse import Splitter, fields
-from ...web.failure import Failure, too_large
-from ...web.limits import MAX_BODY
+from ...core.providers.streams.sse import Splitter, fields
+from ...system.http.failure import Failure, too_large
+from ...system.http.limits import MAX_BODY
 from ..message import Message
 
 _LONGEST_PAUSE_SECONDS = 60.0

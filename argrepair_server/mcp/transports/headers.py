@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 
 from multidict import CIMultiDict
 
-from ...syntax.values import Json
+from ...core.syntax.values import Json
 from ..message import Message
 
 SESSION = "Mcp-Session-Id"

@@ -5,12 +5,12 @@ from collections.abc import Awaitable, Callable, Mapping
 
 from aiohttp import web
 
-from ...host.log import log_bug
 from ...rpc.messages import INTERNAL_ERROR, INVALID_REQUEST, NULL, PARSE_ERROR, error_response
-from ...web import inbound
-from ...web.failure import Failure
-from ...web.limits import off_the_loop
-from ...web.upstream import ABOUT_THE_BODY, end_to_end
+from ...system.http import inbound
+from ...system.http.failure import Failure
+from ...system.http.limits import off_the_loop
+from ...system.http.upstream import ABOUT_THE_BODY, end_to_end
+from ...system.log import log_bug
 from ..calls import ProxySetup
 from ..message import CLIENT_KEY, LISTEN, Message
 from ..server import OpenConnection

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from aiohttp import web
 
 from ...rpc.messages import METHOD_NOT_FOUND
-from ...web.limits import MAX_BODY
+from ...system.http.limits import MAX_BODY
 from ..message import Message
 
 _KEEP_ALIVE_SECONDS = 15.0

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from aiohttp import ClientError, ClientResponse
 from multidict import CIMultiDict
 
-from ...web.failure import Failure, too_large
-from ...web.limits import MAX_BODY, read_all
+from ...system.http.failure import Failure, too_large
+from ...system.http.limits import MAX_BODY, read_all
 from ..message import CALL, CANCELLED, Message
 from ..server import Deliver, ServerCallbacks, ServerEnded, ServerError, TurnedAway
 from .endpoint import Endpoint, for_the_client, is_forgotten

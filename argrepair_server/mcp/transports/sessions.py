@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Hashable
 from typing import Any
 
-from ...web.failure import Failure
+from ...system.http.failure import Failure
 from ..calls import ProxySetup
 from ..message import Message
 from ..proxy import Proxy

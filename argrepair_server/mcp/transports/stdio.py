@@ -11,10 +11,10 @@ from typing import cast
 
 import msgspec
 
-from ...host.log import log_bug
 from ...rpc.messages import PARSE_ERROR, early_id, error_response
 from ...rpc.outbox import MAX_BACKLOG, Outbox, read
 from ...rpc.stdio import INPUT
+from ...system.log import log_bug
 from ..calls import ProxySetup
 from ..message import CALL, LISTEN, LineSplitter, Message
 from ..proxy import Proxy

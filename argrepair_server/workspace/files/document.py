@@ -1,10 +1,10 @@
 """A person's JSON or JSON5 file. Unlike a model's call it gets no repairs: a slip is reported with its place."""
 
-from ...cascade.steps.s1_parse.rules import SYNTAX_RULES
-from ...syntax.errors import ReadError, line_and_column
-from ...syntax.reader import Options, Reader, read_value
-from ...syntax.strict import NotStrict, read_strict
-from ...syntax.values import Json
+from ...core.cascade.queries import SYNTAX_RULES
+from ...core.syntax.errors import ReadError, line_and_column
+from ...core.syntax.reader import Options, Reader, read_value
+from ...core.syntax.strict import NotStrict, read_strict
+from ...core.syntax.values import Json
 
 _OPTIONS = Options(document=True)
 

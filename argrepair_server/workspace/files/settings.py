@@ -8,16 +8,16 @@ from pathlib import Path
 
 from msgspec import Struct, field
 
-from ...cascade.order import MAY_BE_DISABLED
-from ...host.text import TextError, decode
-from ...policy.entry import Entry, entry_for, label, read_entry
-from ...policy.models import Models, glob
-from ...policy.policy import Profile
-from ...policy.posture import POSTURES
-from ...schema.errors import ToolError
-from ...schema.node import Node
-from ...schema.tool import Tool
-from ...syntax.values import Json
+from ...core.cascade.order import MAY_BE_DISABLED
+from ...core.policy.entry import Entry, entry_for, label, read_entry
+from ...core.policy.models import Models, glob
+from ...core.policy.policy import Profile
+from ...core.policy.posture import POSTURES
+from ...core.schema.errors import ToolError
+from ...core.schema.node import Node
+from ...core.schema.tool import Tool
+from ...core.syntax.values import Json
+from ...system.text import TextError, decode
 from .document import is_blank
 from .source import FileError, FileFinding, Source
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from jsonschema import Draft202012Validator, ValidationError
 from referencing import Registry
 
-from ...schema.describe import one_of
-from ...syntax.values import Json, Where, to_python
-from ...syntax.words import clip
+from ...core.schema.describe import one_of
+from ...core.syntax.values import Json, Where, to_python
+from ...core.syntax.words import clip
 
 _TYPES = {"object": "an object", "array": "a list", "string": "a string", "boolean": "true or false"}
 

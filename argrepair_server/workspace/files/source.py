@@ -3,16 +3,16 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from ...host.text import TextError, decode
-from ...schema.cached import cached
-from ...schema.formats import locate_definitions, server_of
-from ...syntax.errors import line_and_column
-from ...syntax.outline import Span, Spot, outline
-from ...syntax.values import Json, Where
+from ...core.schema.cached import cached
+from ...core.schema.formats import locate_definitions, server_of
+from ...core.syntax.errors import line_and_column
+from ...core.syntax.outline import Span, Spot, outline
+from ...core.syntax.values import Json, Where
+from ...system.text import TextError, decode
 from .document import DocumentError, read_document
 
 if TYPE_CHECKING:
-    from ...lint.finding import Fix
+    from ...core.lint.finding import Fix
 
 Severity = Literal["error", "warning", "information", "hint"]
 

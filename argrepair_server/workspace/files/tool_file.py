@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from ...cascade.steps.s3_keys.aliases import group_of
-from ...policy.entry import of_server
-from ...policy.policy import Configured
-from ...schema.errors import ToolError
-from ...schema.formats import name_of, where_is_name
-from ...schema.places import where_is_property
-from ...syntax.outline import Span
-from ...syntax.values import Where, same
+from ...core.policy.aliases import group_of
+from ...core.policy.entry import of_server
+from ...core.policy.policy import Configured
+from ...core.schema.errors import ToolError
+from ...core.schema.formats import name_of, where_is_name
+from ...core.schema.places import where_is_property
+from ...core.syntax.outline import Span
+from ...core.syntax.values import Where, same
 from ..registry import compile_tool
 from .source import FileError, FileFinding, Source
 

@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from ...cascade.core.toolbox import Toolbox
-from ...host.environment import Root, is_marked
-from ...policy.entry import label, of_server
+from ...core.cascade.base.toolbox import Toolbox
+from ...core.policy.entry import label, of_server
+from ...system.environment import Root, is_marked
 from ..registry import MAX_TOOLS, compile_tool
 from .settings import Settings
 from .source import FileFinding

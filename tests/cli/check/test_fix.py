@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from argrepair_server.check.fixing import save
+from argrepair_server.authoring.check.fixing import save
 
 BEFORE = """\
 // Ours, é 😀

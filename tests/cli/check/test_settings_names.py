@@ -2,7 +2,7 @@
 
 import pytest
 
-from argrepair_server.lint.run import LINTS
+from argrepair_server.core.lint.run import LINTS
 from argrepair_server.workspace.files.settings import TOOL_FILES, settings_schema
 from tests.support.tools import STRING, WRITE, obj, tool
 

@@ -1,8 +1,8 @@
 import pytest
 
-from argrepair_server.host.environment import find_root
 from argrepair_server.mcp.inside.judges import JUDGES
 from argrepair_server.rpc import address
+from argrepair_server.system.environment import find_root
 from argrepair_server.workspace.workspace import Workspace
 
 

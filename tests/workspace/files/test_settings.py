@@ -4,8 +4,8 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from argrepair_server.cascade.order import MAY_BE_DISABLED
-from argrepair_server.policy.posture import Posture
+from argrepair_server.core.cascade.order import MAY_BE_DISABLED
+from argrepair_server.core.policy.posture import Posture
 from argrepair_server.workspace.files.settings import SCHEMA_FILE, Settings, read_settings
 from argrepair_server.workspace.files.source import FileError
 from tests.support.client import eventually, run

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from argrepair_server.syntax.outline import outline
+from argrepair_server.core.syntax.outline import outline
 from argrepair_server.workspace.files.document import read_document
 from argrepair_server.workspace.files.tool_file import read_tool_file
+from tests.core.syntax.test_reader import json_values
 from tests.support.client import eventually
 from tests.support.tools import BOOLEAN, INTEGER, STRING, WRITE, array, obj, tool
-from tests.syntax.test_reader import json_values
 
 SCHEMA = {
     **obj(

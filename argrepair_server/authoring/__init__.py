@@ -1,0 +1,1 @@
+"""For a tool's author: `check`, the report behind `stats`, and `replay`."""

@@ -1,0 +1,92 @@
+"""Running the calls of a calls file against the workspace. Nothing is counted or reported."""
+
+import functools
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ...core.cascade.base.place import spell
+from ...core.cascade.base.result import Outcome, Result
+from ...core.cascade.base.toolbox import Toolbox
+from ...core.syntax.outline import Span
+from ...core.syntax.values import Json, dumps, same, to_python
+from ...service.mcp_calls import McpCall
+from ...service.service import Service
+from ...workspace.files.document import is_blank
+from ...workspace.files.settings import Settings
+from ...workspace.files.source import FileFinding
+from ...workspace.files.tool_files import server_tools
+from ...workspace.registry import Registry
+from .calls import LoggedCall, read_call
+
+BAD_CALL = "bad-call"
+_LINE = re.compile(r"[^\r\n]++")
+
+
+@functools.lru_cache(maxsize=256)
+def _inline(definition: str, settings: Settings) -> Toolbox:
+    registry = Registry()
+    registry.follow(settings.tools)
+    if rejected := registry.register(json.loads(definition)).rejected:
+        raise ValueError(f"its tool cannot be used: {rejected[0].message}")
+    return registry.toolbox
+
+
+def try_call(call: LoggedCall, toolbox: Toolbox, settings: Settings, *, disabled: bool = False) -> Outcome:
+    """A call to an MCP server gets the proxy's verdict. Raises ValueError if its tools cannot be had."""
+    service, request = Service(lambda: settings, disabled=disabled), call.request
+    if call.tool is not None:
+        return service.repair(request, _inline(dumps(call.tool), settings))
+    server = request.server
+    if server is None:
+        return service.repair(request, toolbox)
+    if not (tools := server_tools(toolbox, server, settings)).by_name:
+        raise ValueError(f"the call is to the server {spell(server)}, and no tool file is a snapshot of that")
+    outcome = McpCall(service, request, tools).decide().outcome
+    return replace(outcome, is_observed=False)
+
+
+def unmet(expect: dict[str, Json], result: Result) -> str | None:
+    code = result.problems[0].code if result.problems else None
+    if expect["status"] != result.status:
+        return f"expected {expect['status']}, but the call is {result.status}" + (f" ({code})" if code else "")
+    if expect.get("code") not in (None, code):
+        return f"expected the code {expect['code']}, but it is {code}"
+    wanted, got = to_python(expect.get("arguments")), to_python(result.arguments)
+    if "arguments" not in expect or same(wanted, got):
+        return None
+    keys = (
+        [key for key in {**wanted, **got} if not same(wanted.get(key, ()), got.get(key, ()))]
+        if got and isinstance(wanted, dict)
+        else []
+    )
+    return "the arguments are not those expected" + (f", at {', '.join(keys[:5])}" if keys else "")
+
+
+def _summary(result: Result) -> str:
+    steps = [(item.rule, item.path) for item in result.repairs] + [(item.code, item.path) for item in result.problems]
+    listed = ", ".join(f"{name} at {path}" if path else name for name, path in list(dict.fromkeys(steps))[:8])
+    return f"{result.status}: {listed}" if listed else result.status
+
+
+@functools.lru_cache(maxsize=4096)
+def _verdicts(line: str, toolbox: Toolbox, settings: Settings) -> tuple[tuple[str, bool, str], ...]:
+    """The code of each finding, whether it is an error, and its message."""
+    try:
+        call = read_call(line)
+        result = try_call(call, toolbox, settings).result
+    except ValueError as error:
+        return ((BAD_CALL, True, str(error)),)
+    missed = unmet(call.expect, result) if call.expect else None
+    return ((result.status, False, _summary(result)), *([("unmet-expectation", True, missed)] if missed else []))
+
+
+def of_calls(path: Path, text: str, toolbox: Toolbox, settings: Settings) -> Iterator[FileFinding]:
+    for line in _LINE.finditer(text):
+        if not is_blank(line[0]):
+            verdicts = _verdicts if len(line[0]) < 4096 else _verdicts.__wrapped__
+            for code, is_error, message in verdicts(line[0], toolbox, settings):
+                yield FileFinding(path, code, message, text, Span(*line.span()), "error" if is_error else "information")

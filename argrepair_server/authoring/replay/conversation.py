@@ -1,0 +1,101 @@
+"""Following a log's requests and messages, so that each turn of the model is handed on with what it needs."""
+
+from collections import Counter
+from collections.abc import Callable
+
+from ...core.reply.events import MAX_CALLS, MAX_TEXT
+from ...core.syntax.values import Json
+from .offers import Offered, Offers
+from .parts import objects, text_of
+from .records import Record
+from .turns import LoggedTurn, Setting, Source
+
+_MAX_HEARD = 4 << 20
+
+
+class Conversation:
+    def __init__(self, offers: Offers, judge: Callable[[LoggedTurn], None]) -> None:
+        self.offers, self._judge = offers, judge
+        self.setting = Setting()
+        self.model: str | None = None
+        self.tool_choice: Json = None
+        self._line = self._offered_at = self._place = self._heard_size = self._open_size = 0
+        self._heard: list[Json] = []
+        self._prompts: Counter[int] | None = None
+        """Inside a request: how often each prompt has come."""
+        self._open: LoggedTurn | None = None
+        """A turn that is written in parts, and may have more."""
+
+    def reach(self, record: Record) -> None:
+        self._line, self._prompts = record.line, None
+        self._heard_size += len(record.text)
+        self._open_size += len(record.text)
+        if self._heard_size > _MAX_HEARD:
+            self._heard, self._heard_size = [], len(record.text)
+        if record.starts_array:
+            self.restart()
+
+    def restart(self) -> None:
+        self.close_turn()
+        self._heard, self._place = [], 0
+
+    def request(self, offered: Offered | None, model: str | None, *, is_whole: bool = True) -> None:
+        self.restart()
+        self.setting = self.setting._replace(is_agent=False)
+        self.offer(offered, is_whole=is_whole)
+        self.model, self.tool_choice, self._prompts = model, None, Counter()
+
+    def offer(self, offered: Offered | None, *, is_whole: bool) -> None:
+        now, self._offered_at = self.setting, self._line
+        earlier = now.offered if now.offered and now.offered is not offered else now.earlier
+        self.setting = Setting(offered, earlier, is_whole and not (offered and offered.may_be_more), now.is_agent)
+
+    def add_tools(self, tools: Json) -> None:
+        self.offer(self.offers.of(tools, self.setting.offered), is_whole=False)
+
+    def hear(self, message: dict[str, Json]) -> None:
+        """From a user or a tool."""
+        self._heard.append(message)
+        content = message.get("content") or message.get("parts")
+        parts = [part for part in objects(content) if part.get("type") != "tool_result"]
+        texts = [text_of(part.get("text") or part.get("content")) for part in parts]
+        if message.get("role") == "user" and (prompt := hash(text_of(content) or "".join(filter(None, texts)))):
+            if self._prompts is None:
+                self._place = hash((self._place, prompt))
+            else:
+                # A later request may have dropped the older messages, so only the latest prompt marks the place.
+                self._prompts[prompt] += 1
+                self._place = hash((self.model, prompt, self._prompts[prompt]))
+
+    def turn(self, reply: dict[str, Json], source: Source, model: str | None = None) -> None:
+        self.close_turn()
+        self._judge(self._logged(reply, source, model))
+        if source == "reply":
+            # Further replies may be to requests that the log lacks.
+            self.setting, self.tool_choice = self.setting._replace(is_whole=False), None
+
+    def part(self, head: dict[str, Json], key: str, parts: list[Json], source: Source) -> None:
+        """Adds to the list at `key` of the reply that has the id of `head`, and takes what else `head` says."""
+        was = self._open and self._open.reply
+        if was and (was.get("id") != head.get("id") or key not in was or self._is_full(was[key])):
+            self.close_turn()
+        if self._open is None:
+            self._open, self._open_size = self._logged({key: []}, source, text_of(head.get("model"))), 0
+        reply = self._open.reply
+        reply |= {name: value for name, value in head.items() if value is not None and name != key}
+        reply[key] += parts
+
+    def _is_full(self, parts: list[Json]) -> bool:
+        return len(parts) >= MAX_CALLS or self._open_size > MAX_TEXT // 2
+
+    def close_turn(self) -> None:
+        turn, self._open = self._open, None
+        if turn:
+            self._judge(turn)
+
+    def _logged(self, reply: dict[str, Json], source: Source, model: str | None) -> LoggedTurn:
+        self._place, setting, is_reply = hash((self._place, 1)), self.setting, source == "reply"
+        if is_reply and setting.is_whole and self._offered_at == self._line:
+            setting = setting._replace(earlier=None)
+        choice = self.tool_choice if is_reply else None
+        return LoggedTurn(reply, source, self._line, model or self.model, setting, choice, self._heard, self._place)

@@ -1,0 +1,103 @@
+"""Giving each call of a log its verdict. Nothing is counted in the workspace."""
+
+from msgspec.structs import replace
+
+from ...core.cascade.base.result import Call, Outcome
+from ...core.cascade.base.toolbox import Toolbox
+from ...core.policy.posture import Posture
+from ...core.providers.request import allowed_by
+from ...core.providers.whole import turns_of
+from ...core.reply.events import MAX_CALLS, Event, Fragment, OtherCall, Reasoning, Stop, Text, ToolOutput
+from ...core.reply.machine import Machine, Terms
+from ...core.reply.offer import Offer
+from ...service.service import Service
+from ...workspace.files.settings import Settings
+from ..check.calls import LoggedCall
+from ..check.trials import try_call
+from .ledger import Ledger
+from .names import Names
+from .totals import Totals
+from .turns import Lack, LoggedTurn, is_new
+
+
+class Judge:
+    def __init__(
+        self, files: Toolbox, settings: Settings, model: str | None, posture: Posture | None, *, disabled: bool
+    ) -> None:
+        """`model` and `posture` are for calls that name none."""
+        self.ledger, self.totals, self.settings = Ledger(), Totals(), settings
+        self._files, self._names = files, Names(files, settings)
+        self._model, self._posture, self._disabled = model, posture, disabled
+        self._service = Service(lambda: settings, disabled=disabled)
+
+    def call(self, call: LoggedCall) -> Outcome:
+        """A line of a calls file. Raises ValueError."""
+        request = call.request
+        if call.tool is None and not self._files.by_name:
+            raise ValueError("the call carries no tool, and the workspace has none; give a tool file with --tools")
+        posture = self._posture if request.posture is None else request.posture
+        request = replace(request, model=request.model or self._model, posture=posture)
+        # A line with `expect` is a test, and must fare as it does under `check`.
+        is_open = not (call.tool or call.expect or request.server or request.name in self._files.by_name)
+        if is_open and (tool := self._names.after_prefix(request.name)):
+            outcome = self._service.repair(replace(request, name=tool.name), Toolbox([tool]))
+        else:
+            outcome = try_call(call._replace(request=request), self._files, self.settings, disabled=self._disabled)
+        if outcome.tool is None and outcome.result.status == "clean":
+            self.totals.pass_over(Lack.SCHEMA, request.name)  # the proxy would forward it unchecked
+        else:
+            self.totals.add(outcome, request.model)
+        return outcome
+
+    def turn(self, turn: LoggedTurn) -> None:
+        """Raises ReplyError."""
+        for choice in turns_of(turn.reply):
+            *events, stop = choice.events()
+            events = self._new(turn._replace(id=choice.label if turn.reply.get("id") else None), events)
+            if events and isinstance(stop, Stop):
+                self._run(turn, events, stop.reason)
+
+    def _new(self, turn: LoggedTurn, events: list[Event]) -> list[Event]:
+        """With each call that is not to be judged as one that the machine leaves alone. Empty if nothing is left."""
+        if all(isinstance(event, Text | Reasoning | ToolOutput) for event in events):
+            said = "".join(event.text for event in events if isinstance(event, Text))
+            said = said or "".join(event.text for event in events if isinstance(event, Reasoning))
+            return events if said and is_new(self.ledger, turn, Fragment(0, name=said)) else []
+        kept: list[Event] = []
+        for index, event in enumerate(events):
+            call = Fragment(MAX_CALLS + index, arguments=Lack.SCHEMA) if isinstance(event, OtherCall) else event
+            if isinstance(call, Fragment):
+                kept.append(call if is_new(self.ledger, turn, call) and self._can_judge(turn, call) else OtherCall())
+        return kept if any(isinstance(event, Fragment) for event in kept) else []
+
+    def _can_judge(self, turn: LoggedTurn, call: Fragment) -> bool:
+        if isinstance(call.arguments, Lack):
+            self.totals.pass_over(call.arguments, call.name)
+        return not isinstance(call.arguments, Lack)
+
+    def _run(self, turn: LoggedTurn, events: list[Event], reason: str | None) -> None:
+        model, toolbox = turn.model or self._model, self._names.for_text(turn.setting)
+
+        def judge(call: Call) -> Outcome:
+            # That a log has no stop reason is no sign of a cut.
+            call = call if reason else replace(call, finish_reason=None)
+            match = self._names.match(call.name, turn.setting)
+            # Values in markup have no types until a tool gives them some.
+            is_untyped = call.dialect and call.arguments is None and not Offer(toolbox).tool(call.name)
+            if match is None or (match.tool and is_untyped and not call.unreadable):
+                self.totals.pass_over(Lack.SCHEMA, call.name)
+                return self._service.judge(call, Toolbox())
+            if match.tool and not match.among:
+                outcome = self._service.judge(replace(call, name=match.tool.name), Toolbox([match.tool]))
+            else:
+                outcome = self._service.judge(call, match.among or Toolbox())
+            if tool := outcome.tool and (match.tool or outcome.tool):
+                outcome = replace(outcome, tool=tool, server=tool.server)
+            self.totals.add(outcome, model)
+            return outcome
+
+        profile = self._service.profile(model, self._posture)
+        terms = Terms(toolbox, profile, judge, allowed_by(turn.tool_choice), lambda: turn.heard)
+        machine = Machine(terms, streams=False)
+        for event in (*events, Stop(reason or "stop")):
+            machine.feed(event)

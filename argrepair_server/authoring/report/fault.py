@@ -1,0 +1,104 @@
+"""One fault of one tool, over all the models that had it. Its words are plain text, which a renderer must escape."""
+
+from dataclasses import dataclass
+
+from ...core.policy.entry import label
+from ...core.schema.references import escape, unescape
+from ...core.syntax.values import Json
+from ...core.syntax.words import counted
+from ...telemetry.counter_key import OTHER, Fate
+
+NO_MODEL = "(no model)"
+_MAX_MODELS = 4
+
+
+@dataclass
+class Fault:
+    tool: str
+    server: str
+    path: str
+    is_key: bool
+    fate: Fate
+    code: str
+    keyword: str
+    models: dict[str, int]
+    """The commonest first."""
+    observed: int
+    alone: int
+    """The refusals that had no other cause."""
+    seen: int
+    meant: str
+    alias: str
+    """For a key, the property that it can safely be an alias of. For a missing property, that key."""
+    may_open: bool
+    is_mended: bool = False
+    """The settings now have an alias for it."""
+    what: str = ""
+    advice: str = ""
+    setting: str = ""
+    """What the advice adds to the settings, if it is a setting."""
+
+    @property
+    def label(self) -> str:
+        return label(self.tool, self.server)
+
+    @property
+    def count(self) -> int:
+        return sum(self.models.values())
+
+    @property
+    def name(self) -> str:
+        return unescape(self.path.rpartition("/")[2])
+
+    @property
+    def place(self) -> str:
+        """Such as `edits[].oldText`. `[]` is any item or map key, and `*` a key that was not kept."""
+        steps = ["[]" if step == OTHER else f".{unescape(step)}" for step in self.path.split("/")[1:]]
+        if self.is_key and self.name == OTHER:
+            steps[-1] = f".{OTHER}"
+        return "".join(steps).removeprefix(".") or "The call"
+
+    @property
+    def tally(self) -> str:
+        acted = f"{self.count - self.observed:,} {self.fate}" if self.count > self.observed else ""
+        verb = "passed" if self.fate == "passed" else f"would be {self.fate}"
+        return ", ".join(filter(None, (acted, f"{self.observed:,} {verb} (observed)" if self.observed else "")))
+
+    @property
+    def senders(self) -> str:
+        """Such as `small (3), big (1)`. It is empty if no call named its model."""
+        if not any(self.models):
+            return ""
+        if len(self.models) == 1:
+            return next(iter(self.models))
+        names = [f"{model or NO_MODEL} ({count:,})" for model, count in self.models.items()]
+        rest = [f"and {counted(len(names) - _MAX_MODELS, 'other')}"] if len(names) > _MAX_MODELS else []
+        return ", ".join(names[:_MAX_MODELS] + rest)
+
+    def concerns(self, path: str) -> bool:
+        """Whether it is this property's own, or is a key that stands for it."""
+        names = (self.alias, *self.meant.split(" or ")) if self.is_key else ()
+        return path in (self.path, *(f"{self.path.rpartition('/')[0]}/{escape(name)}" for name in names if name))
+
+    def to_json(self) -> dict[str, Json]:
+        return {
+            "tool": self.tool,
+            "server": self.server or None,
+            "path": self.path,
+            "undeclared": self.is_key,
+            "fate": self.fate,
+            "code": self.code,
+            "keyword": self.keyword,
+            "meant": self.meant,
+            "count": self.count,
+            "observed": self.observed,
+            "alone": self.alone,
+            "models": [{"model": model or None, "count": count} for model, count in self.models.items()],
+            "alias": self.alias if self.is_key else "",
+            "message": f"{self.place} {self.what}.",
+            "advice": self.advice,
+        }
+
+    def __str__(self) -> str:
+        senders = f", from {self.senders}" if self.senders else ""
+        return f"{self.place} {self.what}: {self.tally}{senders}. {self.advice}"

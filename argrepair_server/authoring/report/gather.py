@@ -1,0 +1,68 @@
+"""From the counters, which have a row for each model, to each tool's faults."""
+
+from collections import Counter, defaultdict
+
+from ...core.schema.references import unescape
+from ...core.syntax.names import fold
+from ...telemetry.counter_key import FaultKey, Times
+from ...telemetry.counts import Counts
+from ...workspace.files.settings import Settings
+from . import advice
+from .fault import Fault
+
+_Rows = list[tuple[FaultKey, Times]]
+_Place = tuple[str, str, str]
+"""Tool, server and path."""
+
+
+def gather(counts: Counts, settings: Settings) -> list[Fault]:
+    safe = _with_a_safe_alias(counts)
+    groups: defaultdict[FaultKey, _Rows] = defaultdict(list)
+    for key, times in sorted(counts.faults.items()):
+        if key.alias and _place_of_key(key) not in safe and not _is_mended(key, settings):
+            key, times = key._replace(alias=""), times._replace(alone=0)
+        if times.calls:
+            groups[key._replace(model="", is_observed=False, may_open=False)].append((key, times))
+    return [_fault(key, rows, settings) for key, rows in groups.items()]
+
+
+def _place_of_key(key: FaultKey) -> _Place:
+    """For a missing property, that of the key which was sent in its place."""
+    return key.tool, key.server, key.path if key.is_key else f"{key.path.rpartition('/')[0]}/{key.alias}"
+
+
+def _with_a_safe_alias(counts: Counts) -> set[_Place]:
+    """An alias holds for every later call, so one call in which it would have been wrong rules it out."""
+    verdicts: defaultdict[_Place, set[str]] = defaultdict(set)
+    for key in counts.faults:
+        if key.is_key and key.fate != "repaired":
+            verdicts[_place_of_key(key)].add(key.alias)
+    return {place for place, aliases in verdicts.items() if len(aliases) == 1 and "" not in aliases}
+
+
+def _is_mended(key: FaultKey, settings: Settings) -> bool:
+    """Whether the settings have since been given the alias that it called for."""
+    entry, name = settings.entry_for(key.tool, key.server or None), unescape(key.path.rpartition("/")[2])
+    sent, meant = (name, key.alias or key.meant) if key.is_key else (key.alias, name)
+    aliases = {fold(alias): target for alias, target in entry.aliases.items()} if entry else {}
+    return key.fate != "repaired" and aliases.get(fold(sent)) == meant
+
+
+def _fault(key: FaultKey, rows: _Rows, settings: Settings) -> Fault:
+    models: Counter[str] = Counter()
+    for row, times in rows:
+        models[row.model] += times.calls
+    entry = settings.entry_for(key.tool, key.server or None)
+    fault = Fault(
+        *(key.tool, key.server, key.path, key.is_key, key.fate, key.code, key.keyword),
+        models=dict(models.most_common()),
+        observed=sum(times.calls for row, times in rows if row.is_observed),
+        alone=sum(times.alone for _, times in rows),
+        seen=max(times.seen for _, times in rows),
+        meant=key.meant,
+        alias=key.alias,
+        may_open=all(row.may_open for row, _ in rows) and not (entry and entry.origin),
+        is_mended=_is_mended(key, settings),
+    )
+    fault.what, fault.advice, fault.setting = advice.what(fault), advice.advice(fault), advice.setting(fault)
+    return fault

@@ -1,0 +1,78 @@
+"""What the reply machine takes and gives."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from ..cascade.base.result import Outcome, Result
+
+MAX_CALLS = 256
+MAX_TEXT = 32 << 20
+
+
+class ReplyError(ValueError):
+    """A reply is malformed or past a limit. The message names the field, and quotes no value."""
+
+
+class Text(Struct, frozen=True):
+    text: str
+
+
+class Reasoning(Struct, frozen=True):
+    text: str
+
+
+class Fragment(Struct, frozen=True):
+    """A structured call, or a piece of one. Pieces with one `index` are joined."""
+
+    index: int
+    id: str | None = None
+    name: str = ""
+    arguments: object = None
+    """A piece of text, or the whole value."""
+    is_unfinished: bool = False
+    """Whether the call's own status says so."""
+
+
+class OtherCall(Struct, frozen=True):
+    """A call that the agent runs but we do not judge, such as one to a free-text tool."""
+
+
+class ToolOutput(Struct, frozen=True):
+    """What one of the provider's own tools gave in this very reply, which the text after it may echo."""
+
+    value: object
+
+
+class Break(Struct, frozen=True):
+    """A stream goes on to another block, so the text so far need not wait for more."""
+
+
+class Stop(Struct, frozen=True):
+    reason: str | None
+
+
+Event = Text | Reasoning | Fragment | OtherCall | ToolOutput | Break | Stop
+
+
+class Verdict(Struct, frozen=True):
+    """What came of one call."""
+
+    outcome: Outcome
+    id: str | None
+    sent: object
+    """The arguments as the model wrote them."""
+    index: int | None = None
+    """A structured call's."""
+    dialect: str | None = None
+    """A text call's."""
+    is_untouched: bool = False
+    """Whether the host must get the call as it was written, since we only observe or are switched off."""
+    may_be_an_echo: bool = False
+    """Whether a message that the model did not write holds a text call's name and values."""
+
+
+def describe_call(result: Result, id: str | None, dialect: str | None, *, is_untouched: bool) -> dict[str, Any]:
+    """The form that `repair/reply` lists a call in."""
+    marks = {**({"dialect": dialect} if dialect else {}), **({"untouched": True} if is_untouched else {})}
+    return {**Result.to_dict(result), "id": id, **marks}

@@ -1,0 +1,30 @@
+"""The tools of a request, as the dialects need to know them."""
+
+import bisect
+
+from ..cascade.base.toolbox import Toolbox
+from ..cascade.queries import tools_named
+from ..policy.policy import Configured
+from ..schema.cached import cached
+
+
+class Offer:
+    def __init__(self, toolbox: Toolbox) -> None:
+        self.toolbox = toolbox
+
+    def tool(self, name: str) -> Configured | None:
+        """The tool that the cascade would take `name` for."""
+        names = [name] if name in self.toolbox.by_name else list(tools_named(name, self.toolbox))
+        return self.toolbox.by_name[names[0]] if len(names) == 1 else None
+
+    def has(self, name: str) -> bool:
+        """Exactly."""
+        return name in self.toolbox.by_name
+
+    def has_one_starting(self, start: str) -> bool:
+        at = bisect.bisect_left(self._names, start)
+        return at < len(self._names) and self._names[at].startswith(start)
+
+    @cached
+    def _names(self) -> list[str]:
+        return sorted(self.toolbox.by_name)

@@ -1,0 +1,1 @@
+"""The machine: folders, the log, locks, text files and HTTP."""
