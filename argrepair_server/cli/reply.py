@@ -4,6 +4,7 @@ import argparse
 import sys
 
 from ..core.policy.posture import POSTURES
+from ..core.providers.whole import provider_of
 from ..core.reply.dialects import read_dialects
 from ..core.reply.events import ReplyError
 from ..core.syntax.patterns import regex
@@ -22,7 +23,6 @@ _RESPONSE = regex(
 )
 _ARGUMENTS = regex(r"""["']?(?:name|arguments)["']?\s*+:""")
 """A call may start with its `id`."""
-_FIELDS = ("choices", "candidates", "output", "message", "content", "reasoning", "calls")
 
 
 def _saved_response(text: str, name: str) -> Json:
@@ -36,7 +36,7 @@ def _saved_response(text: str, name: str) -> Json:
             value = read_document(text)
         except DocumentError as error:
             raise UsageError(f"{name}: it starts as a saved response, but {error}") from None
-    return value if isinstance(value, dict) and not value.keys().isdisjoint(_FIELDS) else None
+    return value if provider_of(value) else None
 
 
 def dialects_of(options: argparse.Namespace) -> frozenset[str]:

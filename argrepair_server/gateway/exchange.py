@@ -4,14 +4,14 @@ import copy
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ..core.providers.turn import Turn
-from ..core.providers.whole import Judged, judge_turn, turns_of, write_turn
-from ..core.reply.events import Verdict
-from ..core.reply.machine import Machine, Terms
+from ..core.providers.api import Api
+from ..core.providers.request import RawRequest
+from ..core.providers.turn import GatewayTurn
+from ..core.providers.whole import Judged, judge_turn, split_turns, write_turn
+from ..core.reply.events import ReplyError, Verdict
+from ..core.reply.machine import Machine, ReplyContext
 from ..core.syntax.values import Json
 from ..rpc.messages import encode
-from .apis import Api
-from .asked import Asked
 
 _NOT_RUN = "This call was not run, since another call of the same reply was refused. Send it again."
 
@@ -28,18 +28,24 @@ def _runs(verdict: Verdict) -> bool:
 
 
 def _refusals(judged: Judged) -> list[str]:
-    """None from a reply that was cut off or void: asking again would not help, and its whole calls may run."""
+    """The messages for the refused calls. A reply that was cut off or void has none: asking again would not help."""
     refused = [verdict for verdict in judged.verdicts if not _runs(verdict)]
     return [verdict.outcome.result.error or "" for verdict in refused] if judged.stop == "complete" else []
 
 
-def _finish(turn: Turn, judged: Judged) -> None:
+def _write_without(turn: GatewayTurn, judged: Judged, left_out: list[Verdict]) -> None:
+    write_turn(turn, judged, left_out)
+    if indexes := [verdict.index for verdict in left_out if verdict.index is not None]:
+        turn.remove_calls(indexes)
+
+
+def _finish(turn: GatewayTurn, judged: Judged) -> None:
     """Make the turn what the agent gets of an attempt that is the last."""
     if refusals := _refusals(judged):
-        write_turn(turn, judged, keeps=lambda _: False)
+        _write_without(turn, judged, judged.verdicts)
         turn.end_with_text("\n\n".join(refusals))
         return
-    write_turn(turn, judged, keeps=_runs)
+    _write_without(turn, judged, [verdict for verdict in judged.verdicts if not _runs(verdict)])
     if judged.stop == "complete" and any(not verdict.is_untouched for verdict in judged.verdicts):
         turn.end_with_calls()
     elif judged.is_limit_hidden and judged.verdicts and not any(map(_runs, judged.verdicts)):
@@ -50,31 +56,33 @@ class Exchange:
     def __init__(
         self,
         api: Api,
-        asked: Asked,
-        terms: Terms,
+        request: RawRequest,
+        context: ReplyContext,
         other_tools: frozenset[str],
         retries: int,
         is_unchecked: Callable[[str], bool],
     ) -> None:
-        self.api, self.asked, self.terms, self.is_unchecked = api, asked, terms, is_unchecked
+        self.api, self.request, self.context, self.is_unchecked = api, request, context, is_unchecked
         self._other_tools, self._retries = other_tools, retries
         self._earlier: list[dict[str, Json]] = []
         self._told: list[Verdict] = []
-        self._request: dict[str, Json] | None = None
+        self._last_sent: dict[str, Json] | None = None
 
     @property
     def attempt(self) -> int:
         return len(self._earlier)
 
     def machine(self, *, streams: bool) -> Machine:
-        return Machine(self.terms, streams=streams, seed=f"attempt {self.attempt}", earlier=self._told)
+        return Machine(self.context, streams=streams, seed=f"attempt {self.attempt}", earlier=self._told)
 
     def conclude(self, reply: dict[str, Json], machine: Machine | None = None) -> Step:
-        """Makes `reply` what the agent is to get. `machine` is the one that a stream's prose has gone through.
+        """Make `reply` what the agent is to get. `machine` is the one that a stream's prose has gone through.
 
         Raises ReplyError.
         """
-        turns = turns_of(reply)
+        if not (isinstance(reply, dict) and self.api.turn.recognises(reply)):
+            raise ReplyError("it is not a reply of this API")
+        turns = split_turns(reply, self.api.turn)
         judged = [
             judge_turn(turn, (machine if index == 0 else None) or self.machine(streams=False), self._other_tools)
             for index, turn in enumerate(turns)
@@ -86,14 +94,14 @@ class Exchange:
         for turn, each in zip(turns, judged, strict=True):
             _finish(turn, each)
         if self._earlier:
-            self.api.join(self.asked, self._earlier, reply, is_streamed=machine is not None)
+            self.api.join(self.request, self._earlier, reply)
         is_clean = all(verdict.is_untouched or verdict.outcome.result.status == "clean" for verdict in verdicts)
         return Step(verdicts, bool(self._earlier) or not is_clean)
 
     def mend(self, error: bytes) -> bytes | None:
-        """For a request that the upstream has rejected."""
-        mended = None if self.terms.observe else self.api.mend(self._request or self.asked.whole(), error)
-        self._request = mended or self._request
+        """Give a request to send in place of one that the upstream has rejected, if there is one."""
+        mended = None if self.context.observe else self.api.mend(self._last_sent or self.request.whole(), error)
+        self._last_sent = mended or self._last_sent
         return encode(mended) if mended else None
 
     def _ask_again(self, reply: dict[str, Json], verdicts: list[Verdict]) -> bytes:
@@ -103,5 +111,5 @@ class Exchange:
         }
         self._earlier.append(copy.copy(reply))
         self._told = self._told + verdicts
-        self._request = self.api.ask_again(self._request or self.asked.whole(), reply, results)
-        return encode(self._request)
+        self._last_sent = self.api.ask_again(self._last_sent or self.request.whole(), reply, results)
+        return encode(self._last_sent)

@@ -61,7 +61,7 @@ class Journal:
             return
         # The daemon comes to the same outcomes, if it too leaves the other tools alone.
         others = encode([{"type": "other", "name": name} for name in sorted(tools.others | unchecked)])[1:-1]
-        terms = exchange.terms
+        terms = exchange.context
         about = {
             "model": model,
             "observe": terms.observe,
@@ -72,7 +72,7 @@ class Journal:
         params = b'{"reply":%b,"tools":[%b],"toolChoice":%b,%b' % (
             reply,
             b",".join(filter(None, (tools.usable, others))),
-            exchange.asked.raw("tool_choice"),
+            exchange.request.raw("tool_choice"),
             encode(about)[1:],
         )
         report = Report("repair/reply", params, outcomes, model)

@@ -7,13 +7,13 @@ import time
 from aiohttp import StreamReader, web
 from multidict import CIMultiDict
 
-from ..core.providers.streams.stream import Stream
+from ..core.providers.stream import Stream
 
 KEEP_ALIVE_SECONDS = 5.0
 
 
 class AgentGone(Exception):
-    """Apart from ConnectionError, which the upstream's connection raises too."""
+    """The agent has closed its connection. A plain ConnectionError may be the upstream's."""
 
 
 class Outbound:
@@ -38,7 +38,7 @@ class Outbound:
             self._ticker = asyncio.create_task(self._keep_alive(stream))
 
     async def write(self, data: bytes) -> None:
-        """It waits for a slow reader, so that the upstream is read no faster."""
+        """Send bytes to the agent. It waits for a slow reader, so that the upstream is read no faster."""
         if data:
             self._last_write = time.monotonic()
             try:
@@ -58,7 +58,7 @@ class Outbound:
         return self.response
 
     async def fail(self, message: str) -> web.StreamResponse:
-        """A response that has begun must never end as if all were well."""
+        """End a response that has begun in a way that cannot look like success."""
         return await self.end(self._stream.error(message)) if self._stream else self.break_off()
 
     def break_off(self) -> web.StreamResponse:
@@ -71,7 +71,7 @@ class Outbound:
             self._ticker.cancel()
 
     async def _keep_alive(self, stream: Stream) -> None:
-        """Holding a call makes silence, which agents give up on."""
+        """Fill the silence of a held call, which agents would give up on."""
         with contextlib.suppress(AgentGone):
             while True:
                 await asyncio.sleep(self._last_write + KEEP_ALIVE_SECONDS - time.monotonic())

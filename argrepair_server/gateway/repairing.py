@@ -3,10 +3,12 @@
 import asyncio
 import contextlib
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import aiohttp
 from aiohttp import web
 
+from ..core.providers.stream import Stream
 from ..core.reply.events import MAX_CALLS, ReplyError
 from ..core.reply.machine import Machine
 from ..core.syntax.values import loads_exactly
@@ -25,130 +27,137 @@ _MAX_QUOTED = 1000
 _LAST_BYTES_SECONDS = 0.05
 
 
-class Repairing:
-    def __init__(self, outbound: Outbound, exchange: Exchange, upstream: Upstream, note: Note, quick: int) -> None:
-        """A reply of more than `quick` bytes is judged in a thread, since its tools' schemas may make that slow."""
-        self._quick = quick
-        self._outbound, self._exchange, self._upstream, self._note = outbound, exchange, upstream, note
-        self._observes = exchange.terms.observe
-        self._stream = exchange.api.stream(exchange.asked)
+class Job(NamedTuple):
+    outbound: Outbound
+    exchange: Exchange
+    stream: Stream
+    note: Note
+    quick_bytes: int
+    """A larger reply is judged in a thread, since its tools' schemas may make that slow."""
 
-    async def run(self, body: bytes) -> web.StreamResponse:
-        """`body` is the agent's own bytes. Raises Failure or AgentGone."""
-        request = self._outbound.request
-        target = request.rel_url.raw_path_qs
-        headers = end_to_end(request.headers, "content-length")
-        headers["Accept-Encoding"] = "identity"
-        for _ in range(MAX_CALLS):
-            try:
-                async with self._upstream.send(request.method, target, headers, body, decodes=True) as answer:
-                    result = await self._take(answer)
-            except ReplyError as error:
-                raise Failure(502, f"the upstream's answer is malformed: {error}") from None
-            if not isinstance(result, bytes):
-                return result
-            # A key that marks repeats would get the first answer again.
-            body, headers = result, end_to_end(headers, *ABOUT_THE_BODY, "idempotency-key")
-        raise Failure(502, "the upstream keeps asking for the outputs of further calls")
 
-    async def _take(self, answer: aiohttp.ClientResponse) -> web.StreamResponse | bytes:
-        """The agent's response, or the next request to send."""
-        if not self._is_stream(answer):
-            return await self._take_whole(answer)
-        if not self._outbound.has_begun:
-            headers = end_to_end(answer.headers, *ABOUT_THE_BODY)
-            await self._outbound.begin(200, headers, None if self._observes else self._stream)
-        machine = self._exchange.machine(streams=True)
-        self._stream.begin(machine)
-        return await (self._watch_stream if self._observes else self._repair_stream)(answer, machine)
-
-    def _is_stream(self, answer: aiohttp.ClientResponse) -> bool:
-        if answer.status != 200 or answer.content_type in ("application/json", "text/html"):
-            return False
-        # Not every server labels its stream.
-        return answer.content_type == "text/event-stream" or self._exchange.asked.raw("stream") == b"true"
-
-    async def _take_whole(self, answer: aiohttp.ClientResponse) -> web.StreamResponse | bytes:
-        data, status = await read_all(answer.content), answer.status
-        if data is None:
-            raise too_large(502, "the upstream's answer", MAX_BODY)
-        if status == 400 and (mended := await asyncio.to_thread(self._exchange.mend, data)):
-            return mended
-        is_html = answer.content_type == "text/html"
-        if self._outbound.has_begun:
-            quoted = "" if is_html else data[:_MAX_QUOTED].decode(errors="replace")
-            raise Failure(502, f"when asked again, the upstream answered with status {status} and no stream", quoted)
-        if is_html and not self._observes and not 300 <= status < 400:
-            raise Failure(status if status >= 400 else 502, f"the upstream answered with HTML and status {status}")
-        if status == 200:
-            with _harmless() if self._observes else contextlib.nullcontext():
-                is_quick = len(data) <= self._quick
-                step, repaired = (
-                    self._repair_whole(data) if is_quick else await asyncio.to_thread(self._repair_whole, data)
-                )
-                self._note_soon(step, data)
-                if step.again:
-                    return step.again
-                data = repaired
-        return web.Response(status=status, body=data, headers=end_to_end(answer.headers, *ABOUT_THE_BODY))
-
-    def _repair_whole(self, data: bytes) -> tuple[Step, bytes]:
+async def serve_with_repairs(job: Job, upstream: Upstream, body: bytes) -> web.StreamResponse:
+    """Send the agent's `body` upstream, try again as needed, and answer the agent. Raises Failure or AgentGone."""
+    request = job.outbound.request
+    target = request.rel_url.raw_path_qs
+    headers = end_to_end(request.headers, "content-length")
+    headers["Accept-Encoding"] = "identity"
+    for _ in range(MAX_CALLS):
         try:
-            reply = loads_exactly(data)
-        except (ValueError, RecursionError):
-            raise ReplyError("it is not JSON") from None
-        if isinstance(reply, dict) and reply.get("error") and not (reply.get("choices") or reply.get("output")):
-            return Step([], is_changed=False), data
-        step = self._exchange.conclude(reply)
-        return step, encode(reply) if step.is_changed and not step.again else data
+            async with upstream.send(request.method, target, headers, body, decodes=True) as answer:
+                result = await _take(job, answer)
+        except ReplyError as error:
+            raise Failure(502, f"the upstream's answer is malformed: {error}") from None
+        if not isinstance(result, bytes):
+            return result
+        # A key that marks repeats would get the first answer again.
+        body, headers = result, end_to_end(headers, *ABOUT_THE_BODY, "idempotency-key")
+    raise Failure(502, "the upstream keeps asking for the outputs of further calls")
 
-    async def _repair_stream(self, answer: aiohttp.ClientResponse, machine: Machine) -> web.StreamResponse | bytes:
-        stream, size, rest = self._stream, 0, b""
-        while not stream.is_over and (data := await answer.content.readany()):
-            if (size := size + len(data)) > MAX_STREAM:
-                raise too_large(502, "the upstream's stream", MAX_STREAM)
-            await self._outbound.write(await off_the_loop(len(data), stream.feed, data))
-        if not stream.has_failed:
-            step, as_sent, rest = await asyncio.to_thread(self._conclude, machine)
-            self._note_soon(step, as_sent)
+
+async def _take(job: Job, answer: aiohttp.ClientResponse) -> web.StreamResponse | bytes:
+    """The agent's response, or the next request to send."""
+    if not _is_stream(job, answer):
+        return await _take_whole(job, answer)
+    if not job.outbound.has_begun:
+        headers = end_to_end(answer.headers, *ABOUT_THE_BODY)
+        await job.outbound.begin(200, headers, None if job.exchange.context.observe else job.stream)
+    machine = job.exchange.machine(streams=True)
+    job.stream.begin(machine)
+    return await (_watch_stream if job.exchange.context.observe else _repair_stream)(job, answer, machine)
+
+
+def _is_stream(job: Job, answer: aiohttp.ClientResponse) -> bool:
+    if answer.status != 200 or answer.content_type in ("application/json", "text/html"):
+        return False
+    # Not every server labels its stream.
+    return answer.content_type == "text/event-stream" or job.exchange.api.is_streamed(job.exchange.request)
+
+
+async def _take_whole(job: Job, answer: aiohttp.ClientResponse) -> web.StreamResponse | bytes:
+    data, status = await read_all(answer.content), answer.status
+    if data is None:
+        raise too_large(502, "the upstream's answer", MAX_BODY)
+    if status == 400 and (mended := await asyncio.to_thread(job.exchange.mend, data)):
+        return mended
+    is_html = answer.content_type == "text/html"
+    if job.outbound.has_begun:
+        quoted = "" if is_html else data[:_MAX_QUOTED].decode(errors="replace")
+        raise Failure(502, f"when asked again, the upstream answered with status {status} and no stream", quoted)
+    if is_html and not job.exchange.context.observe and not 300 <= status < 400:
+        raise Failure(status if status >= 400 else 502, f"the upstream answered with HTML and status {status}")
+    if status == 200:
+        with _harmless() if job.exchange.context.observe else contextlib.nullcontext():
+            is_quick = len(data) <= job.quick_bytes
+            step, repaired = _repair_whole(job, data) if is_quick else await asyncio.to_thread(_repair_whole, job, data)
+            _note_soon(job, step, data)
             if step.again:
-                await self._outbound.write(rest)
-                await _keep_connection(answer)
                 return step.again
-        response = await self._outbound.end(rest)
-        await _keep_connection(answer)
-        return response
+            data = repaired
+    return web.Response(status=status, body=data, headers=end_to_end(answer.headers, *ABOUT_THE_BODY))
 
-    async def _watch_stream(self, answer: aiohttp.ClientResponse, machine: Machine) -> web.StreamResponse:
-        stream, size = self._stream, 0
-        with _harmless():
-            while not stream.is_over and size <= MAX_STREAM and (data := await answer.content.readany()):
-                size += len(data)
-                await self._outbound.write(data)
-                await off_the_loop(len(data), stream.feed, data)
-            if not stream.has_failed:
-                step, as_sent, _ = await asyncio.to_thread(self._conclude, machine)
-                self._note_soon(step, as_sent)
-        return await self._outbound.relay(answer.content)
 
-    def _conclude(self, machine: Machine) -> tuple[Step, bytes, bytes]:
-        """What came of the attempt, the JSON of its reply before any repair, and the rest of its stream."""
-        reply = self._stream.reply()
-        if reply is None:
-            raise Failure(502, "the upstream's stream ended before its last event")
-        as_sent = encode(reply)
-        step = self._exchange.conclude(reply, machine)
-        return step, as_sent, self._stream.rest(reply, is_changed=step.is_changed, is_last=not step.again)
+def _repair_whole(job: Job, data: bytes) -> tuple[Step, bytes]:
+    try:
+        reply = loads_exactly(data)
+    except (ValueError, RecursionError):
+        raise ReplyError("it is not JSON") from None
+    if isinstance(reply, dict) and job.exchange.api.is_error(reply):
+        return Step([], is_changed=False), data
+    step = job.exchange.conclude(reply)
+    return step, encode(reply) if step.is_changed and not step.again else data
 
-    def _note_soon(self, step: Step, as_sent: bytes) -> None:
-        """After the agent has its answer, and even if it then leaves at once."""
-        if step.verdicts:
-            asyncio.get_running_loop().call_soon(self._note, step, as_sent)
+
+async def _repair_stream(job: Job, answer: aiohttp.ClientResponse, machine: Machine) -> web.StreamResponse | bytes:
+    stream, size, rest = job.stream, 0, b""
+    while not stream.is_over and (data := await answer.content.readany()):
+        if (size := size + len(data)) > MAX_STREAM:
+            raise too_large(502, "the upstream's stream", MAX_STREAM)
+        await job.outbound.write(await off_the_loop(len(data), stream.feed, data))
+    if not stream.has_failed:
+        step, as_sent, rest = await asyncio.to_thread(_conclude, job, machine)
+        _note_soon(job, step, as_sent)
+        if step.again:
+            await job.outbound.write(rest)
+            await _keep_connection(answer)
+            return step.again
+    response = await job.outbound.end(rest)
+    await _keep_connection(answer)
+    return response
+
+
+async def _watch_stream(job: Job, answer: aiohttp.ClientResponse, machine: Machine) -> web.StreamResponse:
+    stream, size = job.stream, 0
+    with _harmless():
+        while not stream.is_over and size <= MAX_STREAM and (data := await answer.content.readany()):
+            size += len(data)
+            await job.outbound.write(data)
+            await off_the_loop(len(data), stream.feed, data)
+        if not stream.has_failed:
+            step, as_sent, _ = await asyncio.to_thread(_conclude, job, machine)
+            _note_soon(job, step, as_sent)
+    return await job.outbound.relay(answer.content)
+
+
+def _conclude(job: Job, machine: Machine) -> tuple[Step, bytes, bytes]:
+    """What came of the attempt, the JSON of its reply before any repair, and the rest of its stream."""
+    reply = job.stream.reply()
+    if reply is None:
+        raise Failure(502, "the upstream's stream ended before its last event")
+    as_sent = encode(reply)
+    step = job.exchange.conclude(reply, machine)
+    return step, as_sent, job.stream.rest(reply, is_changed=step.is_changed, is_last=not step.again)
+
+
+def _note_soon(job: Job, step: Step, as_sent: bytes) -> None:
+    """Report the step after the agent has its answer, and even if it then leaves at once."""
+    if step.verdicts:
+        asyncio.get_running_loop().call_soon(job.note, step, as_sent)
 
 
 @contextlib.contextmanager
 def _harmless() -> Iterator[None]:
-    """What goes wrong in observing a reply must not reach the agent."""
+    """Keep what goes wrong in observing a reply from the agent."""
     try:
         yield
     except (AgentGone, TimeoutError, aiohttp.ClientError):
@@ -160,7 +169,7 @@ def _harmless() -> Iterator[None]:
 
 
 async def _keep_connection(answer: aiohttp.ClientResponse) -> None:
-    """The end of a body comes just after its last event. Unless it is read, the next request must connect anew."""
+    """Read the end of the body, which comes just after the last event, so that the connection can be used again."""
     if not answer.content.is_eof():
         with contextlib.suppress(TimeoutError, aiohttp.ClientError):
             async with asyncio.timeout(_LAST_BYTES_SECONDS):

@@ -8,9 +8,14 @@ from aiohttp import web
 from yarl import URL
 
 from ..core.cascade.base.result import Outcome
+from ..core.providers.anthropic.request import AnthropicApi
+from ..core.providers.api import Api
+from ..core.providers.chat.request import ChatApi
+from ..core.providers.request import RawRequest
+from ..core.providers.responses.request import ResponsesApi
 from ..core.reply.events import ReplyError
 from ..rpc.calls_file import CallsFile
-from ..rpc.messages import encode
+from ..rpc.messages import encode, split
 from ..service.service import ReplyRequest, Request, Service
 from ..system.environment import is_disabled
 from ..system.http import inbound
@@ -20,15 +25,14 @@ from ..system.http.upstream import Upstream, end_to_end
 from ..system.log import log_bug
 from ..version import __version__
 from ..workspace.workspace import Workspace
-from .apis import Api, api_for, error_api_for
-from .asked import Asked
 from .exchange import Exchange
 from .journal import Journal
 from .outbound import AgentGone, Outbound
-from .repairing import Repairing
+from .repairing import Job, serve_with_repairs
 from .tools import Shelf, Tools
 
 HEALTH = "/argrepair/health"
+_APIS = (ChatApi(), ResponsesApi(), AnthropicApi())
 
 
 class Options(NamedTuple):
@@ -85,36 +89,36 @@ class Gateway:
             return web.json_response({"name": "argrepair", "version": __version__})
         if not request.rel_url.raw_path.startswith("/"):
             raise Failure(400, "the request's target must be a path")
-        api = api_for(request.path) if request.method == "POST" and not self._is_disabled else None
-        if api is None:
+        api = next((api for api in _APIS if request.path.rstrip("/").endswith(api.endings)), None)
+        if api is None or request.method != "POST" or self._is_disabled:
             inbound.invite_body(request)
             return await self._relay(outbound, request.content if request.body_exists else None)
         sent = await inbound.read_body(request)
         try:
-            repairing = await self._prepare(outbound, api, await inbound.decoded(request, sent))
+            job = await self._prepare(outbound, api, await inbound.decoded(request, sent))
         except Failure as failure:
             if not self._options.observe:
                 raise
             self.journal.say(f"not observed: {failure.message}")
-            repairing = None
-        return await (repairing.run(sent) if repairing else self._relay(outbound, sent))
+            job = None
+        return await (serve_with_repairs(job, self._upstream, sent) if job else self._relay(outbound, sent))
 
-    async def _prepare(self, outbound: Outbound, api: Api, body: bytes) -> Repairing | None:
-        """None if the request is only to be relayed."""
+    async def _prepare(self, outbound: Outbound, api: Api, body: bytes) -> Job | None:
+        """Read the request and its tools. None means that it is only to be relayed."""
         try:
             # Finding the members takes a small part of the time that reading them would.
-            asked = await off_the_loop(len(body) // 32, Asked, body)
-            model = name if isinstance(name := asked.value("model"), str) else None
+            asked = RawRequest(outbound.request.path, await off_the_loop(len(body) // 32, split, body))
+            model = api.model(asked)
         except (ValueError, RecursionError):
             return None  # the upstream has its own words for that
-        raw = asked.raw("tools")
+        raw = api.tools(asked)
         if not raw.startswith(b"[") or b"{" not in raw:
             return None
         try:
             tools = self._shelf.get(raw) or await asyncio.to_thread(self._shelf.compile, raw)
             exchange = self._exchange(api, asked, tools, model)
             note = functools.partial(self.journal.note, exchange, tools, model)
-            return Repairing(outbound, exchange, self._upstream, note, tools.quick_bytes)
+            return Job(outbound, exchange, api.stream(asked), note, tools.quick_bytes)
         except (ValueError, RecursionError) as error:
             why = str(error) if isinstance(error, ReplyError) else "the request's tools cannot be read"
             if not self._only_looks(model):
@@ -125,7 +129,7 @@ class Gateway:
     def _only_looks(self, model: str | None) -> bool:
         return self._options.observe or not self._service.profile(model).posture
 
-    def _exchange(self, api: Api, asked: Asked, tools: Tools, model: str | None) -> Exchange:
+    def _exchange(self, api: Api, asked: RawRequest, tools: Tools, model: str | None) -> Exchange:
         def is_unchecked(name: str) -> bool:
             toolbox = tools.registry.toolbox
             is_listed = name in toolbox.by_name or bool(toolbox.spelt_like(name))
@@ -133,7 +137,7 @@ class Gateway:
 
         about = ReplyRequest(
             None,
-            tool_choice=asked.value("tool_choice"),
+            tool_choice=api.tool_choice(asked),
             model=model,
             observe=self._only_looks(model),
             max_tokens=api.max_tokens(asked),
@@ -151,7 +155,8 @@ class Gateway:
             return await outbound.relay(answer.content)
 
     def error_response(self, request: web.BaseRequest, failure: Failure) -> web.Response:
-        body = encode(error_api_for(request.path).error(failure.status, failure.for_the_agent))
+        api = next((api for api in _APIS if any(ending in request.path for ending in api.endings)), _APIS[0])
+        body = encode(api.error(failure.status, failure.for_the_agent))
         return web.Response(status=failure.status, body=body, content_type="application/json")
 
     def stopping(self, open_requests: int) -> None:

@@ -21,7 +21,7 @@ from ..workspace.registry import Registry, compile_tool
 
 if TYPE_CHECKING:
     from ..core.providers.whole import Repaired
-    from ..core.reply.machine import Terms
+    from ..core.reply.machine import ReplyContext
 
 
 class Request(Struct, frozen=True):
@@ -109,10 +109,10 @@ class Service:
         tools: Tools,
         messages: Callable[[], Json],
         is_unchecked: Callable[[str], bool] = lambda _: False,
-    ) -> "Terms":
+    ) -> "ReplyContext":
         """For reply machines. A structured call whose name `is_unchecked` need only be whole. Raises ReplyError."""
         from ..core.reply.dialects import read_dialects
-        from ..core.reply.machine import Terms
+        from ..core.reply.machine import ReplyContext
 
         def judge(call: Call) -> Outcome:
             is_whole_enough = call.name.strip() and call.dialect is None and is_unchecked(call.name)
@@ -134,7 +134,7 @@ class Service:
         profile = (self.profile_if_on if request.observe else self.profile)(request.model, request.posture)
         if request.dialects is not None:
             profile = profile._replace(dialects=profile.dialects | read_dialects(request.dialects))
-        return Terms(
+        return ReplyContext(
             self.toolbox(tools),
             profile,
             judge,

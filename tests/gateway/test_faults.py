@@ -200,6 +200,14 @@ def test_the_error_of_a_retry_reaches_an_agent_whose_stream_has_begun(gateway, u
     assert_ends_in_error(answer_of(agent)[1], CHAT, "the context is full")
 
 
+def test_a_retry_does_not_keep_the_key_that_marks_a_repeat(gateway, upstream):
+    agent = send(gateway, CHAT, asking(), {"Idempotency-Key": "once", "Authorization": "key"})
+    (first := upstream.take()).answer(completion(call("read", '{"path": "a" ][')))
+    (again := upstream.take()).answer(completion(call("read", {"path": "a"})))
+    assert answer_of(agent)[0] == 200 and again.headers["Authorization"] == "key"
+    assert (first.headers["Idempotency-Key"], again.headers["Idempotency-Key"]) == ("once", None)
+
+
 def test_a_stream_is_repaired_even_if_it_is_not_labelled_as_one(gateway, upstream):
     agent = send(gateway, CHAT, asking(stream=True))
     upstream.take().stream(kind="text/plain").end(streamed(call("Read", {"path": "a"})))

@@ -5,7 +5,7 @@ import json
 import openai
 import pytest
 
-from argrepair_server.core.providers.streams.sse import Parser
+from argrepair_server.core.providers.sse import Parser
 from tests.support.sdk_agents import (
     AGENTS,
     AS_TEXT,

@@ -150,7 +150,7 @@ def test_no_credential_or_value_is_in_a_log_counter_diagnostic_or_terminal_line(
     secret = "s3cr3t-v4lu3"
     buggy = patched("""
 from argrepair_server.gateway import routes
-routes.Asked = lambda body, real=routes.Asked: {}[body] if b"crash" in body else real(body)
+routes.split = lambda body, real=routes.split: {}[body] if b"crash" in body else real(body)
 routes.Journal.note = lambda *given, real=routes.Journal.note: {}[given[-1]] if b"late" in given[-1] else real(*given)
 """)
     headers = {"Authorization": f"Bearer {secret}", "x-api-key": secret, "Cookie": secret}

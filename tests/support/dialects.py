@@ -5,7 +5,7 @@ import json
 from argrepair_server.core.cascade.engine.run import repair
 from argrepair_server.core.policy.policy import Profile
 from argrepair_server.core.reply.events import Stop, Text
-from argrepair_server.core.reply.machine import Machine, Terms
+from argrepair_server.core.reply.machine import Machine, ReplyContext
 from argrepair_server.workspace.registry import Registry
 from tests.support.tools import BOOLEAN, INTEGER, STRING, array, obj, tool
 
@@ -21,7 +21,7 @@ _REGISTRY.register(TOOLS)
 def run(pieces, reason="stop", *, streams=True, confirmed=False, profile=_STANDARD):
     """What was released before the stop, all the prose, and each call's name with its arguments or its code."""
     toolbox = _REGISTRY.toolbox
-    terms = Terms(toolbox, profile, lambda call: repair(call, toolbox), confirmed=confirmed)
+    terms = ReplyContext(toolbox, profile, lambda call: repair(call, toolbox), confirmed=confirmed)
     machine = Machine(terms, streams=streams)
     early = "".join(event.text for piece in pieces for event in machine.feed(Text(piece)))
     last = machine.feed(Stop(reason))

@@ -1,6 +1,6 @@
 """Logs of the providers' APIs: where a record keeps its tools, its history and its reply. `providers` reads each."""
 
-from ...core.providers.responses import RUN_BY_THE_AGENT
+from ...core.providers.responses.turn import RUN_BY_THE_AGENT
 from ...core.reply.events import ReplyError
 from ...core.syntax.values import Json, loads_exactly
 from .conversation import Conversation

@@ -7,8 +7,8 @@ from ...core.cascade.base.toolbox import Toolbox
 from ...core.policy.posture import Posture
 from ...core.providers.request import allowed_by
 from ...core.providers.whole import turns_of
-from ...core.reply.events import MAX_CALLS, Event, Fragment, OtherCall, Reasoning, Stop, Text, ToolOutput
-from ...core.reply.machine import Machine, Terms
+from ...core.reply.events import MAX_CALLS, Event, OtherCall, Reasoning, Stop, StructuredCall, Text, ToolOutput
+from ...core.reply.machine import Machine, ReplyContext
 from ...core.reply.offer import Offer
 from ...service.service import Service
 from ...workspace.files.settings import Settings
@@ -62,15 +62,15 @@ class Judge:
         if all(isinstance(event, Text | Reasoning | ToolOutput) for event in events):
             said = "".join(event.text for event in events if isinstance(event, Text))
             said = said or "".join(event.text for event in events if isinstance(event, Reasoning))
-            return events if said and is_new(self.ledger, turn, Fragment(0, name=said)) else []
+            return events if said and is_new(self.ledger, turn, StructuredCall(0, name=said)) else []
         kept: list[Event] = []
         for index, event in enumerate(events):
-            call = Fragment(MAX_CALLS + index, arguments=Lack.SCHEMA) if isinstance(event, OtherCall) else event
-            if isinstance(call, Fragment):
+            call = StructuredCall(MAX_CALLS + index, arguments=Lack.SCHEMA) if isinstance(event, OtherCall) else event
+            if isinstance(call, StructuredCall):
                 kept.append(call if is_new(self.ledger, turn, call) and self._can_judge(turn, call) else OtherCall())
-        return kept if any(isinstance(event, Fragment) for event in kept) else []
+        return kept if any(isinstance(event, StructuredCall) for event in kept) else []
 
-    def _can_judge(self, turn: LoggedTurn, call: Fragment) -> bool:
+    def _can_judge(self, turn: LoggedTurn, call: StructuredCall) -> bool:
         if isinstance(call.arguments, Lack):
             self.totals.pass_over(call.arguments, call.name)
         return not isinstance(call.arguments, Lack)
@@ -97,7 +97,7 @@ class Judge:
             return outcome
 
         profile = self._service.profile(model, self._posture)
-        terms = Terms(toolbox, profile, judge, allowed_by(turn.tool_choice), lambda: turn.heard)
+        terms = ReplyContext(toolbox, profile, judge, allowed_by(turn.tool_choice), lambda: turn.heard)
         machine = Machine(terms, streams=False)
         for event in (*events, Stop(reason or "stop")):
             machine.feed(event)

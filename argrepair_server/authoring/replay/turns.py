@@ -5,7 +5,7 @@ from enum import Enum
 from typing import Literal, NamedTuple
 
 from ...core.providers.whole import well_formed
-from ...core.reply.events import Fragment
+from ...core.reply.events import StructuredCall
 from ...core.syntax.values import Json, dumps
 from .ledger import Ledger
 from .offers import Offered
@@ -52,7 +52,7 @@ class LoggedTurn(NamedTuple):
     """The provider's."""
 
 
-def is_new(ledger: Ledger, turn: LoggedTurn, call: Fragment) -> bool:
+def is_new(ledger: Ledger, turn: LoggedTurn, call: StructuredCall) -> bool:
     """False for each later mention of a call."""
     has_own_id = bool(call.id and _RANDOM.search(call.id))
     if has_own_id and turn.source != "reply" and ledger.has("replied", call.id):

@@ -1,1 +1,1 @@
-"""Each API's JSON, to and from the reply machine's events."""
+"""Each API has a folder with its whole reply (`turn`) and, if the gateway serves it, its `stream` and `request`."""

@@ -1,17 +1,36 @@
 """What a request says of its tools and its output, in any provider's shape."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
+
+from msgspec import Raw
 
 from ..reply.events import ReplyError
 from ..schema.formats import SCHEMA_KEYS, name_of, split_definitions
 from ..syntax.names import fold
-from ..syntax.values import Json
+from ..syntax.values import Json, loads_exactly
 
 _PLAIN_TEXT = ("", "text", "text/plain")
 # Of OpenAI's `text`, Anthropic's `output_config`, Bedrock's `outputConfig` and Gemini's `generationConfig`.
 _FORMAT_KEYS = ("format", "textformat", "responsemimetype", "responseschema", "responsejsonschema")
 _SCHEMA_WORDS = ("properties", "items", "enum", "anyOf", "oneOf", "allOf", "$ref")
 _ANY_TOOL = ("auto", "any", "required", "validated", "mode_unspecified")
+
+
+class RawRequest:
+    """An agent's request. Its members stay as bytes until one is needed, so a long history costs next to nothing."""
+
+    def __init__(self, path: str, members: Mapping[str, Raw]) -> None:
+        self.path, self._members = path, members
+
+    def raw(self, name: str) -> bytes:
+        return bytes(self._members.get(name, b"null"))
+
+    def value(self, name: str) -> Json:
+        return loads_exactly(self.raw(name)) if name in self._members else None
+
+    def whole(self) -> dict[str, Json]:
+        return {name: self.value(name) for name in self._members}
 
 
 class Offered(NamedTuple):
@@ -35,7 +54,7 @@ def sort_tools(tools: Json) -> Offered:
 
 
 def _is_function(tool: Json) -> bool:
-    """Or something broken, which registration will name."""
+    """Whether it is a function, or something broken that registration will name."""
     if not isinstance(tool, dict) or not tool.keys().isdisjoint(SCHEMA_KEYS):
         return True
     # Gemini's own tools have neither a type nor a name, as in {"googleSearch": {}}.

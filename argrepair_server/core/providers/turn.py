@@ -1,9 +1,10 @@
-"""What every provider's module gives: one turn of the model, which can be read as events and then rewritten."""
+"""One turn of the model in a provider's JSON, which can be read as events and then rewritten."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from typing import ClassVar, NamedTuple
 
-from ..reply.events import Event, Fragment, ReplyError, Text
+from ..reply.events import Event, ReplyError, StructuredCall, Text
 from ..syntax.values import Json, dumps, type_name
 
 _KINDS: dict[type, str] = {dict: "an object", list: "an array", int: "an integer", str: "a string"}
@@ -61,49 +62,42 @@ class NewCall(NamedTuple):
     arguments: dict[str, Json]
 
 
-class Turn:
-    """It changes the JSON that it was made from."""
+class Turn(ABC):
+    """One choice of a whole reply. Its methods change that reply in place."""
 
     arguments_key: ClassVar[str] = "arguments"
-    label = ""
-    """Tells it from other turns, where the provider gives ids."""
+    id_keys: ClassVar[tuple[str, ...]] = ("id",)
+    """Where the whole reply has what tells it from other replies."""
     usage_keys: ClassVar[tuple[str, ...]] = ()
     """Where the whole reply counts the tokens that go towards the request's limit, as paths with dots."""
+    choices_key: ClassVar[str] = ""
+    """Where the whole reply lists its turns, if it may have several."""
+    label = ""
     output_tokens = 0
 
-    def __init__(self) -> None:
+    def __init__(self, field: Field) -> None:
+        self._field = field
         self._holders: list[dict[str, Json]] = []
         self._texts: list[tuple[dict[str, Json], str]] = []
 
+    @staticmethod
+    @abstractmethod
+    def recognises(reply: dict[str, Json]) -> bool:
+        """Whether a whole reply has this provider's shape."""
+
+    @abstractmethod
     def events(self) -> Iterator[Event]:
-        """Raises ReplyError."""
-        raise NotImplementedError
+        """Read the turn. Raises ReplyError."""
 
-    def add_calls(self, calls: list[NewCall], *, is_complete: bool) -> None:
-        """Those that were text. If the reply `is_complete`, its stop reason becomes the one for calls."""
-        raise NotImplementedError
+    @abstractmethod
+    def add_calls(self, calls: list[NewCall]) -> None:
+        """Add the calls that the model wrote as text, and drop any text block that this has left empty."""
 
-    def remove_calls(self, indexes: list[int]) -> None:
-        """Only the gateway's APIs have this."""
-        raise NotImplementedError
-
-    def end_with_text(self, text: str) -> None:
-        """In place of all its calls, and with a normal stop. Only the gateway's APIs have this."""
-        raise NotImplementedError
-
-    def end_with_calls(self) -> None:
-        """Give a complete reply the stop reason for calls, if its API has one. Many agents run them only then."""
-
-    def end_at_limit(self) -> None:
-        """Give the reply the stop reason for a token limit. Only the gateway's APIs have this."""
-        raise NotImplementedError
-
-    def _are_among(self, indexes: list[int]) -> Callable[[Json], bool]:
-        chosen = {id(self._holders[index]) for index in indexes}
-        return lambda holder: id(holder) in chosen
+    def end_with_calls(self) -> None:  # noqa: B027
+        """Give the turn the stop reason for calls, if its API has one. Many agents run calls only then."""
 
     def set_call(self, index: int, name: str, arguments: dict[str, Json] | None) -> None:
-        """None leaves the arguments as they are."""
+        """Rewrite a structured call. None leaves its arguments as they are."""
         holder, key = self._holders[index], self.arguments_key
         holder["name"] = name
         if arguments is not None:
@@ -121,13 +115,34 @@ class Turn:
             self._texts.append((holder.value, key))
             yield Text(text)
 
-    def _call(self, holder: Field, id: str | None, *, absent: Json = None, is_unfinished: bool = False) -> Fragment:
-        """`absent` is what no arguments mean, in an API that leaves out empty ones."""
+    def _call(
+        self, holder: Field, id: str | None, *, absent: Json = None, is_unfinished: bool = False
+    ) -> StructuredCall:
+        """Read a structured call. `absent` is what no arguments mean, in an API that leaves out empty ones."""
         self._holders.append(holder.value)
         arguments = holder.value[self.arguments_key] if holder.has(self.arguments_key) else absent
-        return Fragment(len(self._holders) - 1, id, holder.required_text("name"), arguments, is_unfinished)
+        return StructuredCall(len(self._holders) - 1, id, holder.required_text("name"), arguments, is_unfinished)
+
+
+class GatewayTurn(Turn):
+    """A turn of an API that the gateway serves, which must also be able to keep calls from the agent."""
+
+    @abstractmethod
+    def remove_calls(self, indexes: list[int]) -> None:
+        """Take out structured calls, by the indexes that `events` gave them."""
+
+    @abstractmethod
+    def end_with_text(self, text: str) -> None:
+        """Put `text` in place of all the turn's calls, with a normal stop."""
+
+    @abstractmethod
+    def end_at_limit(self) -> None:
+        """Give the turn the stop reason for a token limit."""
+
+    def _are_among(self, indexes: list[int]) -> Callable[[Json], bool]:
+        return lambda holder: any(holder is self._holders[index] for index in indexes)
 
 
 def without_empty_text(blocks: list[dict[str, Json]] | None) -> list[dict[str, Json]]:
-    """Several APIs reject a history that has an empty text block."""
+    """Drop empty text blocks, which several APIs reject in a history."""
     return [block for block in blocks or () if block.get("text") != ""]

@@ -1,24 +1,29 @@
 """A whole reply through the machine, and back into its own shape."""
 
 import re
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Collection
+from typing import NamedTuple, TypeVar
 
-from ..reply.events import Fragment, OtherCall, ReplyError, Stop, Text, Verdict, describe_call
-from ..reply.machine import Machine, Terms
+from ..reply.events import OtherCall, ReplyError, Stop, StructuredCall, Text, Verdict, describe_call
+from ..reply.machine import Machine, ReplyContext
 from ..syntax.errors import ReadError
 from ..syntax.stop_reasons import Stop as StopClass
 from ..syntax.stop_reasons import classify
 from ..syntax.strict import NotStrict, read_strict
 from ..syntax.values import Json, from_python
-from . import chat, gemini
-from .anthropic import Anthropic
-from .bedrock import Bedrock
-from .neutral import Neutral
-from .ollama import Ollama
-from .responses import Responses
+from .anthropic.turn import AnthropicTurn
+from .bedrock.turn import BedrockTurn
+from .chat.turn import ChatTurn
+from .gemini.turn import GeminiTurn
+from .neutral import NeutralTurn
+from .ollama.turn import OllamaTurn
+from .responses.turn import ResponsesTurn
 from .turn import Field, NewCall, Turn
 
+T = TypeVar("T", bound=Turn)
+
+# The first that recognises a reply is its provider.
+_PROVIDERS = (ChatTurn, GeminiTurn, BedrockTurn, ResponsesTurn, OllamaTurn, AnthropicTurn, NeutralTurn)
 MAX_CHOICES = 128
 
 
@@ -44,45 +49,37 @@ class Judged(NamedTuple):
     """Whether only the usage shows that the reply was cut off."""
 
 
-def repair_reply(reply: Json, terms: Terms, other_tools: frozenset[str] = frozenset()) -> Repaired:
-    """Changes `reply`. Each of several choices is repaired, and the first is the one listed. Raises ReplyError."""
+def repair_reply(reply: Json, context: ReplyContext, other_tools: frozenset[str] = frozenset()) -> Repaired:
+    """Repair each choice of `reply` in place, and list the first one's calls. Raises ReplyError."""
     done = []
     for turn in turns_of(reply):
-        done.append(judge_turn(turn, Machine(terms, streams=False), other_tools))
+        done.append(judge_turn(turn, Machine(context, streams=False), other_tools))
         write_turn(turn, done[-1])
     return Repaired(done[0].verdicts, done[0].content, reply) if done else Repaired([], "", reply)
 
 
+def provider_of(reply: Json) -> type[Turn] | None:
+    """Recognise whose shape a whole reply has."""
+    return next((provider for provider in _PROVIDERS if isinstance(reply, dict) and provider.recognises(reply)), None)
+
+
 def turns_of(reply: Json) -> list[Turn]:
-    """Raises ReplyError."""
+    """Split a reply of any provider into its choices. Raises ReplyError."""
+    return split_turns(reply, provider_of(reply) or NeutralTurn)
+
+
+def split_turns(reply: Json, provider: type[T]) -> list[T]:
+    """Split a reply of a known provider into its choices. Raises ReplyError."""
     whole = Field(reply, "reply")
-    turns = _turns(whole)
+    turns = list(map(provider, whole.objects(provider.choices_key) if provider.choices_key else [whole]))
     if len(turns) > MAX_CHOICES:
         raise ReplyError(f"reply has more than the limit of {MAX_CHOICES} choices")
-    id = next(
-        (text for key in ("id", "responseId", "response_id", "created_at") if type(text := reply.get(key)) is str), ""
-    )
+    id = next((text for text in map(reply.get, provider.id_keys) if type(text) is str), "")
     for index, turn in enumerate(turns):
         turn.label = f"{id}/{index}"
         # The usage is that of all the choices together.
         turn.output_tokens = sum(map(whole.count, turn.usage_keys)) // len(turns)
     return turns
-
-
-def _turns(reply: Field) -> list[Turn]:
-    fields = reply.value
-    if "choices" in fields:
-        return chat.turns(reply)
-    if not fields.keys().isdisjoint(("candidates", "promptFeedback", "prompt_feedback")):
-        return gemini.turns(reply)
-    if "output" in fields:
-        return [Bedrock(reply) if isinstance(fields["output"], dict) else Responses(reply)]
-    if "message" in fields:
-        return [Ollama(reply)]
-    is_message = fields.get("type") == "message" or (
-        "stop_reason" in fields and isinstance(fields.get("content"), list)
-    )
-    return [Anthropic(reply) if is_message else Neutral(reply)]
 
 
 def judge_turn(turn: Turn, machine: Machine, other_tools: frozenset[str]) -> Judged:
@@ -94,7 +91,7 @@ def judge_turn(turn: Turn, machine: Machine, other_tools: frozenset[str]) -> Jud
     for event in turn.events():
         if isinstance(event, Text) and seen:
             event, seen = Text(event.text[seen:]), max(seen - len(event.text), 0)
-        elif isinstance(event, Fragment) and event.name in other_tools:
+        elif isinstance(event, StructuredCall) and event.name in other_tools:
             event = OtherCall()
         elif isinstance(event, Stop):
             stop = classify(event.reason or "")
@@ -105,29 +102,27 @@ def judge_turn(turn: Turn, machine: Machine, other_tools: frozenset[str]) -> Jud
     return Judged([item for item in given if isinstance(item, Verdict)], machine.content, stop, is_limit_hidden)
 
 
-def write_turn(turn: Turn, judged: Judged, keeps: Callable[[Verdict], bool] = lambda _: True) -> None:
-    """Put the repairs into the reply, and take out the calls that it is not to keep."""
-    added, removed = [], []
+def write_turn(turn: Turn, judged: Judged, left_out: Collection[Verdict] = ()) -> None:
+    """Put the repairs into the reply. A text call that is `left_out` is taken from the prose, and not added."""
+    added = []
     for verdict in judged.verdicts:
         result = verdict.outcome.result
-        if not keeps(verdict):
-            removed += [] if verdict.index is None else [verdict.index]
-        elif not verdict.is_untouched and result.status != "clean":
+        if not (verdict.is_untouched or result.status == "clean" or any(verdict is other for other in left_out)):
             arguments = result.arguments if result.arguments is not None else well_formed(verdict.sent)
             if verdict.index is None:
                 added.append(NewCall(verdict.id or "", _name_for_history(verdict), arguments or {}))
             else:
                 is_kept = result.arguments is None and arguments is not None
                 turn.set_call(verdict.index, _name_for_history(verdict), None if is_kept else arguments or {})
-    if removed:
-        turn.remove_calls(removed)
     if any(verdict.index is None and not verdict.is_untouched for verdict in judged.verdicts):
         turn.keep_prose(len(judged.content))
-        turn.add_calls(added, is_complete=judged.stop == "complete" and bool(added))
+        turn.add_calls(added)
+        if added and judged.stop == "complete":
+            turn.end_with_calls()
 
 
 def well_formed(sent: object) -> dict[str, Json] | None:
-    """A refused call's arguments, if a server would take them back in a history."""
+    """Read a refused call's arguments, or give None if no server would take them back in a history."""
     try:
         value = read_strict(sent) if isinstance(sent, str) else from_python(sent)
     except (NotStrict, ReadError):
@@ -136,6 +131,6 @@ def well_formed(sent: object) -> dict[str, Json] | None:
 
 
 def _name_for_history(verdict: Verdict) -> str:
-    """Providers reject a history in which a name has other characters than these."""
+    """Spell a call's name in the only characters that providers take in a history."""
     name = verdict.outcome.result.name
     return name if verdict.outcome.tool else re.sub(r"[^A-Za-z0-9_-]", "_", name[:64]) or "unknown"

@@ -22,14 +22,14 @@ class Reasoning(Struct, frozen=True):
     text: str
 
 
-class Fragment(Struct, frozen=True):
-    """A structured call, or a piece of one. Pieces with one `index` are joined."""
+class StructuredCall(Struct, frozen=True):
+    """A call in the provider's own field for calls."""
 
     index: int
     id: str | None = None
     name: str = ""
     arguments: object = None
-    """A piece of text, or the whole value."""
+    """Text, or a value."""
     is_unfinished: bool = False
     """Whether the call's own status says so."""
 
@@ -52,7 +52,7 @@ class Stop(Struct, frozen=True):
     reason: str | None
 
 
-Event = Text | Reasoning | Fragment | OtherCall | ToolOutput | Break | Stop
+Event = Text | Reasoning | StructuredCall | OtherCall | ToolOutput | Break | Stop
 
 
 class Verdict(Struct, frozen=True):
@@ -63,9 +63,9 @@ class Verdict(Struct, frozen=True):
     sent: object
     """The arguments as the model wrote them."""
     index: int | None = None
-    """A structured call's."""
+    """Which structured call it is. None for a call in text."""
     dialect: str | None = None
-    """A text call's."""
+    """The dialect of a call in text."""
     is_untouched: bool = False
     """Whether the host must get the call as it was written, since we only observe or are switched off."""
     may_be_an_echo: bool = False

@@ -3,7 +3,7 @@ so every chunking of a reply gives the same answer."""
 
 from collections.abc import Callable, Iterable, Sequence
 
-from msgspec import Struct, field
+from msgspec import Struct
 from msgspec.structs import replace
 
 from ..cascade.base.result import Call, Outcome
@@ -20,7 +20,19 @@ from .bodies.json_calls import value_of
 from .bodies.typed import typed_object
 from .cursor import Written
 from .echoes import heard, heard_in, is_described, is_verbatim
-from .events import MAX_CALLS, MAX_TEXT, Break, Event, Fragment, Reasoning, ReplyError, Stop, Text, ToolOutput, Verdict
+from .events import (
+    MAX_CALLS,
+    MAX_TEXT,
+    Break,
+    Event,
+    Reasoning,
+    ReplyError,
+    Stop,
+    StructuredCall,
+    Text,
+    ToolOutput,
+    Verdict,
+)
 from .finder import Found, find_calls
 from .gate import Gate
 from .offer import Offer
@@ -30,7 +42,7 @@ _IN_TEXT = RULES["call-in-text"]
 _NOT_FOR_TEXT_CALLS = frozenset(("leaked-markup", "special-token"))
 
 
-class Terms(Struct, frozen=True):
+class ReplyContext(Struct, frozen=True):
     """What the request says of its reply."""
 
     toolbox: Toolbox
@@ -47,32 +59,26 @@ class Terms(Struct, frozen=True):
     has_output_format: bool = False
 
 
-class _Pending(Struct):
-    id: str | None = None
-    name: str = ""
-    pieces: list[str] = field(default_factory=list)
-    value: object = None
-    is_unfinished: bool = False
-
-
 class Machine:
-    def __init__(self, terms: Terms, *, streams: bool = True, seed: str = "", earlier: Sequence[Verdict] = ()) -> None:
+    def __init__(
+        self, context: ReplyContext, *, streams: bool = True, seed: str = "", earlier: Sequence[Verdict] = ()
+    ) -> None:
         """Unless it `streams`, all the prose comes out at the stop. `seed` sets its ids apart from other replies'.
 
         `earlier` has the verdicts that the model was told of, if this reply is a further try.
         """
         self.seed, self._earlier = seed, earlier
-        self.max_tokens = terms.max_tokens
-        self._terms, self._offer = terms, Offer(terms.toolbox)
-        profile = terms.profile
-        self._reads_text = bool(terms.toolbox.by_name and profile.posture and terms.allowed != frozenset())
+        self.max_tokens = context.max_tokens
+        self._context, self._offer = context, Offer(context.toolbox)
+        profile = context.profile
+        self._reads_text = bool(context.toolbox.by_name and profile.posture and context.allowed != frozenset())
         self._streams = streams
-        self._gate = Gate(self._offer) if streams and self._reads_text and not terms.observe else None
+        self._gate = Gate(self._offer) if streams and self._reads_text and not context.observe else None
         self._content: list[str] = []
         self._reasoning: list[str] = []
         self._tool_outputs: list[object] = []
-        self._calls: dict[int, _Pending] = {}
-        self._last: int | None = None
+        self._calls: list[StructuredCall] = []
+        self._last: StructuredCall | None = None
         self._has_other_calls = False
         self._size = self._released = self.prose_length = 0
         self._history_length = 0
@@ -80,7 +86,7 @@ class Machine:
         """After the stop: the prose, less the calls that were taken from it."""
 
     def feed(self, event: Event) -> list[Text | Verdict]:
-        """Raises ReplyError past a limit."""
+        """Take one event, and give the prose and verdicts that are now ready. Raises ReplyError past a limit."""
         if isinstance(event, Stop):
             return self._stop(event.reason or NO_REASON)
         if isinstance(event, Break):
@@ -96,7 +102,7 @@ class Machine:
             self._content.append(event.text)
             self.prose_length += len(event.text)
             return self._release(self._gate.feed(event.text) if self._gate else event.text)
-        if isinstance(event, Fragment):
+        if isinstance(event, StructuredCall):
             self._add(event)
         else:
             self._has_other_calls, self._last = True, None
@@ -115,71 +121,64 @@ class Machine:
         if self._size > MAX_TEXT:
             raise ReplyError(f"reply has more than the limit of {MAX_TEXT:,} characters of text")
 
-    def _add(self, fragment: Fragment) -> None:
-        if fragment.index not in self._calls:
-            if len(self._calls) >= MAX_CALLS:
-                raise ReplyError(f"reply has more than the limit of {MAX_CALLS} calls")
-            self._calls[fragment.index] = _Pending()
-        call = self._calls[fragment.index]
-        # Calls may interleave, and the one that was written to last is the one that a limit cut.
-        self._last = fragment.index
-        call.id, call.name = call.id or fragment.id, call.name + fragment.name
-        call.is_unfinished |= fragment.is_unfinished
-        if isinstance(fragment.arguments, str):
-            self._count(fragment.arguments)
-            call.pieces.append(fragment.arguments)
-        elif fragment.arguments is not None:
-            call.value = fragment.arguments
+    def _add(self, call: StructuredCall) -> None:
+        if len(self._calls) >= MAX_CALLS:
+            raise ReplyError(f"reply has more than the limit of {MAX_CALLS} calls")
+        self._count(call.arguments if isinstance(call.arguments, str) else "")
+        self._calls.append(call)
+        self._last = call
 
     def _stop(self, reason: str) -> list[Text | Verdict]:
         self.content = "".join(self._content)
-        verdicts = [self._judge_structured(index, call, reason) for index, call in self._calls.items()]
+        verdicts = [self._judge_structured(call, reason) for call in self._calls]
         if self._reads_text and not (self._calls or self._has_other_calls) and (found := self._find(reason)):
             verdicts = self._judge_text(found, reason)
             # Nobody is asked about a reply that was cut off, so an explanation in one must not lose its end.
             runs = any(verdict.outcome.result.arguments is not None for verdict in verdicts)
             is_taken = verdicts and (runs or found.is_last or classify(reason) == "complete")
-            if is_taken and not self._terms.observe and found.prose_end < len(self.content):
+            if is_taken and not self._context.observe and found.prose_end < len(self.content):
                 self.content = self.content[: found.prose_end].rstrip()
         rest = self.content[self._released :]
         return [*([Text(rest)] if rest else []), *verdicts]
 
-    def _judge_structured(self, index: int, call: _Pending, reason: str) -> Verdict:
-        terms, profile = self._terms, self._terms.profile
-        if terms.allowed is not None and not self._offer.has(call.name):
+    def _judge_structured(self, call: StructuredCall, reason: str) -> Verdict:
+        context, profile = self._context, self._context.profile
+        if context.allowed is not None and not self._offer.has(call.name):
             # A repaired name must stay within the choice.
-            profile = profile._replace(tools=terms.allowed if profile.tools is None else terms.allowed & profile.tools)
-        arguments = "".join(call.pieces) if call.pieces else call.value
+            profile = profile._replace(
+                tools=context.allowed if profile.tools is None else context.allowed & profile.tools
+            )
         error = (
             ReadError("truncated", "the provider says that the call is not finished") if call.is_unfinished else None
         )
-        is_followed = self._last is None or index not in (self._last, next(reversed(self._calls)))
-        told = None if is_followed and classify(reason) in ("unfinished", "limit") else reason
-        outcome = terms.judge(Call(call.name, arguments, told, profile, unreadable=error, confirmed=terms.confirmed))
+        told = None if call is not self._last and classify(reason) in ("unfinished", "limit") else reason
+        outcome = context.judge(
+            Call(call.name, call.arguments, told, profile, unreadable=error, confirmed=context.confirmed)
+        )
         tool = outcome.tool or self._offer.tool(call.name)  # one that is switched off has no name repaired
         posture = tool.policy(profile).posture if tool else profile.posture
-        return Verdict(outcome, call.id, arguments, index, is_untouched=terms.observe or not posture)
+        return Verdict(outcome, call.id, call.arguments, call.index, is_untouched=context.observe or not posture)
 
     def _find(self, reason: str) -> Found | None:
-        is_reasoning, terms = not self.content or self.content.isspace(), self._terms
+        is_reasoning, context = not self.content or self.content.isspace(), self._context
         text = "".join(self._reasoning) if is_reasoning else self.content
         found = find_calls(text, self._offer, classify(reason), is_reasoning=is_reasoning)
         if found is None or not all(map(self._may_be_text, found.calls)):
             return None
-        if terms.has_output_format and all(call.is_bare for call in found.calls):
+        if context.has_output_format and all(call.is_bare for call in found.calls):
             return None
         return found._replace(prose_end=0, is_in_reasoning=True) if is_reasoning else found
 
     def _may_be_text(self, call: Written) -> bool:
-        terms, tool = self._terms, self._offer.tool(call.name)
+        context, tool = self._context, self._offer.tool(call.name)
         if tool is None:
-            return _IN_TEXT.is_allowed(terms.profile.posture, terms.profile.disable)
-        policy = tool.policy(terms.profile)
-        return _IN_TEXT.is_allowed(policy.posture, policy.disabled) and tool.name in (terms.allowed or (tool.name,))
+            return _IN_TEXT.is_allowed(context.profile.posture, context.profile.disable)
+        policy = tool.policy(context.profile)
+        return _IN_TEXT.is_allowed(policy.posture, policy.disabled) and tool.name in (context.allowed or (tool.name,))
 
     def _judge_text(self, found: Found, reason: str) -> list[Verdict]:
         """The verdicts of the calls in text, or none if they are an echo."""
-        terms, messages = self._terms, self._terms.messages()
+        context, messages = self._context, self._context.messages()
         others = [*heard_in(messages), *map(heard, self._tool_outputs)]
         if is_verbatim(found.texts, others):
             return []
@@ -189,18 +188,18 @@ class Machine:
         is_unconfirmed = may_be_an_echo or not self._is_plainly_meant(found, calls)
         return [
             Verdict(
-                terms.judge(replace(call, is_unconfirmed=is_unconfirmed)),
+                context.judge(replace(call, is_unconfirmed=is_unconfirmed)),
                 self._id(found, index),
                 call.arguments,
                 dialect=call.dialect,
-                is_untouched=terms.observe,
+                is_untouched=context.observe,
                 may_be_an_echo=may_be_an_echo,
             )
             for index, call in enumerate(calls)
         ]
 
     def _is_new(self, call: Call) -> bool:
-        """False if the model has been asked whether this call is an echo. The messages would say so for ever."""
+        """Whether the model has yet to be asked if this call is an echo. The messages would say so for ever."""
         tool = self._offer.tool(call.name)
         asked = (
             each for each in self._earlier if each.may_be_an_echo and tool and each.outcome.result.name == tool.name
@@ -225,13 +224,13 @@ class Machine:
         return says_nothing(found.lead_in, "", [{name: value} for name, value in self._values(calls)])
 
     def _is_trusted(self, call: Written) -> bool:
-        profile, tool = self._terms.profile, self._offer.tool(call.name)
+        profile, tool = self._context.profile, self._offer.tool(call.name)
         posture = tool.policy(profile).posture if tool else profile.posture
         return not call.is_bare and (posture >= Posture.LENIENT or call.dialect in profile.dialects)
 
     def _call(self, found: Found, index: int, reason: str) -> Call:
-        call, terms, stop = found.calls[index], self._terms, classify(reason)
-        profile = terms.profile._replace(disable=terms.profile.disable | _NOT_FOR_TEXT_CALLS)
+        call, context, stop = found.calls[index], self._context, classify(reason)
+        profile = context.profile._replace(disable=context.profile.disable | _NOT_FOR_TEXT_CALLS)
         arguments, error, tool = call.arguments, call.error, self._offer.tool(call.name)
         if found.is_in_reasoning and stop != "complete":
             error = error or ReadError(
@@ -248,10 +247,10 @@ class Machine:
         is_followed = index + 1 < len(found.calls) and not call.has_open_value
         # At a limit its own closer proves nothing, since a server may have added it.
         is_whole = (is_followed and stop == "limit") or ((is_followed or call.is_closed) and stop == "unfinished")
-        return Call(call.name, arguments, None if is_whole else reason, profile, call.dialect, error, terms.confirmed)
+        return Call(call.name, arguments, None if is_whole else reason, profile, call.dialect, error, context.confirmed)
 
     def _id(self, found: Found, index: int) -> str:
-        """The same reply to the same history gets the same ids."""
+        """Make a text call's id. The same reply to the same history gets the same ids."""
         import hashlib  # slow to import
 
         parts = (self.seed, self._history_length, index, found.texts[index])

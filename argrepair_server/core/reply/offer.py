@@ -18,7 +18,7 @@ class Offer:
         return self.toolbox.by_name[names[0]] if len(names) == 1 else None
 
     def has(self, name: str) -> bool:
-        """Exactly."""
+        """Whether a tool has exactly this name."""
         return name in self.toolbox.by_name
 
     def has_one_starting(self, start: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import AsyncGenerator
 
 from aiohttp import ClientResponse
 
-from ...core.providers.streams.sse import Splitter, fields
+from ...core.providers.sse import Splitter, fields
 from ...system.http.failure import Failure, too_large
 from ...system.http.limits import MAX_BODY
 from ..message import Message

@@ -41,13 +41,13 @@ def check_is_local(request: web.BaseRequest) -> None:
 
 
 def invite_body(request: web.BaseRequest) -> None:
-    """A client may wait for this before it sends its body."""
+    """Answer `Expect: 100-continue`, for which a client may wait before it sends its body."""
     if request.transport and request.headers.get("Expect", "").lower() == "100-continue":
         request.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
 
 
 async def read_body(request: web.BaseRequest) -> bytes:
-    """As it came."""
+    """Read the body without decoding it."""
     if (request.content_length or 0) <= MAX_BODY:
         invite_body(request)
         if (sent := await read_all(request.content)) is not None:

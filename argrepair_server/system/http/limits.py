@@ -15,7 +15,7 @@ _LARGE = 32 << 10
 
 
 async def read_all(body: aiohttp.StreamReader) -> bytes | None:
-    """None as soon as it is over MAX_BODY."""
+    """Read a whole body, or give None as soon as it is over MAX_BODY."""
     pieces, size = [], 0
     while piece := await body.readany():
         pieces.append(piece)
@@ -25,5 +25,5 @@ async def read_all(body: aiohttp.StreamReader) -> bytes | None:
 
 
 async def off_the_loop(size: int, work: Callable[..., T], *arguments: object) -> T:
-    """A job on many bytes goes to a thread, so that the other streams keep moving. For few, that would cost more."""
+    """Do work on many bytes in a thread, so that the other streams keep moving. For few, that would cost more."""
     return await asyncio.to_thread(work, *arguments) if size > _LARGE else work(*arguments)

@@ -31,14 +31,14 @@ _IDLE_SECONDS = 4.0
 
 
 def end_to_end(headers: MultiMapping[str], *also_dropped: str) -> CIMultiDict[str]:
-    """Less the headers that are only about one connection."""
+    """Copy the headers, less those that are only about one connection."""
     named = [name.strip().lower() for value in headers.getall("Connection", ()) for name in value.split(",")]
     dropped = _HOP_BY_HOP.union(named, also_dropped)
     return CIMultiDict([(name, value) for name, value in headers.items() if name.lower() not in dropped])
 
 
 def proxy_for(url: URL) -> URL | None:
-    """From the environment. Raises ValueError, whose message may quote the proxy's credentials.
+    """Find the proxy that the environment names. Raises ValueError, whose message may quote the proxy's credentials.
 
     aiohttp's own `trust_env` would look again for each request, and add credentials from .netrc.
     """
@@ -93,7 +93,7 @@ class Upstream:
     async def send(
         self, method: str, target: str, headers: CIMultiDict[str], body: object, *, decodes: bool
     ) -> AsyncIterator[aiohttp.ClientResponse]:
-        """`target` is an encoded path and query. Leaving the block closes the request.
+        """Send a request to `target`, an encoded path and query. Leaving the block closes the request.
 
         Raises Failure, also for what goes wrong in reading the answer.
         """
@@ -130,7 +130,7 @@ class Upstream:
                     raise
 
     def _failure(self, error: Exception, *, has_answered: bool) -> Failure:
-        """aiohttp's own messages quote URLs and answers, so they are not used."""
+        """Word an error of aiohttp's, whose own messages quote URLs and answers."""
         upstream = f"the upstream {self._origin}"
         dialled = f"the proxy for {upstream}" if self._proxy else upstream
         match error:

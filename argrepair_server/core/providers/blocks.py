@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from ...reply.machine import Machine
-from ...syntax.values import Json
+from ..reply.machine import Machine
+from ..syntax.values import Json
 from .sse import Sse
 from .stream import Entry, Stream
 

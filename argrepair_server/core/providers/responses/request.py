@@ -1,25 +1,28 @@
-"""Responses. Its server may keep the conversation, and then wants an output for every call that it has stored."""
+"""Requests of Responses. Its server may keep the conversation, and then wants an output for every stored call."""
 
 import re
 from collections import Counter
 
-from ...core.providers.responses import RUN_BY_THE_AGENT
-from ...core.providers.streams.responses import ResponsesStream
-from ..asked import Asked
-from .api import Api, Object, fit_for_history
+from ..api import Api, Object, fit_for_history
+from ..request import RawRequest
+from .stream import ResponsesStream
+from .turn import RUN_BY_THE_AGENT, ResponsesTurn
 
 _UNANSWERED = re.compile(rb"No tool output found for (function |custom tool )?call ([\w-]+)")
 _UNKNOWN = re.compile(rb"No tool call found for function call output with call_id ([\w-]+)")
 _NOT_RUN = "This call was not run."
 
 
-class Responses(Api):
+class ResponsesApi(Api):
+    endings = ("/responses",)
+    turn = ResponsesTurn
+    output_key = "output"
     history_key = "input"
     prompt_key = "instructions"
     limit_keys = ("max_output_tokens",)
     format_keys = ("text",)
 
-    def stream(self, asked: Asked) -> ResponsesStream:
+    def stream(self, request: RawRequest) -> ResponsesStream:
         return ResponsesStream()
 
     def ask_again(self, request: Object, reply: Object, results: dict[str, str]) -> Object:
@@ -42,16 +45,16 @@ class Responses(Api):
         # This branches from the same previous response, so the failed attempt is never built on.
         return {**request, "input": [*_input(request), *said, *answers]}
 
-    def may_have_more_tools(self, asked: Asked) -> bool:
+    def may_have_more_tools(self, request: RawRequest) -> bool:
         return (
-            asked.value("prompt") is not None
-            or asked.mentions("tools", b'"tool_search"')
-            or asked.mentions("input", b'"additional_tools"')
+            request.value("prompt") is not None
+            or b'"tool_search"' in request.raw("tools")
+            or b'"additional_tools"' in request.raw("input")
         )
 
-    def join(self, asked: Asked, earlier: list[Object], reply: Object, *, is_streamed: bool) -> None:
-        super().join(asked, earlier, reply, is_streamed=is_streamed)
-        if is_streamed and asked.value("store") is not False and not asked.value("conversation"):
+    def join(self, request: RawRequest, earlier: list[Object], reply: Object) -> None:
+        super().join(request, earlier, reply)
+        if self.is_streamed(request) and request.value("store") is not False and not request.value("conversation"):
             # A stream keeps the first attempt's id, so the agent's next turn must answer that attempt's calls.
             # Where it is not plain which of them a call stands for, `mend` sets that turn right instead.
             stored = _sole_calls(earlier[0])
@@ -76,7 +79,7 @@ class Responses(Api):
 
 
 def _sole_calls(reply: Object) -> dict[str, Object]:
-    """By name, those whose tool is called once."""
+    """The calls whose tool is called only once, by name."""
     calls = [item for item in reply["output"] if item.get("type") == "function_call" and "call_id" in item]
     counts = Counter(call.get("name") for call in calls)
     return {call["name"]: call for call in calls if counts[call.get("name")] == 1}

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from ...reply.machine import Machine
 from ...syntax.values import Json, dumps
-from ..responses import RUN_BY_THE_AGENT
+from ..blocks import BlockStream
+from ..sse import Sse, changed, event
+from ..stream import Entry, Role
 from ..turn import Field
-from .blocks import BlockStream
-from .sse import Sse, changed, event
-from .stream import Entry, Role
+from .turn import RUN_BY_THE_AGENT
 
 _STARTS = ("response.created", "response.queued", "response.in_progress")
 _ENDS = ("response.completed", "response.incomplete")

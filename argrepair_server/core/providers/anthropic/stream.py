@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from ...reply.events import ReplyError
 from ...reply.machine import Machine
 from ...syntax.values import Json, dumps, loads_exactly
-from ..anthropic import THOUGHTS
+from ..blocks import BlockStream
+from ..sse import Sse, changed, event
+from ..stream import Entry, Role
 from ..turn import Field
-from .blocks import BlockStream
-from .sse import Sse, changed, event
-from .stream import Entry, Role
+from .turn import THOUGHTS
 
 _FIELD_OF = {"text_delta": "text", "thinking_delta": "thinking", "signature_delta": "signature"}
 

@@ -5,9 +5,9 @@ from msgspec import Struct, field
 from ...reply.events import MAX_CALLS, ReplyError
 from ...reply.machine import Machine
 from ...syntax.values import Json
+from ..sse import Sse, changed, event
+from ..stream import Entry, Stream
 from ..turn import Field
-from .sse import Sse, changed, event
-from .stream import Entry, Stream
 
 _HELD = ("tool_calls", "function_call")
 _LABELS = ("id", "type", "role", "name")

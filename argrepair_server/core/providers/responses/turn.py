@@ -1,10 +1,10 @@
-"""OpenAI's Responses."""
+"""A whole response."""
 
 from collections.abc import Iterator
 
-from ..reply.events import Event, OtherCall, Reasoning, Stop, ToolOutput
-from ..syntax.values import Json, dumps
-from .turn import Field, NewCall, Turn, without_empty_text
+from ...reply.events import Event, OtherCall, Reasoning, Stop, ToolOutput
+from ...syntax.values import Json, dumps
+from ..turn import GatewayTurn, NewCall, without_empty_text
 
 RUN_BY_THE_AGENT = (
     "function_call",
@@ -16,15 +16,15 @@ RUN_BY_THE_AGENT = (
 )
 
 
-class Responses(Turn):
+class ResponsesTurn(GatewayTurn):
     usage_keys = ("usage.output_tokens",)
 
-    def __init__(self, reply: Field) -> None:
-        super().__init__()
-        self._reply = reply
+    @staticmethod
+    def recognises(reply: dict[str, Json]) -> bool:
+        return "output" in reply
 
     def events(self) -> Iterator[Event]:
-        reply = self._reply
+        reply = self._field
         for item in reply.objects("output"):
             kind = item.text("type")
             if kind == "message":
@@ -43,8 +43,8 @@ class Responses(Turn):
         status = reply.text("status")
         yield Stop("error" if reply.has("error") else status if status in ("failed", "cancelled") else detail or status)
 
-    def add_calls(self, calls: list[NewCall], *, is_complete: bool) -> None:
-        reply = self._reply.value
+    def add_calls(self, calls: list[NewCall]) -> None:
+        reply = self._field.value
         for item in reply["output"]:
             if item.get("type") == "message":
                 item["content"] = without_empty_text(item.get("content"))
@@ -58,14 +58,14 @@ class Responses(Turn):
             reply["output_text"] = "".join(holder[key] for holder, key in self._texts)
 
     def end_at_limit(self) -> None:
-        self._reply.value |= {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
+        self._field.value |= {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
 
     def remove_calls(self, indexes: list[int]) -> None:
-        reply, is_removed = self._reply.value, self._are_among(indexes)
+        reply, is_removed = self._field.value, self._are_among(indexes)
         reply["output"] = [item for item in reply["output"] if not is_removed(item)]
 
     def end_with_text(self, text: str) -> None:
-        reply, part = self._reply.value, {"type": "output_text", "text": text, "annotations": []}
+        reply, part = self._field.value, {"type": "output_text", "text": text, "annotations": []}
         message = {"type": "message", "id": f"msg_refusal_{reply.get('id')}"[:64], "role": "assistant"}
         kept = [item for item in reply["output"] if item.get("type") not in RUN_BY_THE_AGENT]
         reply["output"] = [*kept, {**message, "status": "completed", "content": [part]}]

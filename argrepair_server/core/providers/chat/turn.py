@@ -1,19 +1,24 @@
-"""OpenAI's Chat Completions, and the many servers that copy it."""
+"""One choice of a whole chat completion."""
 
 from collections.abc import Iterator
 
-from ..reply.events import Event, OtherCall, Reasoning, Stop
-from ..syntax.stop_reasons import classify
-from ..syntax.values import Json, dumps
-from .turn import Field, NewCall, Turn, without_empty_text
+from ...reply.events import Event, OtherCall, Reasoning, Stop
+from ...syntax.stop_reasons import classify
+from ...syntax.values import Json, dumps
+from ..turn import Field, GatewayTurn, NewCall, without_empty_text
 
 
-class Chat(Turn):
+class ChatTurn(GatewayTurn):
+    choices_key = "choices"
     usage_keys = ("usage.completion_tokens",)
 
-    def __init__(self, choice: Field) -> None:
-        super().__init__()
-        self._choice, self._message = choice, choice.object("message")
+    @staticmethod
+    def recognises(reply: dict[str, Json]) -> bool:
+        return "choices" in reply
+
+    @property
+    def _message(self) -> Field:
+        return self._field.object("message")
 
     def events(self) -> Iterator[Event]:
         message = self._message
@@ -30,11 +35,11 @@ class Chat(Turn):
             is_function = call.text("type") in (None, "function")
             yield self._call(call.object("function"), call.text("id")) if is_function else OtherCall()
         # OpenRouter may say tool_calls where the model's own server said otherwise.
-        reason, native = self._choice.text("finish_reason"), self._choice.text("native_finish_reason")
+        reason, native = self._field.text("finish_reason"), self._field.text("native_finish_reason")
         is_worse = native and classify(native) != "complete" and classify(reason or "") != "void"
         yield Stop("refusal" if message.value.get("refusal") else native if is_worse else reason)
 
-    def add_calls(self, calls: list[NewCall], *, is_complete: bool) -> None:
+    def add_calls(self, calls: list[NewCall]) -> None:
         message = self._message.value
         content = message.get("content")
         message["content"] = (without_empty_text(content) if isinstance(content, list) else content) or None
@@ -45,11 +50,9 @@ class Chat(Turn):
             {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": dumps(call.arguments)}}
             for call in calls
         ]
-        if is_complete:
-            self.end_with_calls()
 
     def end_with_calls(self) -> None:
-        self._choice.value["finish_reason"] = "tool_calls" if self._message.value.get("tool_calls") else "function_call"
+        self._field.value["finish_reason"] = "tool_calls" if self._message.value.get("tool_calls") else "function_call"
 
     def remove_calls(self, indexes: list[int]) -> None:
         message, is_removed = self._message.value, self._are_among(indexes)
@@ -60,11 +63,11 @@ class Chat(Turn):
             message["tool_calls"] = kept
             return
         message["content"] = message.get("content") or ""  # a history may not have a message with neither
-        if classify(self._choice.text("finish_reason") or "") == "complete":
+        if classify(self._field.text("finish_reason") or "") == "complete":
             self.end_at_limit()  # the calls were cut off, whatever the server said
 
     def end_at_limit(self) -> None:
-        self._choice.value["finish_reason"] = "length"
+        self._field.value["finish_reason"] = "length"
 
     def end_with_text(self, text: str) -> None:
         message, content = self._message.value, self._message.value.get("content")
@@ -73,11 +76,7 @@ class Chat(Turn):
             content.append({"type": "text", "text": text})
         else:
             message["content"] = f"{content}\n\n{text}" if content else text
-        self._choice.value["finish_reason"] = "stop"
+        self._field.value["finish_reason"] = "stop"
 
     def _takes_text(self, sent: Json) -> bool:
         return True
-
-
-def turns(reply: Field) -> list[Turn]:
-    return [Chat(choice) for choice in reply.objects("choices")]

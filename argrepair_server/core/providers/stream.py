@@ -11,11 +11,11 @@ from typing import Literal
 
 from msgspec import Struct
 
-from ...reply.events import Break, Event, OtherCall, Text
-from ...reply.machine import Machine
-from ...syntax.values import Json
-from ..turn import Field
+from ..reply.events import Break, Event, OtherCall, Text
+from ..reply.machine import Machine
+from ..syntax.values import Json
 from .sse import Parser, Sse
+from .turn import Field
 
 Role = Literal["opening", "text", "closing", "call", "end", "aside", "other"]
 """An opening and a closing stand round text. Calls and the end wait for the verdicts. An aside is a ping or comment."""

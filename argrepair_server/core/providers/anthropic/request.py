@@ -1,18 +1,23 @@
-from ...core.providers.anthropic import THOUGHTS
-from ...core.providers.streams.anthropic import AnthropicStream
-from ...core.providers.whole import well_formed
-from ..asked import Asked
-from .api import Api, Object
+"""Requests of Messages."""
+
+from ..api import Api, Object
+from ..request import RawRequest
+from ..whole import well_formed
+from .stream import AnthropicStream
+from .turn import THOUGHTS, AnthropicTurn
 
 _KINDS = {403: "permission_error", 413: "request_too_large", 504: "timeout_error"}
 
 
-class Messages(Api):
+class AnthropicApi(Api):
+    endings = ("/messages",)
+    turn = AnthropicTurn
+    output_key = "content"
     prompt_key = "system"
     limit_keys = ("max_tokens",)
     format_keys = ("output_config", "output_format")
 
-    def stream(self, asked: Asked) -> AnthropicStream:
+    def stream(self, request: RawRequest) -> AnthropicStream:
         return AnthropicStream()
 
     def error(self, status: int, message: str) -> Object:
@@ -33,11 +38,15 @@ class Messages(Api):
         turn.append({"role": "user", "content": answers or [{"type": "text", "text": "\n\n".join(results.values())}]})
         return {**request, "messages": [*request.get("messages", ()), *turn]}
 
-    def may_have_more_tools(self, asked: Asked) -> bool:
-        return asked.mentions("tools", b"tool_search") or asked.mentions("messages", b'"tool_addition"')
+    def may_have_more_tools(self, request: RawRequest) -> bool:
+        return b"tool_search" in request.raw("tools") or b'"tool_addition"' in request.raw("messages")
 
-    def join(self, asked: Asked, earlier: list[Object], reply: Object, *, is_streamed: bool) -> None:
-        super().join(asked, earlier, reply, is_streamed=is_streamed)
+    def join(self, request: RawRequest, earlier: list[Object], reply: Object) -> None:
+        super().join(request, earlier, reply)
         # Only the first attempt's thinking is signed for the history that the agent has.
-        first = [] if is_streamed else [block for block in earlier[0]["content"] if block.get("type") in THOUGHTS]
+        first = (
+            []
+            if self.is_streamed(request)
+            else [block for block in earlier[0]["content"] if block.get("type") in THOUGHTS]
+        )
         reply["content"] = first + [block for block in reply.get("content") or () if block.get("type") not in THOUGHTS]

@@ -4,9 +4,9 @@ import codecs
 
 from msgspec import Struct
 
-from ...reply.events import ReplyError
-from ...syntax.patterns import regex
-from ...syntax.values import Json, dumps, loads_exactly
+from ..reply.events import ReplyError
+from ..syntax.patterns import regex
+from ..syntax.values import Json, dumps, loads_exactly
 
 # Where lines end in CRLF, a read that stops at the last CR has an LF still to come.
 _END = regex(r"(?!\r?\n\r\Z)(?:\r\n|\r(?!\n)|\n){2}")

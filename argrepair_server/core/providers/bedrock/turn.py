@@ -1,18 +1,23 @@
-"""Bedrock's Converse."""
+"""A whole reply of Converse."""
 
 from collections.abc import Iterator
 
-from ..reply.events import Event, Reasoning, Stop, ToolOutput
-from .turn import Field, NewCall, Turn, without_empty_text
+from ...reply.events import Event, Reasoning, Stop, ToolOutput
+from ...syntax.values import Json
+from ..turn import Field, NewCall, Turn, without_empty_text
 
 
-class Bedrock(Turn):
+class BedrockTurn(Turn):
     arguments_key = "input"
     usage_keys = ("usage.outputTokens",)
 
-    def __init__(self, reply: Field) -> None:
-        super().__init__()
-        self._reply, self._message = reply, reply.object("output").object("message")
+    @staticmethod
+    def recognises(reply: dict[str, Json]) -> bool:
+        return isinstance(reply.get("output"), dict)
+
+    @property
+    def _message(self) -> Field:
+        return self._field.object("output").object("message")
 
     def events(self) -> Iterator[Event]:
         for block in self._message.objects("content"):
@@ -26,11 +31,12 @@ class Bedrock(Turn):
                 yield Reasoning(block.object("reasoningContent").object("reasoningText").text("text") or "")
             else:
                 yield from self._prose(block, "text")
-        yield Stop(self._reply.text("stopReason"))
+        yield Stop(self._field.text("stopReason"))
 
-    def add_calls(self, calls: list[NewCall], *, is_complete: bool) -> None:
+    def add_calls(self, calls: list[NewCall]) -> None:
         message = self._message.value
         added = [{"toolUse": {"toolUseId": id, "name": name, "input": arguments}} for id, name, arguments in calls]
         message["content"] = without_empty_text(message["content"]) + added
-        if is_complete:
-            self._reply.value["stopReason"] = "tool_use"
+
+    def end_with_calls(self) -> None:
+        self._field.value["stopReason"] = "tool_use"

@@ -1,14 +1,20 @@
-from ...core.providers.streams.chat import ChatStream
-from ..asked import Asked
-from .api import Api, Object, fit_for_history
+"""Requests of Chat Completions."""
+
+from ..api import Api, Object, fit_for_history
+from ..request import RawRequest
+from .stream import ChatStream
+from .turn import ChatTurn
 
 
-class ChatCompletions(Api):
+class ChatApi(Api):
+    endings = ("/chat/completions",)
+    turn = ChatTurn
+    output_key = "choices"
     limit_keys = ("max_completion_tokens", "max_tokens")
     format_keys = ("response_format",)
 
-    def stream(self, asked: Asked) -> ChatStream:
-        return ChatStream(has_several_choices=asked.value("n") not in (None, 1))
+    def stream(self, request: RawRequest) -> ChatStream:
+        return ChatStream(has_several_choices=request.value("n") not in (None, 1))
 
     def ask_again(self, request: Object, reply: Object, results: dict[str, str]) -> Object:
         message = reply["choices"][0]["message"]

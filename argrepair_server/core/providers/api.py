@@ -1,0 +1,97 @@
+"""What the gateway must know of an API besides its replies: its requests, its errors and how to ask again."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+from ..syntax.values import Json, dumps
+from .request import RawRequest, sets_a_format
+from .stream import Stream
+from .turn import GatewayTurn
+from .whole import well_formed
+
+Object = dict[str, Json]
+
+
+class Api(ABC):
+    """The defaults are what most APIs share. One that differs overrides them."""
+
+    endings: ClassVar[tuple[str, ...]]
+    """How its routes end. Servers put them under many prefixes."""
+    turn: ClassVar[type[GatewayTurn]]
+    output_key: ClassVar[str]
+    """Where a reply has what the model wrote."""
+    history_key: ClassVar[str] = "messages"
+    prompt_key: ClassVar[str] = ""
+    """Where a system prompt stands apart from the history."""
+    limit_keys: ClassVar[tuple[str, ...]]
+    format_keys: ClassVar[tuple[str, ...]]
+
+    @abstractmethod
+    def stream(self, request: RawRequest) -> Stream:
+        """Start the agent's stream."""
+
+    @abstractmethod
+    def ask_again(self, request: Object, reply: Object, results: dict[str, str]) -> Object:
+        """Follow `request` with `reply` and a result for each of its calls, by id. Any other call is left out."""
+
+    def error(self, status: int, message: str) -> Object:
+        """The body of an error response."""
+        kind = "invalid_request_error" if status < 500 else "server_error"
+        return {"error": {"message": message, "type": kind, "param": None, "code": None}}
+
+    def is_error(self, body: Object) -> bool:
+        """Whether a body with status 200 holds an error and no reply."""
+        return bool(body.get("error")) and not body.get(self.output_key)
+
+    def model(self, request: RawRequest) -> str | None:
+        return name if isinstance(name := request.value("model"), str) else None
+
+    def tools(self, request: RawRequest) -> bytes:
+        """The JSON of the request's list of tools."""
+        return request.raw("tools")
+
+    def tool_choice(self, request: RawRequest) -> Json:
+        return request.value("tool_choice")
+
+    def is_streamed(self, request: RawRequest) -> bool:
+        return request.raw("stream") == b"true"
+
+    def may_have_more_tools(self, request: RawRequest) -> bool:
+        """Whether the model may know of tools that the request does not list."""
+        return False
+
+    def messages(self, request: RawRequest) -> list[Json]:
+        """All that the model was given to read."""
+        history, prompt = request.value(self.history_key), request.value(self.prompt_key)
+        first = [{"role": "system", "content": prompt}] if prompt else []
+        return first + (history if isinstance(history, list) else [history])
+
+    def max_tokens(self, request: RawRequest) -> int | None:
+        """The request's limit on its output. A malformed one is the upstream's to refuse."""
+        return next((limit for limit in map(request.value, self.limit_keys) if type(limit) is int), None)
+
+    def has_output_format(self, request: RawRequest) -> bool:
+        return any(sets_a_format(given) for given in map(request.value, self.format_keys) if isinstance(given, dict))
+
+    def join(self, request: RawRequest, earlier: list[Object], reply: Object) -> None:
+        """Make the last attempt's reply stand for the `earlier` ones too."""
+        for other in earlier:
+            if other.get("usage"):
+                reply["usage"] = _sum(reply.get("usage"), other["usage"])
+
+    def mend(self, request: Object, error: bytes) -> Object | None:
+        """A request that the upstream would take, if its `error` comes of a call that the agent never saw."""
+        return None
+
+
+def fit_for_history(call: Object) -> Object:
+    """Give a call arguments that are the text of an object, since servers reject any others in a history."""
+    return {**call, "arguments": dumps(well_formed(call.get("arguments")) or {})}
+
+
+def _sum(a: Json, b: Json) -> Json:
+    if isinstance(a, dict) and isinstance(b, dict):
+        return {key: _sum(a.get(key), b.get(key)) for key in a | b}
+    if type(a) in (int, float) and type(b) in (int, float):
+        return a + b
+    return b if a is None else a

@@ -1,1 +1,0 @@
-"""Each streaming API's events: prose goes through at once, and calls wait for the end."""
