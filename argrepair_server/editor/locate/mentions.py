@@ -14,7 +14,7 @@ MAX_TEXT = 256 << 20
 _MAX_WORDS = 20_000
 _WORD_BYTES = (string.ascii_letters + string.digits + "_").encode()
 _TO_SPACES = bytes(byte if byte in _WORD_BYTES or byte > 127 else 32 for byte in range(256))
-_OF_SERVERS = re.compile(rf"\b(?:{'|'.join((*SERVER_MAKERS, *MOUNTS))})[(<\[]")
+_OF_SERVERS = re.compile(rf"\b(?:{'|'.join((*SERVER_MAKERS, *MOUNTS))})[(<\[)]")
 _ASSIGNED = re.compile(r"""[=:]\s*["'`]([\w./-]+)["'`]""")
 _CONSTANT = re.compile(r"""\b([A-Z][A-Z0-9_]*|\w+(?:_name|Name))["']?(?:: ?[\w.]+)? *\Z""")
 _OF_TOOLS = re.compile(r"tool(?!tip|bar|chain)|input_?schema|parameters[\"']?\s*[:=]|_function\b")

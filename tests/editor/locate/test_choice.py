@@ -1,5 +1,7 @@
 """Which of several definitions is the tool's."""
 
+import pytest
+
 from argrepair_server.editor.locate import index
 
 
@@ -69,6 +71,44 @@ def test_a_mounted_server(project):
     project.write({"a.py": server("docs"), "b.py": server("web"), "main.py": main})
     assert project.file_of("docs_search", "query", server="all") == "a.py"
     assert project.file_of("search", "query", server="all") == "b.py"
+
+
+SUBCLASSES = {
+    "plain": "class Own(FastMCP): ...\nmain = Own('all')\nmain.mount(a.mcp, 'docs')",
+    "generic, twice": "class A(FastMCP[X]): ...\nclass B(A): ...\nmain = B(name='all')\nmain.mount(a.mcp, 'docs')",
+    "imported": "from base import Own\nmain = Own('all')\nmain.mount(a.mcp, namespace='docs')",
+    "renamed": "from fastmcp import FastMCP as Base\nmain = Base('all')\nmain.mount(a.mcp, 'docs')",
+    "names itself": (
+        "class Own(FastMCP):\n  def __init__(self, url):\n    super().__init__('all')\n"
+        "main = Own('http://x')\nmain.mount(a.mcp, 'docs')"
+    ),
+    "mounts by itself": "class Own(FastMCP):\n  def wire(self):\n    self.mount(a.mcp, 'docs')",
+    "handed over": "def wire(mcp):\n  mcp.mount(a.mcp, 'docs')",
+}
+
+
+@pytest.mark.parametrize("main", SUBCLASSES.values(), ids=SUBCLASSES)
+def test_a_subclass_that_mounts_a_server(project, main):
+    base = "from fastmcp import FastMCP\nclass Own(FastMCP): ..."
+    project.write({"a.py": server("docs"), "b.py": server("web"), "base.py": base, "main.py": f"import a\n{main}"})
+    assert project.find("docs_search", "query", server="all").place_of_path("/query").text == "query"
+    assert project.file_of("docs_search", "query", server="all") == "a.py"
+
+
+def test_a_subclass_is_a_server_of_its_own(project):
+    own = "class Own(FastMCP): ...\n" + server("docs").replace("FastMCP", "Own")
+    project.write({"a.py": own, "b.py": server("web"), "main.py": "import a\nFastMCP('all').mount(a.mcp, 'd')"})
+    assert project.file_of("search", "query", server="docs") == project.file_of("d_search", "query") == "a.py"
+    assert project.file_of("search", "query", server="other") is None
+
+
+def test_a_subclass_in_a_script(project):
+    def made(name):
+        start = f"class Own extends McpServer {{}}\nconst s = new Own({{name: '{name}'}});\n"
+        return start + 's.tool("search", "Finds.", { query: z.string() }, f);'
+
+    project.write({"a.ts": made("docs"), "b.js": made("web")})
+    assert [project.file_of("search", "query", server=name) for name in ("docs", "web")] == ["a.ts", "b.js"]
 
 
 def test_a_built_copy_is_no_candidate(project):

@@ -90,6 +90,8 @@ class ScriptReader(Reader):
         entries = [self._entry(part) for part in parts(node.field("body"))]
         body = [entry.value for entry in entries if entry.value]
         declared = Class(self.place(name or node), name.text() if name else "", entries, body)
+        for heritage in (part for part in parts(node) if part.kind() == "class_heritage"):
+            declared.bases += [self.read(clause.field("value") or clause) for clause in parts(heritage)[:1]]
         return self.bind(self.word(name), declared) if name else declared
 
     def _import_or_export(self, node: SgNode) -> Node:
