@@ -106,7 +106,7 @@ def _check(commands: _Commands) -> None:
     formats = ("text", "json", "github", "sarif")
     sub.add_argument("--format", choices=formats, help="github prints annotations for Actions")
     sub.add_argument("--no-hints", action="store_true", help="show only errors and warnings")
-    sub.add_argument("--all-hints", action="store_true", help="list the hints that are otherwise summed up in a line")
+    sub.add_argument("--all-hints", "--all", action="store_true", help="list findings that many tools share one by one")
     sub.add_argument(
         "--target",
         metavar="NAME",

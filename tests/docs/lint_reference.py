@@ -41,8 +41,9 @@ JSON Schema means `"type": "object"` at the root, the standard names for types, 
 5,000 properties, 1,000 enum members, 120,000 characters of names and members, 15,000 characters in an enum of over \
 250, and 10 levels; no {not_in_openai} |
 | `anthropic-strict` | `format: uri` is allowed. No recursion; no `minItems` above 1; no object or array in an enum; \
-no backreference or word boundary; no `type` or `properties` beside `anyOf`; at most 24 optional parameters and 16 of \
-several types in a tool, and 20 tools; no {not_in_anthropic} |
+no backreference or word boundary; no `type` or `properties` beside `anyOf`; no `$ref`, `anyOf` or `allOf` in an \
+`allOf` of several schemas; at most 20 tools, with 24 optional parameters and 16 of several types among them; \
+no {not_in_anthropic} |
 
 The rules come from the providers' docs and SDKs, and from the errors that their APIs are reported to give. Tools are
 counted by file."""

@@ -13,7 +13,7 @@ from ...core.lint.errors.duplicate_tool import duplicate_tool
 from ...core.lint.finding import Finding
 from ...core.lint.run import lint_entry, lint_tool
 from ...core.lint.targets.provider_rule import ProviderRule
-from ...core.lint.targets.providers import too_many
+from ...core.lint.targets.providers import in_one_request
 from ...core.policy.entry import Entry, label, of_server
 from ...core.schema.formats import entry_of, name_of, where_is_schema
 from ...core.syntax.errors import line_and_column
@@ -89,7 +89,7 @@ def _lints(source: Source, settings: Settings) -> list[FileFinding]:
         if ProviderRule.name not in settings.ignored_lints("", source.server):
             found += [
                 FileFinding(source.path, ProviderRule.name, message, source.text, source.spots.head, "warning")
-                for message in too_many(len(source.definitions), settings.providers)
+                for message in in_one_request([item for _, item in source.definitions], settings.providers)
             ]
         _linted[source] = (settings, found)
     return _linted[source][1]

@@ -5,7 +5,8 @@ import difflib
 import json
 import sys
 
-from ...authoring.check.hints import is_summary, summed_up
+from ...authoring.check.hints import alike, is_summary, summed_up
+from ...core.lint.targets.provider_rule import ProviderRule
 from ...core.lint.targets.providers import TARGETS
 from ...system.environment import find_root
 from ...workspace.files.source import FileFinding
@@ -32,8 +33,8 @@ def _refuse_bad_usage(options: argparse.Namespace, form: str) -> None:
         raise UsageError("--header and --name are for a server: give --url, or -- and its command")
     if options.diff and form != "text":
         raise UsageError(f"--diff prints a diff, so it cannot print {form} too")
-    if options.no_hints and (options.all_hints or options.fail_on == "hint"):
-        raise UsageError(f"--no-hints contradicts {'--all-hints' if options.all_hints else '--fail-on hint'}")
+    if options.no_hints and options.fail_on == "hint":
+        raise UsageError("--no-hints contradicts --fail-on hint")
 
 
 def run(options: argparse.Namespace) -> int:
@@ -55,7 +56,10 @@ def run(options: argparse.Namespace) -> int:
         is_saved = fix.save_all(inspection, found)
         found = inspection.findings()
     _print(found, form, inspection, all_hints=options.all_hints)
-    return int(any(finding.severity in _FAILING[options.fail_on] for finding in found)) if is_saved else 2
+    is_failing = any(finding.severity in _FAILING[options.fail_on] for finding in found)
+    if options.target and form == "text" and not is_failing and any(item.code == ProviderRule.name for item in found):
+        print("A provider's rule is a warning, so the status is 0. With --fail-on warning it is 1.")
+    return int(is_failing) if is_saved else 2
 
 
 def _print(found: list[FileFinding], form: str, inspection: Inspection, *, all_hints: bool) -> None:
@@ -66,6 +70,7 @@ def _print(found: list[FileFinding], form: str, inspection: Inspection, *, all_h
     elif form == "sarif":
         print(json.dumps(sarif.log(shown), indent=2))
     else:
-        for finding in sorted(shown, key=is_summary):
-            print(text.annotation(finding) if form == "github" else text.entry(finding))
+        shown = sorted(shown, key=is_summary)
+        for group in alike(shown) if form == "text" and not all_hints else ([finding] for finding in shown):
+            print(text.annotation(group[0]) if form == "github" else text.entry(group))
         print(text.last_line(found, inspection.subject, fix.count(found)))

@@ -48,7 +48,23 @@ def _mend(inspection: Inspection, findings: list[FileFinding]) -> dict[Path, _Me
             mended[path] = _Mended(old, fixed(text, fixes), changes + len(fixes))
             inspection.view.set_text(path, mended[path].new)
         findings = inspection.findings()
+    _say_what_is_left(inspection, findings, mended)
     return mended
+
+
+def _say_what_is_left(inspection: Inspection, findings: list[FileFinding], mended: dict[Path, _Mended]) -> None:
+    """Gives the reason for each file whose findings get no fix, or not one that they could have."""
+    for path, group in itertools.groupby(findings, lambda finding: finding.path):
+        left = list(group)
+        if server := inspection.server_of(path):
+            why = f"it is a snapshot, and no edit to it reaches {server}. Mend the server, and take it again"
+        elif any(finding.fix and finding.fix.is_safe for finding in left):
+            why = "a fix that would remove a comment is not made, nor one that may change which calls run"
+        elif path in mended:
+            continue
+        else:
+            why = "no fix is sure to keep what the author meant"
+        print(printable(f"{shown_path(path)}: {counted(len(left), 'finding')} left: {why}."), file=sys.stderr)
 
 
 def save_all(inspection: Inspection, findings: list[FileFinding]) -> bool:

@@ -105,6 +105,11 @@ class Inspection:
             found = of_calls(path, text, picture.files.toolbox, picture.settings)
             yield from (finding for finding in found if finding.severity == "error")
 
+    def server_of(self, path: Path) -> str | None:
+        """Returns the server that this file is a snapshot of, if it is one."""
+        file = self.view.picture().files.files.get(path)
+        return file.source.server if file and file.source else None
+
     def findings(self) -> list[FileFinding]:
         wanted = (finding for finding in self._findings() if self._hints or finding.severity != "hint")
         return sorted(wanted, key=lambda finding: (finding.path, finding.span))

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from ...authoring.check.hints import is_summary
+from ...authoring.check.hints import is_summary, tools_in
 from ...core.syntax.values import Json
 from ...core.syntax.words import counted
 from ...workspace.files.source import FileFinding
@@ -18,15 +18,17 @@ def _printable(text: str) -> str:
     return "".join(char if char.isprintable() else " " for char in text)
 
 
-def entry(finding: FileFinding) -> str:
-    fields = row(finding)
+def entry(alike: list[FileFinding]) -> str:
+    """Shows the first of these findings, and says how many are like it."""
+    finding, fields = alike[0], row(alike[0])
+    more = [f"  = {len(alike):,} like this in {tools_in(alike)}; --all lists them."] if alike[1:] else []
     what = "{severity}[{code}]: {message}".format_map(fields)
     if is_summary(finding):
-        return _printable(f"{what} --all-hints lists them.")
+        return _printable(f"{what} --all lists them.")
     if finding.path == SERVER:
-        return _printable(f"{about(finding)}: {what}" if finding.tool else what)
+        return "\n".join(map(_printable, (f"{about(finding)}: {what}" if finding.tool else what, *more)))
     head = "{file}:{line}:{column}: ".format_map(fields) + what
-    return "\n".join([*map(_printable, (head, *_excerpt(finding, fields))), ""])
+    return "\n".join([*map(_printable, (head, *_excerpt(finding, fields), *more)), ""])
 
 
 def _excerpt(finding: FileFinding, fields: dict[str, Json]) -> list[str]:

@@ -23,7 +23,7 @@ from .errors import bad_entry, dangling_ref, invalid_pattern, invalid_schema, re
 from .errors.duplicate_tool import DuplicateTool
 from .finding import Finding
 from .subject import Subject
-from .targets import provider_rule
+from .targets import gemini, provider_rule
 
 Check = Callable[[Subject], Iterator[Finding]]
 
@@ -43,6 +43,7 @@ _OTHERS: dict[type[Lint], Check] = {
     bad_default.BadDefault: bad_default.check,
     bad_example.BadExample: bad_example.check,
     provider_rule.ProviderRule: provider_rule.check,
+    gemini.GeminiSubset: gemini.check_subset,
     open_object.OpenObject: open_object.check,
     unused_def.UnusedDef: unused_def.check,
     missing_description.MissingDescription: missing_description.check,

@@ -43,7 +43,8 @@ def test_only_the_fixes_change(check, root, mark, encoding, newline):
     assert path.read_bytes() == (mark + AFTER.replace("\n", newline)).encode(encoding)
     assert done.err == "a.tools.json5: made 5 safe changes\n" and "0 errors, 1 warning and 1 hint" in done.out
     saved = path.stat()
-    assert check(*FIX) == done._replace(err="") and path.stat().st_ino == saved.st_ino
+    left = "a.tools.json5: 2 findings left: no fix is sure to keep what the author meant.\n"
+    assert check(*FIX) == done._replace(err=left) and path.stat().st_ino == saved.st_ino
 
 
 def test_a_link_stays_a_link_and_the_mode_stays(check, root):
@@ -66,18 +67,20 @@ def test_the_diff_changes_nothing_and_applies(check, root):
 
 
 @pytest.mark.parametrize(
-    ("text", "flags"),
+    ("text", "flags", "reason"),
     [
-        (BEFORE.replace("{old:", "{/* for v2 */ old:"), ()),
-        (BEFORE, ("--no-hints",)),
-        (f"{{'x-repair': {{server: 's'}}, tools: {BEFORE}}}", ()),
+        (BEFORE.replace("{old:", "{/* for v2 */ old:"), (), "would remove a comment"),
+        (BEFORE, ("--no-hints",), ""),
+        (f"{{'x-repair': {{server: 's'}}, tools: {BEFORE}}}", (), "it is a snapshot"),
     ],
     ids=["a comment would go", "not asked for", "a snapshot"],
 )
-def test_what_is_left_alone(check, text, flags):
+def test_what_is_left_alone(check, text, flags, reason):
     text = text.replace("'10'", "10")
     path = check.write("tools.json", text)
-    assert check("--fix", *flags).err == "" and path.read_text("utf-8") == text
+    said = check("--fix", *flags).err
+    assert reason in said and reason in check("--diff", *flags).err and "made 1" not in said
+    assert path.read_text("utf-8") == text
 
 
 def test_a_failed_write_loses_nothing(check, root, monkeypatch):

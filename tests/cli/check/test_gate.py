@@ -113,3 +113,40 @@ def test_names_cannot_drive_a_terminal(check):
     for form in ("text", "github"):
         out = check("--format", form).out
         assert "\x1b" not in out and "\n::error::" not in out
+
+
+def test_a_warning_that_many_tools_share_is_shown_once(check):
+    schemas = [obj(closed=True, a={"type": kind, "default": None}) for kind in ("string", "integer") * 49]
+    check.write("tools.json", [described(schema, f"t{n}") for n, schema in enumerate(schemas)])
+    out = check().out
+    assert out.count("warning[bad-default]") == 1 and "98 like this in 98 tools (t0, t1, …)" in out
+    assert len(out.splitlines()) < 10 and "98 warnings" in out
+    assert check("--all").out.count("warning[bad-default]") == len(check.findings()) == 98
+
+
+def test_findings_that_differ_only_in_names_are_grouped_but_errors_never(check):
+    check.write("tools.json", [described(obj(f"x{n}", closed=n < 5), f"t{n}") for n in range(10)])
+    out = check().out
+    assert (out.count("error[unsatisfiable]"), out.count("warning[undeclared-required]")) == (5, 1)
+
+
+def test_a_broken_rule_fails_when_asked_to_and_otherwise_says_how(check):
+    check.write("tools.json", described(OPEN))
+    mild, gate = (check("--target", "openai-strict", *flags) for flags in ((), ("--fail-on", "warning")))
+    assert (mild.status, gate.status) == (0, 1) and "--fail-on warning" in mild.out and "--fail-on" not in gate.out
+
+
+def test_the_rules_that_gemini_may_apply_to_an_mcp_tool_are_named(check):
+    schema = {"$schema": "http://json-schema.org/draft-07/schema#", **obj("a", a={"type": ["string", "null"]})}
+    check.write("tools.json", described(schema))
+    (hint,) = check.findings("--target", "gemini")
+    assert hint["code"] == "gemini-subset" and '"$schema" and "type"' in hint["message"] and check.findings() == []
+    check.write("tools.json", {"name": "t", "description": "Does a.", "parametersJsonSchema": schema})
+    assert check.findings("--target", "gemini") == []
+
+
+def test_the_limits_of_a_request_count_all_of_a_files_tools(check):
+    schema = obj(closed=True, **dict.fromkeys("abcdefghij", STRING))
+    check.write("tools.json", [described(schema, name) for name in "xyz"])
+    (finding,) = check.findings("--target", "anthropic-strict", "--no-hints")
+    assert "24 optional parameters in a request, and 3 tools have 30" in finding["message"]

@@ -31,6 +31,7 @@ def check(subject: Subject) -> Iterator[Finding]:
         is_unset = value is None and any(item is None for key, item in part.keywords.items() if key != "default")
         if not is_unset and not node.accepts(value):
             inner, on_key, why = misfit(node, value, where)
+            why = "it does not allow null" if value is None else why
             message = f"The default fails its own schema: {why}. Models copy defaults, so correct or remove it."
             fix = _fix(node, value, where)
             fix = fix and safe(fix, value is None or _is_never_filled(subject, part, required))

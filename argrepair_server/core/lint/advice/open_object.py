@@ -9,22 +9,20 @@ from ..subject import Subject
 
 
 class OpenObject(Lint, name="open-object", severity="hint"):
-    """An object has optional properties and takes any key, so an option under a wrong name would be ignored.
+    """An object has optional properties and takes any key, so an option under a wrong name may be ignored.
 
-    Another spelling, a common alias or a near miss is caught anyway, but `preview` for `dryRun` reaches the tool.
-    A tool gets one hint, on its outermost such object. The fix closes each one that holds all of its properties
-    itself, and so none that shares them out by `allOf`. There is no fix for a generated tool, whose
-    `additionalProperties: false` is set aside, nor under Gemini's `parameters`, which does not take that keyword.
-    To say that an object is meant to be open, write `additionalProperties: true`. `unknownKeys` in the tool's
-    entry also silences the hint. Half of all real tools get it, so several are summed up in one line, and it is
-    not shown in source code.
+    A near miss, a key that asks for no effect and a key left over by a repair are caught anyway. Any other goes on: at
+    once from `repair/toolCall`, and after one question from the gateway, the proxy or an adapter. The fix closes
+    each object that holds all of its properties itself, except in a generated tool and under Gemini's `parameters`.
+    `additionalProperties: true`, or `unknownKeys` in the tool's entry, silences the hint. It is not shown in source
+    code.
 
     Before: {"name": "prune", "inputSchema": {"properties": {"dryRun": {}}}}
     After: {"name": "prune", "inputSchema": {"properties": {"dryRun": {}}, "additionalProperties": false}}
     """
 
     summed_up = (
-        "take any key, so an option under a wrong name would be ignored. To have it refused, add "
+        "take any key, so an option under a wrong name may be ignored. To have it refused, add "
         '`models: {"*": {unknownKeys: "refuse"}}` to the settings, or set `unknownKeys` by tool.'
     )
 
@@ -48,7 +46,7 @@ def check(subject: Subject) -> Iterator[Finding]:
         fix = Fix("Close the object" if len(edits) == 1 else f"Close the {len(edits)} open objects", edits)
         advice = 'Add "additionalProperties": false'
     names = listed(optional, "or", 3)
-    message = f"This object takes any key, so a wrong name for {names} would be ignored. {advice} to have it refused."
+    message = f"This object takes any key, so a wrong name for {names} may be ignored. {advice} to have it refused."
     yield OpenObject.at_key((*first.where, "properties"), message, fix)
 
 

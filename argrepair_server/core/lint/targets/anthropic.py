@@ -3,7 +3,7 @@ from collections.abc import Iterator
 
 from ...schema.dialects import BOUNDS
 from ...schema.parts import Part
-from ..base import listed
+from ..base import listed, show
 from ..subject import Subject
 from . import strict
 from .breach import Breach, json_schema, not_at_root, written
@@ -12,7 +12,11 @@ NOT_IN_STRICT_MODE = (
     *("not", "if", "then", "else", *BOUNDS, "minLength", "maxLength"),
     *("maxItems", "uniqueItems", "contains", "minProperties", "maxProperties", "propertyNames"),
 )
-_MAX_OPTIONAL, _MAX_UNIONS = 24, 16
+_LIMITS = (
+    (24, "optional parameters", "Require some, or send fewer tools in strict mode."),
+    (16, "parameters of several types", "Give some a single type, or send fewer tools in strict mode."),
+)
+"""For all the strict tools of a request together."""
 
 
 def always(subject: Subject) -> Iterator[Breach]:
@@ -41,24 +45,35 @@ def in_strict_mode(subject: Subject) -> Iterator[Breach]:
             yield Breach(
                 (*part.where, "anyOf"), f'rejects {listed(beside)} beside "anyOf". Move that into each branch.'
             )
+        branches = [held for keyword, held in part.links if keyword == "allOf"]
+        for held in branches if len(branches) > 1 else ():
+            for keyword in written(held, ("$ref", "anyOf", "allOf")):
+                clause = f'rejects {show(keyword)} in an "allOf" of several schemas. Merge them into one.'
+                yield Breach((*held.where, keyword), clause)
     for part in _closing_a_cycle(subject.parts[0]):
         where = (*part.where, "$ref") if "$ref" in part.keywords else part.where
         yield Breach(where, "rejects a recursive schema. Write it out to a fixed depth.", False)
-    yield from _sizes(subject)
+    for count, (limit, what, advice) in zip(_sizes(subject), _LIMITS, strict=True):
+        if count > limit:
+            yield Breach(subject.parts[0].where, f"takes {limit} {what} in a request, and here are {count:,}. {advice}")
 
 
-def _sizes(subject: Subject) -> Iterator[Breach]:
-    """The limits are for a whole request, so a tool that passes one alone can never be sent."""
+def together(subjects: list[Subject]) -> Iterator[str]:
+    """Yields a clause for each limit that these strict tools pass together, unless one tool has all that counts."""
+    sizes = [_sizes(subject) for subject in subjects]
+    for index, (limit, what, advice) in enumerate(_LIMITS):
+        counts = [size[index] for size in sizes if size[index]]
+        if sum(counts) > limit and len(counts) > 1:
+            yield f"takes {limit} {what} in a request, and {len(counts):,} tools have {sum(counts):,}. {advice}"
+
+
+def _sizes(subject: Subject) -> tuple[int, int]:
+    """Counts the optional parameters, and those of several types."""
     parts = {part.where: part for part in subject.objects}.values()
     optional = sum(len(part.properties.keys() - part.core.get("required", ())) for part in parts)
     parameters = [held.keywords for part in parts for keyword, held in part.links if keyword == "properties"]
     unions = sum("anyOf" in keywords or isinstance(keywords.get("type"), list) for keywords in parameters)
-    for count, limit, what, advice in (
-        (optional, _MAX_OPTIONAL, "optional parameters", "Require some, or split the tool."),
-        (unions, _MAX_UNIONS, "parameters of several types", "Give some a single type, or split the tool."),
-    ):
-        if count > limit:
-            yield Breach(subject.parts[0].where, f"takes {limit} {what} in a request, and here are {count:,}. {advice}")
+    return optional, unions
 
 
 def _closing_a_cycle(root: Part) -> Iterator[Part]:

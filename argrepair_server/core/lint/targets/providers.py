@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from ...syntax.values import Json
+from ..errors.invalid_schema import unreadable
 from ..subject import Subject
 from . import anthropic, gemini, mcp, openai
 from .breach import Breach, json_schema
@@ -20,6 +22,7 @@ class Provider(NamedTuple):
     in_strict_mode: Rules | None = None
     max_tools: int | None = None
     max_strict_tools: int | None = None
+    strict_together: Callable[[list[Subject]], Iterator[str]] | None = None
 
 
 PROVIDERS = {
@@ -33,6 +36,7 @@ PROVIDERS = {
         anthropic.always,
         anthropic.in_strict_mode,
         max_strict_tools=20,
+        strict_together=anthropic.together,
     ),
     "gemini": Provider(
         "Gemini",
@@ -54,10 +58,23 @@ def named(targets: tuple[str, ...]) -> Iterator[tuple[str, Provider, bool]]:
             yield name, provider, is_strict
 
 
-def too_many(count: int, targets: tuple[str, ...]) -> Iterator[str]:
-    """A message for each target that takes fewer than `count` tools in a request."""
+def in_one_request(definitions: list[Json], targets: tuple[str, ...]) -> Iterator[str]:
+    """Yields a message for each limit that these tools pass when they are sent together."""
     for _, provider, is_strict in named(targets):
-        for most, what in ((provider.max_tools, "tools"), (is_strict and provider.max_strict_tools, "strict tools")):
+        strict = [item for item in definitions if provider.max_strict_tools and (is_strict or _says_strict(item))]
+        for count, most, what in (
+            (len(definitions), provider.max_tools, "tools"),
+            (len(strict), provider.max_strict_tools, "strict tools"),
+        ):
             if most and count > most:
                 limit = f"{provider.title} takes at most {most} {what} in a request"
                 yield f"{limit}, and there are {count:,}. Send each model only those that it needs."
+        if provider.strict_together:
+            subjects = [Subject(item, targets, None) for item in strict if not unreadable(item)]
+            usable = [subject for subject in subjects if not subject.rejection]
+            yield from (f"{provider.title} in strict mode {clause}" for clause in provider.strict_together(usable))
+
+
+def _says_strict(definition: Json) -> bool:
+    body = definition.get("function", definition) if isinstance(definition, dict) else None
+    return isinstance(body, dict) and body.get("strict") is True

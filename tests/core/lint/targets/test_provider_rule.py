@@ -3,7 +3,7 @@ import json
 import pytest
 
 from argrepair_server.core.lint.run import lint_tool
-from argrepair_server.core.lint.targets.providers import PROVIDERS, TARGETS, too_many
+from argrepair_server.core.lint.targets.providers import PROVIDERS, TARGETS, in_one_request
 from argrepair_server.workspace.files.settings import settings_schema
 from tests.core.lint.support import cases, check, fixed, found, parameter, read, tool
 from tests.support.tools import STRING
@@ -88,6 +88,15 @@ STRICT = {
     "anthropic-binary": ("anthropic", string("format: «'binary'»")),
     "anthropic-typed-union": ("anthropic", string("«anyOf»: [{const: 'a'}]")),
     "anthropic-optional": ("anthropic", strict(f"{{{CLOSED}, properties: {{b: {{type: 'string'}}}}}}")),
+    "anthropic-all-of": ("anthropic", string("allOf: [{«anyOf»: [{const: 'a'}]}, {«allOf»: [{}]}, {}]")),
+    "anthropic-lone-all-of": ("anthropic", string("allOf: [{anyOf: [{const: 'a'}]}]")),
+    "anthropic-all-of-reference": (
+        "anthropic",
+        tool(
+            f"{{{CLOSED}, properties: {{a: {{allOf: [{{«$ref»: '#/$defs/a'}}, {{}}]}}}}, $defs: {{a: {STRING}}}}}",
+            "strict: true",
+        ),
+    ),
     "bedrock": ("bedrock", strict("{type: 'object'}")),
 }
 
@@ -123,7 +132,12 @@ def test_fixes():
     assert fixed("provider-rule", case, ("anthropic",))["inputSchema"]["additionalProperties"] is False
 
 
+def too_many(count, targets, **more):
+    return in_one_request([{"name": "t", **more}] * count, targets)
+
+
 def test_the_number_of_tools():
+    assert [len(list(too_many(21, ("anthropic",), strict=flag))) for flag in (False, True)] == [0, 1]
     assert [len(list(too_many(count, tuple(PROVIDERS)))) for count in (128, 129, 512, 513)] == [0, 1, 1, 2]
     assert [len(list(too_many(count, ("anthropic", "anthropic-strict")))) for count in (20, 21)] == [0, 1]
 
@@ -151,6 +165,15 @@ def test_the_limits_of_anthropic(most, schema, is_required):
         return len(found("provider-rule", tool(json.dumps(whole)), ("anthropic-strict",)))
 
     assert (breaches(most), breaches(most + 1)) == (0, 1)
+
+    def together(*counts, target="anthropic-strict"):
+        schemas = [closed(**{f"a{n}": schema for n in range(count)}) for count in counts]
+        schemas = [whole | ({} if is_required else {"required": []}) for whole in schemas]
+        return list(in_one_request([5, *({"name": "t", "inputSchema": whole} for whole in schemas)], (target,)))
+
+    assert together(10, most - 10) == together(most + 1, 0) == together(10, 10, 10, target="anthropic") == []
+    (message,) = together(10, 10, 10)
+    assert f"takes {most} " in message and "3 tools have 30" in message
 
 
 def test_the_settings_take_every_target():
