@@ -35,7 +35,7 @@ def code_actions(editor: Editor, params: types.CodeActionParams) -> list[types.C
             offers = _of_finding(editor, cause) if shown_uri == uri and is_here else ()
         elif isinstance(cause, ProblemTally):
             is_named = (diagnostic.code, diagnostic.message.rpartition(" (")[0]) in named
-            offers = _of_refusal(editor, cause) if shown_uri == uri and (is_here or is_named) else ()
+            offers = _of_refusal(editor, cause, shown_uri) if shown_uri == uri and (is_here or is_named) else ()
         else:
             continue
         for title, edit in offers:
@@ -57,12 +57,18 @@ def _of_finding(editor: Editor, finding: FileFinding) -> Iterator[tuple[str, typ
         yield finding.fix.title, _change(editor, finding.path, finding.text, fixed)
 
 
-def _of_refusal(editor: Editor, item: ProblemTally) -> Iterator[tuple[str, types.WorkspaceEdit]]:
+def _of_refusal(editor: Editor, item: ProblemTally, uri: str) -> Iterator[tuple[str, types.WorkspaceEdit]]:
     entry = ("tools", label(item.tool, item.server))
+    # Every tool that has no place of its own shows on the settings' first line.
+    whose = f' in "{entry[1]}"' if uri == editor.uri_of(editor.view.settings_path) else ""
     settings = [
-        (f'Add "{key}" as an alias of "{name}"', Edit("set", (*entry, "aliases", key), name))
+        (f'Add "{key}" as an alias of "{name}"{whose}', Edit("set", (*entry, "aliases", key), name))
         for key, name in remedies.aliases(item)
     ]
+    if remedies.could_be_stringified(item):
+        field = remedies.field_path(item.problem.path)
+        change = Edit("set", (*entry, "fields", field), "stringify")
+        settings.append((f'Turn JSON sent for "{field}" into its text{whose}', change))
     if remedies.could_be_generated(item):
         title = f'Mark "{item.tool}" as generated, so that unknown keys pass'
         settings.append((title, Edit("set", (*entry, "origin"), "generated")))

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from ..authoring.report.fault import Fault
-from ..core.schema.references import escape
 from .client.markup import Markup
 
 _MAX_FAULTS = 12
@@ -11,9 +10,7 @@ _MAX_FAULTS = 12
 
 def is_at(fault: Fault, place: object, place_of: Callable[[str], object]) -> bool:
     """Whether it is of the property there, of a key that stands for it, or of an undeclared key in its object."""
-    owner = fault.path.rpartition("/")[0]
-    meant = [f"{owner}/{escape(name)}" for name in (fault.alias, *fault.meant.split(" or ")) if fault.is_key and name]
-    return any(place_of(path) == place for path in (fault.path, *meant))
+    return any(place_of(path) == place for path in fault.paths)
 
 
 def of_faults(markup: Markup, faults: list[Fault]) -> str:

@@ -71,7 +71,7 @@ class FaultKey(NamedTuple):
     alias: str = ""
     """For a key, the property that it could safely be an alias of. For a missing property, that key."""
     may_open: bool = False
-    """Whether the key would pass if the tool were marked as generated."""
+    """Whether a setting would let it through: `origin` for a key, and `stringify` for a value."""
 
 
 class Times(NamedTuple):

@@ -38,6 +38,8 @@ def _reported(call: Sighting) -> Iterator[FaultKey]:
             fault = _with_alias(fault, dict(remedies.aliases(tally)))._replace(
                 may_open=remedies.could_be_generated(tally)
             )
+        else:
+            fault = fault._replace(may_open=remedies.could_be_stringified(_tally(call, problem)))
         yield fault
 
 

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..core.policy.likeness import likeness
+from ..core.policy.likeness import likeness_for_authors
 from ..core.schema.node import Node
+from ..core.schema.references import unescape
+from ..core.syntax.vocabulary import names_a_path
 from .feed import ProblemTally
 from .relevance import ABOUT_A_KEY, nodes_at, steps_of
 
@@ -39,7 +41,7 @@ def aliases(item: ProblemTally) -> Iterator[Alias]:
         # An alias holds for every later call, so null, which fits anything, proves nothing.
         types = {kind for name, kind in item.sent if name == key} - {"null"}
         scores = {
-            name: likeness(key, name, item.tool)
+            name: likeness_for_authors(key, name, item.tool)
             for node in _objects(item)
             for name in node.properties
             if types and types <= node.child_if_quick(name).types and all(name != other for other, _ in item.sent)
@@ -48,6 +50,29 @@ def aliases(item: ProblemTally) -> Iterator[Alias]:
         names = [name for name, score in scores.items() if score == best]
         if best and len(names) == 1 and wanted in (None, names):
             yield Alias(key, names[0])
+
+
+def could_be_stringified(item: ProblemTally) -> bool:
+    """Tells whether an object came for a free string, or an array for one that is said to hold JSON."""
+    steps = _steps(item)
+    if item.problem.keyword != "type" or item.configured is None or not field_path(item.problem.path):
+        return False
+    nodes = [node for node in nodes_at(item.configured, steps) if "string" in node.types]
+    if not nodes or any(node.members is not None or node.keyword("pattern") for node in nodes):
+        return False
+    said = [steps[-1], *(node.keyword(key) for node in nodes for key in ("description", "contentMediaType", "format"))]
+    sent = {kind for name, kind in item.sent if name == steps[-1]} & {"object", "array"}
+    if "json" in str(said).lower():
+        return bool(sent)
+    return sent == {"object"} and not names_a_path(steps[-1]) and not any(node.keyword("format") for node in nodes)
+
+
+def field_path(pointer: str) -> str:
+    """Writes `/steps/*/note` as an entry's `fields` do, `steps[].note`. It is empty if they cannot name it."""
+    steps = [unescape(step) for step in pointer.split("/")[1:]]
+    if not steps or steps[0] == "*" or any(not step or set(step) & set(".[]") for step in steps):
+        return ""
+    return "".join("[]" if step == "*" else f".{step}" for step in steps)[1:]
 
 
 def could_be_generated(item: ProblemTally) -> bool:

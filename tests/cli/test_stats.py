@@ -55,8 +55,8 @@ def test_it_names_keywords_and_keys_and_its_alias_repairs_the_call(spawn, root, 
     text = stats("--tool", "bash")
     for said in (
         "command is missing (required): 1 refused, from big",
-        'level fails "enum": 1 refused, from small',
-        'timeout fails "maximum": 1 refused, from small',
+        "level is not an allowed value (enum): 1 refused, from small",
+        "timeout is out of range (maximum): 1 refused, from small",
         "dryRum is a near miss of dryRun",
         "colour is not a parameter (passed-key): 1 passed",
         "cmd is sent for command (key-alias): 1 repaired",
@@ -82,7 +82,7 @@ def test_observe_and_posture_off_give_the_same_counts_marked_as_observed(root, s
         proxy.kill()
     watched, off = (stats("--model", model).replace(f" {model} ", " ") for model in ("model-a", "model-b"))
     assert watched == off and off.startswith("3 calls only observed")
-    assert 'n fails "type": 1 would be refused (observed)' in off
+    assert "n has the wrong type (type): 1 would be refused (observed)" in off
     assert [row["observed"] for row in stats("--json")["counters"]] == [1] * 6
 
 
@@ -142,7 +142,7 @@ def test_an_editor_reads_one_tools_saved_faults(root, save):
     save(counts_of(BASH, {"script": "a"}))
     save(counts_of(tool(BASH["inputSchema"], "other"), {}))
     report = saved_report(Workspace(Root(root)), "bash")
-    assert [fault.place for fault in report.faults] == ["script", "command"] and report.total.refused == 1
+    assert [fault.place for fault in report.faults] == ["script"] and report.total.refused == 1
     for_lenses = saved_report(Workspace(Root(root)), with_faults=False)
     assert (for_lenses.faults, for_lenses.outcomes_of("other").refused) == ([], 1)
 

@@ -6,7 +6,7 @@ from tests.support.editor import Editor
 from tests.support.tools import STRING, obj, tool
 
 BASH = tool(obj("command", closed=True, command=STRING), "bash")
-ALIAS = 'Add "script" as an alias of "command"'
+ALIAS = 'Add "script" as an alias of "command" in "bash"'
 LITERALS = {"codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": ["quickfix"]}}}}
 
 

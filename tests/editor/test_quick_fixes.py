@@ -14,7 +14,7 @@ from tests.support.tools import INTEGER, STRING, array, obj, tool
 BASH = tool(
     obj("command", closed=True, timeout=INTEGER, command=STRING, steps=array(obj(closed=True, n=INTEGER))), "bash"
 )
-ALIAS = 'Add "script" as an alias of "command"'
+ALIAS = 'Add "script" as an alias of "command" in "bash"'
 GENERATED = 'Mark "bash" as generated, so that unknown keys pass'
 
 
@@ -137,3 +137,18 @@ def test_a_snapshot_gets_only_fixes_that_reach_its_own_server(editor, spawn, roo
     (action,) = offered(editor, "passed-key", (root / "b.tools.json").as_uri()).values()
     editor.save(editor.apply(action))
     assert ["refusal" in agent.request("repair/mcpCall", {**call, "server": name}) for name in "ab"] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("call", "title"),
+    [
+        ({"files": ["a"]}, 'Add "files" as an alias of "paths" in "send"'),
+        ({"paths": ["a"], "body": {"a": 1, "b": 2}}, 'Turn JSON sent for "body" into its text in "send"'),
+    ],
+)
+def test_the_advised_setting_is_a_quick_fix_that_mends_the_call(editor, spawn, call, title):
+    agent = spawn("--shared")
+    agent.register(tool(obj("paths", paths=array(STRING), body=STRING), "send"))
+    assert agent.call("send", call)["status"] == "unrepairable"
+    editor.save(editor.apply(offered(editor, "invalid")[title]))
+    assert agent.call("send", call)["status"] == "repaired"

@@ -113,7 +113,7 @@ def test_hover_outlives_the_server(spawn, path, root):
     said = editor.ask("hover", path, "query")["contents"]["value"]
     assert r"3 refused, from small (2), \[a\](b) (1)" in said and 'Add "keywords" as an alias of "query".' in said
     assert "enum" not in said and "secret" not in said
-    assert 'tag fails "enum": 1 refused' in editor.ask("hover", models, "tag")["contents"]["value"]
+    assert "tag is not an allowed value (enum): 1 refused" in editor.ask("hover", models, "tag")["contents"]["value"]
     whole = editor.ask("hover", path, "search")["contents"]["value"]
     assert (
         whole.startswith("**docs/search**: 0 clean, 0 repaired, 4 refused") and "keywords" in whole and "enum" in whole

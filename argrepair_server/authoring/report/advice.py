@@ -7,6 +7,16 @@ from ...telemetry.counter_key import OTHER
 from ...telemetry.relevance import ABOUT_A_KEY
 from .fault import Fault
 
+_FAILURES = {
+    "required": "is missing",
+    "type": "has the wrong type",
+    "pattern": "has the wrong form",
+    **dict.fromkeys(("enum", "const"), "is not an allowed value"),
+    **dict.fromkeys(BOUNDS, "is out of range"),
+    **dict.fromkeys(COUNTS, "is too long or too short"),
+    "multipleOf": "is not a multiple of its step",
+    **dict.fromkeys(("anyOf", "oneOf"), "fits no single one of its forms"),
+}
 _BY_KEYWORD = {
     "required": "Say in the description that it is required, or make it optional with a default.",
     "dependentRequired": "Say in its description which property it must come with.",
@@ -50,14 +60,20 @@ def is_bystander(fault: Fault) -> bool:
     return fault.is_key and fault.code in ("invalid", "ambiguous-donor") and not fault.keyword
 
 
+def _is_for_json_text(fault: Fault) -> bool:
+    return fault.may_open and not fault.is_key
+
+
 def what(fault: Fault) -> str:
     if fault.fate == "repaired":
         renamed = fault.is_key and fault.meant
         return f"is sent for {fault.meant} ({fault.code})" if renamed else f"needs a repair ({fault.code})"
+    if _is_for_json_text(fault):
+        return "is sent as JSON, not as a string (type)"
     if fault.keyword:
-        return "is missing (required)" if fault.keyword == "required" else f'fails "{fault.keyword}"'
-    if is_bystander(fault):
-        return f"is sent while {fault.alias or 'a required property'} is missing"
+        return f"{_FAILURES.get(fault.keyword, 'breaks a rule of its schema')} ({fault.keyword})"
+    if fault.displaces or is_bystander(fault):
+        return f"is sent while {fault.displaces or fault.alias or 'a required property'} is missing"
     if fault.code in ABOUT_A_KEY:
         close = {"near-miss-key": f"is a near miss of {fault.meant}"}.get(fault.code, f"may mean {fault.meant}")
         return f"{close if fault.meant else _OF_A_KEY.get(fault.code, 'is not a parameter')} ({fault.code})"
@@ -66,15 +82,17 @@ def what(fault: Fault) -> str:
 
 def advice(fault: Fault) -> str:
     if fault.is_mended:
-        return "Nothing more: the settings now have an alias for it."
+        return f"Nothing more: the settings now have {'an alias' if fault.is_key else 'stringify'} for it."
     if fault.fate == "repaired":
         if fault.code in _GUESSES:
             return f'This was a guess. Check that it means "{fault.meant}".'
         return "Nothing is needed." if fault.is_key else "Nothing is needed; an example in its description may help."
-    if fault.alias and fault.is_key:
-        return f'Add "{fault.name}" as an alias of "{fault.alias}".'
     if fault.alias:
-        return f'Models send "{fault.alias}" in its place, so that alias mends this too.'
+        return f'Add "{fault.name}" as an alias of "{fault.alias}".'
+    if fault.displaces:
+        return f'Name "{fault.displaces}" in the description, and say how it differs from "{fault.name}".'
+    if _is_for_json_text(fault):
+        return 'If it holds JSON text, set it to "stringify". If not, give an example in its description.'
     if fault.is_key and (fault.code in ABOUT_A_KEY or is_bystander(fault)):
         return _for_a_key(fault)
     if fault.keyword or fault.code not in _BY_CODE:
@@ -98,7 +116,8 @@ def _for_a_key(fault: Fault) -> str:
 
 
 def setting(fault: Fault) -> str:
-    if not (fault.is_key and fault.alias) or fault.is_mended:
+    if not (fault.alias or _is_for_json_text(fault)) or fault.is_mended:
         return ""
-    tool, key, name = (json.dumps(text, ensure_ascii=False) for text in (fault.label, fault.name, fault.alias))
-    return f"tools: {{{tool}: {{aliases: {{{key}: {name}}}}}}}"
+    table, *pair = ("aliases", fault.name, fault.alias) if fault.alias else ("fields", fault.place, "stringify")
+    tool, key, value = (json.dumps(text, ensure_ascii=False) for text in (fault.label, *pair))
+    return f"tools: {{{tool}: {{{table}: {{{key}: {value}}}}}}}"

@@ -32,7 +32,9 @@ class Fault:
     """For a key, the property that it can safely be an alias of. For a missing property, that key."""
     may_open: bool
     is_mended: bool = False
-    """The settings now have an alias for it."""
+    """The settings now have what was advised for it."""
+    displaces: str = ""
+    """For a key, the required property that was missing whenever it was sent."""
     what: str = ""
     advice: str = ""
     setting: str = ""
@@ -75,10 +77,15 @@ class Fault:
         rest = [f"and {counted(len(names) - _MAX_MODELS, 'other')}"] if len(names) > _MAX_MODELS else []
         return ", ".join(names[:_MAX_MODELS] + rest)
 
+    @property
+    def paths(self) -> list[str]:
+        """Gives its own path and, for a key, that of each property which it may stand for."""
+        names = (self.alias, self.displaces, *self.meant.split(" or ")) if self.is_key else ()
+        return [self.path, *(f"{self.path.rpartition('/')[0]}/{escape(name)}" for name in names if name)]
+
     def concerns(self, path: str) -> bool:
         """Whether it is this property's own, or is a key that stands for it."""
-        names = (self.alias, *self.meant.split(" or ")) if self.is_key else ()
-        return path in (self.path, *(f"{self.path.rpartition('/')[0]}/{escape(name)}" for name in names if name))
+        return path in self.paths
 
     def to_json(self) -> dict[str, Json]:
         return {

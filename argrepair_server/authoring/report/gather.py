@@ -2,9 +2,10 @@
 
 from collections import Counter, defaultdict
 
+from ...core.policy.entry import ITEM
 from ...core.schema.references import unescape
 from ...core.syntax.names import fold
-from ...telemetry.counter_key import FaultKey, Times
+from ...telemetry.counter_key import OTHER, FaultKey, Times
 from ...telemetry.counts import Counts
 from ...workspace.files.settings import Settings
 from . import advice
@@ -22,8 +23,34 @@ def gather(counts: Counts, settings: Settings) -> list[Fault]:
         if key.alias and _place_of_key(key) not in safe and not _is_mended(key, settings):
             key, times = key._replace(alias=""), times._replace(alone=0)
         if times.calls:
-            groups[key._replace(model="", is_observed=False, may_open=False)].append((key, times))
-    return [_fault(key, rows, settings) for key, rows in groups.items()]
+            groups[key._replace(model="", is_observed=False, may_open=key.may_open and not key.is_key)].append(
+                (key, times)
+            )
+    faults = _one_for_each_mistake([_fault(key, rows, settings) for key, rows in groups.items()])
+    for fault in faults:
+        fault.what, fault.advice, fault.setting = advice.what(fault), advice.advice(fault), advice.setting(fault)
+    return faults
+
+
+def _one_for_each_mistake(faults: list[Fault]) -> list[Fault]:
+    """Leaves out each missing property that a key was sent in place of, since that key's fault says both."""
+    objects: defaultdict[_Place, list[Fault]] = defaultdict(list)
+    for fault in faults:
+        objects[fault.tool, fault.server, fault.path.rpartition("/")[0]].append(fault)
+    covered = {id(fault) for fault in faults if fault.alias and not fault.is_key}
+    for own in objects.values():
+        missing = [fault for fault in own if fault.keyword == "required" and not fault.is_key]
+        keys = [fault for fault in own if fault.is_key and fault.fate not in ("repaired", "passed")]
+        stand_ins = {(fault.alias, fault.name) for fault in missing}
+        for key in (key for key in keys if (key.name, key.alias) in stand_ins):
+            key.displaces = key.alias
+        missing, keys = ([fault for fault in group if not fault.alias] for group in (missing, keys))
+        # A key that was never a call's only fault, and came as often as the property was missing, came with it.
+        keys = [key for key in keys if not key.alone]
+        if len(missing) == len(keys) == 1 and missing[0].models == keys[0].models and keys[0].name != OTHER:
+            keys[0].displaces, keys[0].alone = missing[0].name, missing[0].alone
+            covered.add(id(missing[0]))
+    return [fault for fault in faults if id(fault) not in covered]
 
 
 def _place_of_key(key: FaultKey) -> _Place:
@@ -41,8 +68,11 @@ def _with_a_safe_alias(counts: Counts) -> set[_Place]:
 
 
 def _is_mended(key: FaultKey, settings: Settings) -> bool:
-    """Whether the settings have since been given the alias that it called for."""
+    """Whether the settings have since been given the alias, or the `stringify`, that it called for."""
     entry, name = settings.entry_for(key.tool, key.server or None), unescape(key.path.rpartition("/")[2])
+    if entry and key.may_open and not key.is_key:
+        steps = tuple(ITEM if step == OTHER else unescape(step) for step in key.path.split("/")[1:])
+        return entry.fields.get(steps) == "stringify"
     sent, meant = (name, key.alias or key.meant) if key.is_key else (key.alias, name)
     aliases = {fold(alias): target for alias, target in entry.aliases.items()} if entry else {}
     return key.fate != "repaired" and aliases.get(fold(sent)) == meant
@@ -53,7 +83,7 @@ def _fault(key: FaultKey, rows: _Rows, settings: Settings) -> Fault:
     for row, times in rows:
         models[row.model] += times.calls
     entry = settings.entry_for(key.tool, key.server or None)
-    fault = Fault(
+    return Fault(
         *(key.tool, key.server, key.path, key.is_key, key.fate, key.code, key.keyword),
         models=dict(models.most_common()),
         observed=sum(times.calls for row, times in rows if row.is_observed),
@@ -61,8 +91,6 @@ def _fault(key: FaultKey, rows: _Rows, settings: Settings) -> Fault:
         seen=max(times.seen for _, times in rows),
         meant=key.meant,
         alias=key.alias,
-        may_open=all(row.may_open for row, _ in rows) and not (entry and entry.origin),
+        may_open=all(row.may_open for row, _ in rows) and not (key.is_key and entry and entry.origin),
         is_mended=_is_mended(key, settings),
     )
-    fault.what, fault.advice, fault.setting = advice.what(fault), advice.advice(fault), advice.setting(fault)
-    return fault

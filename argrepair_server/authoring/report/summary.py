@@ -95,8 +95,7 @@ def _joined(parts: Iterable[Outcomes]) -> Outcomes:
 
 
 def _is_a_fix(fault: Fault) -> bool:
-    # A missing property that has an alias is mended with its key, and a bystander has nothing to mend.
-    has_own_fix = fault.is_key if fault.alias else not advice.is_bystander(fault)
+    has_own_fix = bool(fault.alias or fault.displaces) or not advice.is_bystander(fault)
     return fault.fate == "refused" and has_own_fix and not fault.is_mended
 
 

@@ -4,6 +4,7 @@ Only listed differences count as harmless, so a negation, an opposite or another
 """
 
 from ..syntax.names import case_may_matter, fold, is_typo, split_words, stem, stems
+from ..syntax.patterns import regex
 from ..syntax.vocabulary import NEGATIONS
 from .aliases import group_of
 
@@ -26,7 +27,15 @@ _SYNONYMS = tuple(
         "tags labels",
     )
 )
+_PLURAL = regex(r"(ies)\Z|(?<=\w{2}[^s])s\Z")
 _NEUTRAL = stems("is a the use enable flag value name list string str text")
+
+
+def likeness_for_authors(key: str, name: str, tool: str) -> int:
+    """Scores as `likeness` does, and two plurals as their singulars: an author checks an alias before it holds."""
+    singulars = [_PLURAL.sub(lambda ending: "y" if ending[1] else "", word) for word in (key, name)]
+    are_plural = key not in singulars and name not in singulars
+    return likeness(key, name, tool) or (likeness(singulars[0], singulars[1], tool) if are_plural else 0)
 
 
 def likeness(key: str, name: str, tool: str) -> int:

@@ -65,7 +65,10 @@ def test_the_page_leads_with_the_fix_that_removes_the_most():
     calls = [{"command": "a", "timeout": 601}] * 2 + [{"script": "a"}] * 3 + [{"command": "a", "colour": 1}] * 9
     text = Page(page.render(report_of(counts_of(BASH, *calls)), "t")).text
     fixes = text[text.index("Fixes that") : text.index("Outcomes by tool and model")]
-    assert fixes.index('Add "script" as an alias') < fixes.index('timeout fails "maximum"') and "colour" not in fixes
+    assert (
+        fixes.index('Add "script" as an alias') < fixes.index("timeout is out of range (maximum)")
+        and "colour" not in fixes
+    )
 
 
 def test_observed_calls_are_never_shown_as_refused_or_repaired(monkeypatch):

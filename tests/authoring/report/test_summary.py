@@ -13,9 +13,9 @@ EDIT = tool(obj(edits=array(obj("oldText", oldText=STRING))))
 
 SAID = {
     "missing": (BASH, {}, "command is missing (required): 1 refused, from m. Say in the description that it is req"),
-    "type": (BASH, {"command": {"a": 1, "b": 2}}, 'command fails "type": 1 refused'),
-    "enum": (BASH, {"command": "", "level": "mid"}, 'level fails "enum": 1 refused, from m. List the allowed values'),
-    "maximum": (BASH, {"command": "", "timeout": 601}, 'timeout fails "maximum": 1 refused, from m. State the limit'),
+    "type": (BASH, {"command": ["a", "b"]}, "command has the wrong type (type): 1 refused"),
+    "enum": (BASH, {"command": "", "level": "mid"}, "level is not an allowed value (enum): 1 refused, from m. List"),
+    "maximum": (BASH, {"command": "", "timeout": 601}, "timeout is out of range (maximum): 1 refused, from m. State"),
     "near-miss": (BASH, {"command": "", "dryRum": True}, "dryRum is a near miss of dryRun (near-miss-key): 1 refused"),
     "stray": (BASH, {"command": "", "timeout_ms": 5}, "timeout_ms may mean timeout (stray-key): 1 refused"),
     "closed": (CLOSED, {"command": "", "colour": 1}, "colour is not a parameter (unknown-key): 1 refused"),
@@ -39,7 +39,47 @@ def test_a_key_in_place_of_a_property_is_one_fix(definition):
     report = report_of(counts_of(definition, {"script": "a"}, {"script": "b"}, {"script": "c", "timeout": 601}))
     assert [(fix.place, fix.count, fix.alone) for fix in report.fixes()] == [("script", 3, 2), ("timeout", 1, 0)]
     assert report.fixes()[0].advice == 'Add "script" as an alias of "command".'
-    assert [fault.place for fault in report.faults_of("bash", path="/command")] == ["script", "command"]
+    assert [fault.place for fault in report.faults_of("bash", path="/command")] == ["script"]
+
+
+@pytest.mark.parametrize("closed", [False, True])
+@pytest.mark.parametrize(
+    ("name", "key", "advice"),
+    [
+        ("paths", "files", 'Add "files" as an alias of "paths".'),
+        ("queries", "search_terms", 'Add "search_terms" as an alias of "queries".'),
+        ("paths", "owners", 'Name "paths" in the description, and say how it differs from "owners".'),
+    ],
+)
+def test_one_mistake_is_one_line(closed, name, key, advice):
+    report = report_of(counts_of(tool(obj(name, closed=closed, **{name: array(STRING)})), {key: ["a"]}, {key: ["b"]}))
+    assert [str(fault) for fault in report.faults] == [
+        f"{key} is sent while {name} is missing: 2 refused, from m. {advice}"
+    ]
+    assert report.fixes() == report.faults == report.faults_of("t", path=f"/{name}")
+
+
+def test_two_mistakes_in_different_calls_stay_two():
+    assert len(report_of(counts_of(CLOSED, {}, {"command": "a", "colour": 1})).faults) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "schema", "value", "is_advised"),
+    [
+        ("body", STRING, {"a": 1, "b": 2}, True),
+        ("rows", {"type": "string", "description": "As JSON."}, [1, 2], True),
+        ("rows", STRING, [1, 2], False),
+        ("path", STRING, {"a": 1, "b": 2}, False),
+        ("mode", {"type": "string", "enum": ["a"]}, {"a": 1, "b": 2}, False),
+        ("count", {"type": "integer"}, {"a": 1, "b": 2}, False),
+    ],
+)
+def test_json_for_a_string_is_advice_for_stringify(name, schema, value, is_advised):
+    counts = counts_of(tool(obj(steps=array(obj(**{name: schema})))), {"steps": [{name: value}]})
+    (fault,) = report_of(counts).faults
+    assert fault.setting == f'tools: {{"t": {{fields: {{"steps[].{name}": "stringify"}}}}}}' * is_advised
+    settings = Settings(tools={"t": Entry(fields={("steps", "[]", name): "stringify"})})
+    assert bool(report_of(counts, settings=settings).fixes()) != is_advised
 
 
 UNSAFE = {
