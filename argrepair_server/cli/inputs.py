@@ -24,7 +24,9 @@ def open_workspace(options: argparse.Namespace) -> Workspace:
     """A command has no last good settings to fall back on, so wrong ones end it."""
     workspace = Workspace(find_root(options.root))
     if workspace.settings_findings:
-        raise UsageError("\nargrepair: ".join(map(str, workspace.settings_findings)))
+        for finding in workspace.settings_findings[:-1]:
+            warn(finding)
+        raise UsageError(str(workspace.settings_findings[-1]))
     return workspace
 
 

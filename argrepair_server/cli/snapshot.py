@@ -28,8 +28,7 @@ def read_server(options: argparse.Namespace) -> dict[str, Json]:
     except CannotStart as error:
         raise UsageError(str(error)) from None
     except ServerError as error:
-        text = target.without_secrets(str(error))[:500]
-        raise _NoSnapshot("".join(letter if letter.isprintable() else " " for letter in text)) from None
+        raise _NoSnapshot(target.without_secrets(str(error))[:500]) from None
 
 
 async def _ask(target: Target) -> dict[str, Json]:

@@ -81,7 +81,9 @@ class Proxy:
         match message.method:
             case method if method == CALL:
                 send = calls.handle
-            case "initialize" | "server/discover":
+            case "initialize":
+                deliver = _on_answer(calls.refused_tasks.learn_capabilities, _on_answer(catalogue.learn_name, deliver))
+            case "server/discover":
                 deliver = _on_answer(catalogue.learn_name, deliver)
             case "tools/list":
                 deliver = _on_answer(functools.partial(catalogue.learn_page, catalogue.begin_page(message)), deliver)

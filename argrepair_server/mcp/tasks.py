@@ -16,9 +16,20 @@ _KEPT_SECONDS = 3600
 class RefusedTasks:
     def __init__(self) -> None:
         self._tasks: TTLCache[str, tuple[dict[str, Json], dict[str, Json]]] = TTLCache(_MAX_KEPT, _KEPT_SECONDS)
+        self._server_has_tasks = False
+
+    def learn_capabilities(self, answer: Message) -> None:
+        """Reads the server's answer to `initialize`."""
+        declared = answer.value("result", "capabilities", "tasks", "requests", "tools", "call")
+        self._server_has_tasks = declared is not None
 
     def add(self, result: dict[str, Json]) -> dict[str, Json]:
-        """Makes a task that ends in `result`, and returns its handle."""
+        """Makes a task that ends in `result`, and returns its handle.
+
+        A server without tasks ignores `task`, and its client may not ask for one. So there `result` is given back.
+        """
+        if not self._server_has_tasks:
+            return result
         id, now = f"argrepair-{os.urandom(16).hex()}", datetime.datetime.now(datetime.UTC).isoformat()
         task = {"taskId": id, "createdAt": now, "lastUpdatedAt": now, "ttl": _KEPT_SECONDS * 1000, "pollInterval": 100}
         # The TypeScript SDK never fetches the result of a `failed` task, so the model would not learn what to mend.

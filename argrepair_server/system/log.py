@@ -7,11 +7,13 @@ import contextlib
 import sys
 from collections.abc import Sequence
 
+from ..core.syntax.words import printable
 from .environment import state_folder
 
 
 def warn(message: object) -> None:
-    print(f"argrepair: {message}", file=sys.stderr)
+    """Prints one line of plain text, since a message may quote a server or a model."""
+    print(f"argrepair: {printable(str(message))}", file=sys.stderr)
 
 
 def warn_of_first(findings: Sequence[object]) -> None:

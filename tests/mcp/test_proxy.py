@@ -115,6 +115,22 @@ def test_a_tool_whose_schema_cannot_be_used_still_works_and_that_is_said(start):
     assert b"calls to odd are forwarded unchecked" in client.process.stderr.read()
 
 
+def test_a_tools_name_cannot_drive_the_terminal(start, root):
+    tools = [{"name": "a\x1b[2J\x9b\r\nb", "inputSchema": {"properties": {"a": {"$ref": "\x1b[2J.json"}}}}]
+    tools.append({"name": "b", "inputSchema": {}})
+    client = start(tools=tools)
+    call(client, "b", {})
+    client.finish()
+    (root / "a.tools.json").write_text(json.dumps(tools))
+    (root / "calls.jsonl").write_text('{"name": "b", "arguments": {}}\n')
+    for said in (
+        client.process.stderr.read().decode(),
+        run("repair", "--tools", "a.tools.json", "b", "{}", cwd=root).stderr,
+        run("replay", "calls.jsonl", cwd=root).stderr,
+    ):
+        assert r"a\x1b[2J\x9b\r\nb" in said and said.replace("\n", "").isprintable()
+
+
 @pytest.mark.parametrize(("flags", "env"), [(["--observe"], {}), ([], {"ARGREPAIR_DISABLE": "1"})])
 def test_observing_forwards_even_a_refused_call_and_still_reports(start_with_daemon, spawn, root, flags, env):
     listener = spawn("--shared")
@@ -204,7 +220,11 @@ def test_a_version_that_the_server_lacks_gets_its_error_whatever_the_call(start)
 
 
 def test_a_refused_call_that_asks_for_a_task_gets_one(start):
-    client = shake_hands(start(answers={"tasks/list": {"result": {"tasks": [{"taskId": "its own"}]}}}))
+    answers = {
+        "initialize": {"result": {"capabilities": {"tasks": {"requests": {"tools": {"call": {}}}}}}},
+        "tasks/list": {"result": {"tasks": [{"taskId": "its own"}]}},
+    }
+    client = shake_hands(start(answers=answers))
     handle = call(client, "first", {}, task={"ttl": 1000})["task"]
     about = {"taskId": handle["taskId"]}
     task, result = client.request("tasks/get", about), client.request("tasks/result", about)
@@ -215,6 +235,13 @@ def test_a_refused_call_that_asks_for_a_task_gets_one(start):
     assert client.ask("tasks/cancel", about)["error"]["code"] == -32602
     assert client.request("tasks/get", {"taskId": "its own"}) == {}
     assert call(client, "first", {}, task={}, _meta=new_era())["isError"]
+
+
+@pytest.mark.parametrize("capabilities", [{}, {"tasks": {"list": {}}}])
+def test_task_is_ignored_where_the_server_would_ignore_it(start, capabilities):
+    client = shake_hands(start(answers={"initialize": {"result": {"capabilities": capabilities}}}))
+    result = call(client, "first", {"path": "a", "dry_run": True}, task={"ttl": 1000})
+    assert result["isError"] and "task" not in result
 
 
 @pytest.mark.parametrize("is_new", [False, True])

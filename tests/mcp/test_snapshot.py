@@ -115,7 +115,7 @@ def test_a_failure_names_its_cause_and_no_secret(snapshot, far, monkeypatch):
     url = ["--url", f"{far.url}?key=secret-1"]
     for flags, status, why in [
         (url, 1, "wants credentials (HTTP 401). Give them as in --header"),
-        ([*url, "--header", "X-Key: secret-2"], 1, "refused tools/list:  [2J… and … are wrong"),
+        ([*url, "--header", "X-Key: secret-2"], 1, r"refused tools/list: \x1b[2J… and … are wrong"),
         (["--", sys.executable, "-c", "print('hello')"], 1, "ended before it answered"),
         (["--url", "localhost/mcp?secret"], 2, "starts with http://"),
         ([*url, "--header", "Bearer secret"], 2, "a name, a colon and a value"),
