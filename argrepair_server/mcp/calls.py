@@ -104,6 +104,7 @@ class CallHandler:
         self, listing: ToolListing, call: Message, name: str, raw: Raw, only_if_clean: bool
     ) -> _NextStep | None:
         """Judges the call, in any thread. With `only_if_clean`, gives None for a call that is not."""
+        call.check_headers(listing.by_name.get(name))
         judge, listed, arguments = self._setup.judge, listing.compiled(self._catalogue.server), arguments_of(raw)
         if only_if_clean and not judge.is_clean(listed, name, arguments):
             return None

@@ -2,7 +2,7 @@
 
 import contextlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from msgspec import Raw
 
@@ -27,6 +27,8 @@ class Message:
     schema: Json = None
     """Of the tool that a call is for, since some arguments go into headers too."""
     is_repaired = False
+    header_check: Callable[["Message", Json], None] | None = None
+    """Compares a call with the headers that it came with, once its tool's schema is known. Raises ServerError."""
 
     def __init__(self, line: bytes, objects: dict[tuple[str, ...], dict[str, Raw]] | None = None) -> None:
         """`line` has its line end. It need not be JSON: then it has no members."""
@@ -88,6 +90,11 @@ class Message:
             self._object(("params", key))
         return self
 
+    def check_headers(self, tool: Json) -> None:
+        """Raises ServerError if this call came with headers that its arguments contradict."""
+        if self.header_check and isinstance(tool, dict):
+            self.header_check(self, tool.get("inputSchema"))
+
     def changed(self, where: Sequence[str], text: bytes) -> "Message":
         where = tuple(where)
         objects = {place: found for place, found in self._objects.items() if place[: len(where)] != where}
@@ -123,18 +130,3 @@ def _members(raw: bytes | Raw | None) -> dict[str, Raw]:
         return {} if raw is None else split(raw)
     except ValueError:
         return {}
-
-
-class LineSplitter:
-    """Cuts what is read from a pipe into lines."""
-
-    def __init__(self) -> None:
-        self._pieces: list[bytes] = []
-
-    def feed(self, data: bytes) -> list[bytes]:
-        """Returns the lines that are now whole. No data is the end, which gives what is left."""
-        *whole, rest = data.split(b"\n")
-        if whole:
-            whole[0], self._pieces = b"".join([*self._pieces, whole[0]]), []
-        self._pieces.append(rest)
-        return [line + b"\n" for line in whole] if data else list(filter(None, [b"".join(self._pieces)]))

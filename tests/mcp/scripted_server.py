@@ -63,11 +63,18 @@ for line in iter(sys.stdin.readline, ""):
     elif method == "test/release":
         for held_id, name in [*held.items(), (id, None)]:
             send(id=held_id, result={"name": name})
+    elif method == "test/large":
+        members = {"jsonrpc": "2.0", "id": id, "result": {"text": "a" * params["size"], "id": "inner"}}
+        print(json.dumps({key: members[key] for key in params["order"]}), flush=True)
+    elif method == "test/say":
+        for said in params["messages"]:
+            send(**said)
+        send(id=id, result={})
     elif method == "test/listings":
         send(id=id, result=listings)
     elif method == "test/echo":
         print(line, end="", flush=True)
-    elif id is not None:
+    elif id is not None and method:
         send(id=id, result={})
 print("goodbye", file=sys.stderr)
 sys.exit(options.get("status", 0))

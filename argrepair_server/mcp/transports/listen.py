@@ -1,6 +1,7 @@
 """The proxy as a Streamable HTTP server, in both eras."""
 
 import asyncio
+import functools
 from collections.abc import Awaitable, Callable, Mapping
 
 from aiohttp import web
@@ -14,11 +15,10 @@ from ...system.log import log_bug
 from ..calls import ProxySetup
 from ..message import CLIENT_KEY, LISTEN, Message
 from ..server import OpenConnection
-from .headers import METHOD, NAME, SESSION, VERSION, mismatch
+from .headers import METHOD, NAME, SESSION, VERSION, check_arguments, mismatch, mismatch_error
 from .sessions import MAX_OPEN_REQUESTS, ClientSession, SessionTable
 
 PATH = "/mcp"
-_HEADER_MISMATCH = -32020
 _ONLY_FOR_US = {*ABOUT_THE_BODY, "accept", "accept-encoding", "content-type", "cookie", "origin", "last-event-id"}
 _ONLY_FOR_US |= {SESSION.lower(), VERSION.lower(), METHOD.lower()}
 _OF_ONE_REQUEST = (NAME.lower(), "mcp-param-", "traceparent", "tracestate", "baggage", "x-request-id")
@@ -105,8 +105,9 @@ class HttpListener:
         elif not message.version:
             session = self._session_of(request)
         elif header := mismatch(request.headers, message):
-            return _error(400, _HEADER_MISMATCH, f"the {header} header does not match the body", message.id or NULL)
+            return web.Response(status=400, body=mismatch_error(header, message).line, content_type="application/json")
         else:
+            message.header_check = functools.partial(check_arguments, request.headers, may_lack=self._is_remote)
             session = self._add(request, message, has_id=False)
         if not message.is_request:
             await asyncio.wait([session.take(message, None)])
@@ -140,6 +141,6 @@ class HttpListener:
                 self._sessions.end(session)  # as after a refused `initialize`, or a client's probe for the era
 
 
-def _error(status: int, code: int, text: str, id: bytes = NULL) -> web.Response:
-    body = error_response(id, code, f"argrepair: {text}.")
+def _error(status: int, code: int, text: str) -> web.Response:
+    body = error_response(NULL, code, f"argrepair: {text}.")
     return web.Response(status=status, body=body, content_type="application/json")

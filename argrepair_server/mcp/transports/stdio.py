@@ -11,31 +11,47 @@ from typing import cast
 
 import msgspec
 
-from ...rpc.messages import PARSE_ERROR, early_id, error_response
+from ...rpc.messages import INVALID_REQUEST, PARSE_ERROR, early_id, error_response
 from ...rpc.outbox import MAX_BACKLOG, Outbox, read
 from ...rpc.stdio import INPUT
 from ...system.log import log_bug
 from ..calls import ProxySetup
-from ..message import CALL, LISTEN, LineSplitter, Message
+from ..message import CALL, LISTEN, Message
 from ..proxy import Proxy
 from ..server import OpenConnection
 from .child import ChildServer
+from .lines import OVER_THE_LIMIT, LineSplitter, LongLine
 from .reopening import ReopeningServer
 
 _LAST_ANSWERS_SECONDS = 60.0
+_LEAVING_SECONDS = 5.0
+"""How long a server may go on once its input has ended and it has answered everything."""
 
 
 async def serve_child(command: Sequence[str], setup: ProxySetup, outbox: Outbox) -> int:
     """Runs a proxy for as long as the server lives, and returns its exit status. Raises CannotStart."""
-    host = _StdioClient(outbox, lambda: child.signal(signal.SIGTERM))
+
+    async def serve() -> None:
+        try:
+            await host.read(proxy, child.room)
+        finally:
+            child.close_input()
+        await _last_answers(proxy)
+        await asyncio.sleep(_LEAVING_SECONDS)
+        child.terminate()
+
+    def pass_on(number: int) -> None:
+        # A server may outlive Ctrl-C, as it could without us: in some hosts that only interrupts a turn.
+        child.terminate() if number == signal.SIGTERM else child.signal(number)
+
+    host = _StdioClient(outbox, lambda: child.terminate())
     proxy = Proxy(functools.partial(ChildServer, command), setup, host.deliver)
     child: ChildServer = cast(ChildServer, proxy.server)
-    _prepare_loop(child.signal)
+    _prepare_loop(pass_on)
     await child.start()
-    reading = asyncio.create_task(host.read(proxy, child.room))
-    reading.add_done_callback(lambda _: child.close_input())
+    serving = asyncio.create_task(serve())
     status = await child.wait()
-    reading.cancel()
+    serving.cancel()
     if proxy.open:
         await asyncio.wait(proxy.open, timeout=_LAST_ANSWERS_SECONDS)
     await proxy.close()
@@ -50,8 +66,7 @@ async def serve_remote(
 
     async def serve() -> None:
         await host.read(proxy, None)
-        if awaited := [task for task, message in proxy.open.items() if message.method != LISTEN]:
-            await asyncio.wait(awaited, timeout=_LAST_ANSWERS_SECONDS)
+        await _last_answers(proxy)
 
     def stop(number: int) -> None:
         nonlocal status
@@ -66,6 +81,11 @@ async def serve_remote(
     await proxy.close()
     await at_end()
     return status
+
+
+async def _last_answers(proxy: Proxy) -> None:
+    if awaited := [task for task, message in proxy.open.items() if message.method != LISTEN]:
+        await asyncio.wait(awaited, timeout=_LAST_ANSWERS_SECONDS)
 
 
 def _prepare_loop(on_signal: Callable[[int], None]) -> None:
@@ -113,6 +133,9 @@ class _StdioClient:
         while True:
             chunk = await chunks.get()
             for line in lines.feed(chunk):
+                if isinstance(line, LongLine):
+                    self._drop(line, proxy)
+                    continue
                 if not chunk:
                     await proxy.pass_on_calls()  # nothing may follow a line that has no end
                 for message in _unbatched(line, always=room is None):
@@ -123,6 +146,15 @@ class _StdioClient:
             if not chunk:
                 return await proxy.pass_on_calls()
             credit.release()
+
+    def _drop(self, line: LongLine, proxy: Proxy) -> None:
+        """Gives an error to whoever waits because of a message that is too long."""
+        message = line.envelope()
+        error = message.error(INVALID_REQUEST, f"argrepair: the client's message is {OVER_THE_LIMIT}.")
+        if message.is_answer:
+            proxy.take(error, self.deliver)
+        else:
+            self._outbox.send(error.line)
 
     def _take(self, message: Message, proxy: Proxy, *, only_json: bool) -> None:
         if message.members and message.is_utf8:

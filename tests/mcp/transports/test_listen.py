@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from tests.mcp.peers import new_era, received, scripted, serving
+from tests.mcp.peers.scripted_http import PROPERTIES
 from tests.support.client import COMMAND, TIMEOUT, eventually, message, patched, run
 
 FIRST = {"name": "first", "arguments": {"path": "a"}}
@@ -118,6 +119,71 @@ def test_without_sessions_clients_may_use_the_same_ids_and_cannot_cancel_each_ot
     assert stranger.request("test/pid")["pid"] != client.request("test/pid")["pid"]
 
 
+def test_without_sessions_what_names_no_request_reaches_nobody(url):
+    meta = new_era(**{"io.modelcontextprotocol/clientInfo": {"name": "twin"}})
+    one, other = Web(url, {**meta, "progressToken": "t"}), Web(url, meta)
+    other.request("ping")
+    with contextlib.closing(one.begin(*one.framed("test/hold", {"name": "secret"}))) as connection:
+        next(events(connection.getresponse()))
+    eventually(lambda: other.request("test/pid")["held"] == [])
+    late = [
+        {"method": "notifications/message", "params": {"level": "info", "data": "secret"}},
+        {"method": "notifications/progress", "params": {"message": "secret"}},
+        {"method": "elicitation/create", "id": "q", "params": {"message": "secret"}},
+    ]
+    response = other.send(*other.framed("test/say", {"messages": late}))
+    assert b"secret" not in response.body and json.loads(response.body)["result"] == {}
+    assert None in other.request("test/pid")["methods"]  # the server's request has had an answer
+    alone = Web(url).opened()
+    assert alone.send(*alone.framed("test/say", {"messages": late})).body.count(b"secret") == 3
+
+
+@pytest.fixture(scope="module")
+def mirroring_url(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("mirroring")
+    (folder / "run").write_text("in the way of a daemon")
+    server = scripted(tools=[{"name": "echo", "inputSchema": {"properties": PROPERTIES}}])
+    command = [*COMMAND, "mcp", "--root", folder, "--listen", "0", "--", *server]
+    with serving(command, ARGREPAIR_STATE_DIR=str(folder)) as listener:
+        yield listener.url
+
+
+@pytest.mark.parametrize(
+    ("arguments", "headers", "runs"),
+    [
+        ({"n": 5}, {"Mcp-Param-N": "5"}, True),
+        ({"n": 5}, {"mcp-param-n": "5.0"}, True),
+        ({"n": 5.0}, {"Mcp-Param-N": "5"}, True),
+        ({"n": "5"}, {"Mcp-Param-N": "5"}, True),
+        ({"place": {"city": "Köln"}}, {"Mcp-Param-City": "=?base64?S8O2bG4=?="}, True),
+        ({"path": "a"}, {"Mcp-Param-Unknown": "b"}, True),
+        ({"n": 5}, {"Mcp-Param-N": "6"}, False),
+        ({"n": "5"}, {"Mcp-Param-N": "6"}, False),
+        ({"n": 5}, {}, False),
+        ({"N": 5}, {"Mcp-Param-N": "6"}, False),
+        ({}, {"Mcp-Param-N": "5"}, False),
+        ({"n": 5}, {"Mcp-Param-N": "5", "MCP-PARAM-N": "6"}, False),
+        ({"place": {"city": "5"}}, {"Mcp-Param-City": "5.0"}, False),
+        ({"place": {}}, {"Mcp-Param-City": "=?base64?!?="}, False),
+    ],
+)
+def test_an_arguments_header_must_agree_with_the_call_as_written(mirroring_url, arguments, headers, runs):
+    client = Web(mirroring_url, new_era())
+    before = client.request("test/pid")["methods"].count("tools/call")
+    response = client.send(*client.framed("tools/call", {"name": "echo", "arguments": arguments}, **headers))
+    code = json.loads(response.body).get("error", {}).get("code")
+    assert (response.status, code) == ((200, None) if runs else (400, -32020))
+    assert client.request("test/pid")["methods"].count("tools/call") == before + runs
+
+
+def test_before_an_http_server_a_repair_hides_no_wrong_header_and_a_missing_one_is_its_affair(proxy, far):
+    with serving([*proxy, "--listen", "0", "--url", far.url]) as listener:
+        wrong = Web(listener.url, new_era(), Mcp_Param_N="5")
+        assert wrong.ask("tools/call", {"name": "echo", "arguments": {"n": "6"}})["error"]["code"] == -32020
+        assert not far.got("tools/call")
+        assert Web(listener.url, new_era()).request("tools/call", {"name": "echo", "arguments": {"n": 6}})
+
+
 def test_without_sessions_errors_have_their_statuses(url):
     client = Web(url, new_era("2031-01-01"))
     response = client.send(*client.framed("tools/call", {"name": "first", "arguments": {}}, 5))
@@ -159,7 +225,7 @@ def test_before_an_http_server_each_client_keeps_its_own_credentials_and_session
         assert "Mcp-Session-Id" not in refusal.headers
         far.reset()
         clients = [Web(listener.url, Authorization=name, X_Key="theirs", Cookie="a=b").opened() for name in "ab"]
-        clients += [Web(listener.url, new_era(), Authorization=name, Mcp_Param_N="5", Mcp_Param_X="x") for name in "cd"]
+        clients += [Web(listener.url, new_era(), Authorization=name, Mcp_Param_N="6", Mcp_Param_X="x") for name in "cd"]
         for client in clients:
             client.request("tools/call", {"name": "echo", "arguments": {"n": "6"}})
         for method in ("tools/list", "tools/call"):
