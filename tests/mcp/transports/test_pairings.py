@@ -99,3 +99,8 @@ def test_a_repaired_task_has_its_note_in_the_result(proxy):
     steps = [("simulate-research-query", {"Topic": "bees"}, "task")]
     (result,) = take_steps("typescript", [*proxy, "--", *EVERYTHING], steps)
     assert "Research Report: bees" in result["texts"][0] and "Use topic, not Topic" in result["texts"][1]
+
+
+def test_the_official_client_mirrors_arguments_as_the_proxy_expects(through):
+    (routed,) = through("auto", "http", "stdio", LIVE, None, [("route", {"region": "Zürich "})])
+    assert routed["texts"] == ["Zürich "]
