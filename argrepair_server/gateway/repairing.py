@@ -20,9 +20,6 @@ from ..system.log import log_bug
 from .exchange import Exchange, Step
 from .outbound import AgentGone, Outbound
 
-Note = Callable[[Step, bytes], None]
-"""Told what came of a reply, with its JSON as the upstream sent it."""
-
 _MAX_QUOTED = 1000
 _LAST_BYTES_SECONDS = 0.05
 
@@ -31,7 +28,8 @@ class Job(NamedTuple):
     outbound: Outbound
     exchange: Exchange
     stream: Stream
-    note: Note
+    note: Callable[[Step], None]
+    """Told what came of each reply."""
     quick_bytes: int
     """A larger reply is judged in a thread, since its tools' schemas may make that slow."""
 
@@ -90,7 +88,7 @@ async def _take_whole(job: Job, answer: aiohttp.ClientResponse) -> web.StreamRes
         with _harmless() if job.exchange.context.observe else contextlib.nullcontext():
             is_quick = len(data) <= job.quick_bytes
             step, repaired = _repair_whole(job, data) if is_quick else await asyncio.to_thread(_repair_whole, job, data)
-            _note_soon(job, step, data)
+            _note_soon(job, step)
             if step.again:
                 return step.again
             data = repaired
@@ -115,8 +113,8 @@ async def _repair_stream(job: Job, answer: aiohttp.ClientResponse, machine: Mach
             raise too_large(502, "the upstream's stream", MAX_STREAM)
         await job.outbound.write(await off_the_loop(len(data), stream.feed, data))
     if not stream.has_failed:
-        step, as_sent, rest = await asyncio.to_thread(_conclude, job, machine)
-        _note_soon(job, step, as_sent)
+        step, rest = await asyncio.to_thread(_conclude, job, machine)
+        _note_soon(job, step)
         if step.again:
             await job.outbound.write(rest)
             await _keep_connection(answer)
@@ -134,25 +132,24 @@ async def _watch_stream(job: Job, answer: aiohttp.ClientResponse, machine: Machi
             await job.outbound.write(data)
             await off_the_loop(len(data), stream.feed, data)
         if not stream.has_failed:
-            step, as_sent, _ = await asyncio.to_thread(_conclude, job, machine)
-            _note_soon(job, step, as_sent)
+            step, _ = await asyncio.to_thread(_conclude, job, machine)
+            _note_soon(job, step)
     return await job.outbound.relay(answer.content)
 
 
-def _conclude(job: Job, machine: Machine) -> tuple[Step, bytes, bytes]:
-    """What came of the attempt, the JSON of its reply before any repair, and the rest of its stream."""
+def _conclude(job: Job, machine: Machine) -> tuple[Step, bytes]:
+    """What came of the attempt, and the rest of its stream."""
     reply = job.stream.reply()
     if reply is None:
         raise Failure(502, "the upstream's stream ended before its last event")
-    as_sent = encode(reply)
     step = job.exchange.conclude(reply, machine)
-    return step, as_sent, job.stream.rest(reply, is_changed=step.is_changed, is_last=not step.again)
+    return step, job.stream.rest(reply, is_changed=step.is_changed, is_last=not step.again)
 
 
-def _note_soon(job: Job, step: Step, as_sent: bytes) -> None:
+def _note_soon(job: Job, step: Step) -> None:
     """Report the step after the agent has its answer, and even if it then leaves at once."""
     if step.verdicts:
-        asyncio.get_running_loop().call_soon(job.note, step, as_sent)
+        asyncio.get_running_loop().call_soon(job.note, step)
 
 
 @contextlib.contextmanager

@@ -8,15 +8,18 @@ from aiohttp import web
 from yarl import URL
 
 from ..core.cascade.base.result import Outcome
+from ..core.policy.entry import with_defaults
 from ..core.providers.anthropic.request import AnthropicApi
 from ..core.providers.api import Api
 from ..core.providers.chat.request import ChatApi
-from ..core.providers.request import RawRequest
+from ..core.providers.request import RawRequest, sort_tools
 from ..core.providers.responses.request import ResponsesApi
 from ..core.reply.events import ReplyError
+from ..core.syntax.values import Json, loads_exactly
 from ..rpc.calls_file import CallsFile
 from ..rpc.messages import encode, split
-from ..service.service import ReplyRequest, Request, Service
+from ..rpc.reporter import Reporter
+from ..service.service import ReplyRequest, Request, Service, ToolSource
 from ..system.environment import is_disabled
 from ..system.http import inbound
 from ..system.http.failure import Failure
@@ -24,12 +27,12 @@ from ..system.http.limits import off_the_loop
 from ..system.http.upstream import Upstream, end_to_end
 from ..system.log import log_bug
 from ..version import __version__
+from ..workspace.registry import TOOL_CACHE, Registry
 from ..workspace.workspace import Workspace
 from .exchange import Exchange
 from .journal import Journal
 from .outbound import AgentGone, Outbound
 from .repairing import Job, serve_with_repairs
-from .tools import Shelf, Tools
 
 HEALTH = "/argrepair/health"
 _APIS = (ChatApi(), ResponsesApi(), AnthropicApi())
@@ -45,18 +48,26 @@ class Options(NamedTuple):
     dialects: frozenset[str]
 
 
+def _read_tools(text: bytes) -> tuple[Json, frozenset[str]]:
+    functions, others = sort_tools(loads_exactly(text))
+    # The agent validates the call after us, and knows its own patterns best.
+    return [with_defaults(tool, textLimits="pass") for tool in functions], others
+
+
 class Gateway:
     def __init__(self, workspace: Workspace, options: Options, *, is_local: bool) -> None:
         self._options, self._is_local, self._is_disabled = options, is_local, is_disabled()
         self._upstream = Upstream(options.upstream, options.proxy, options.timeout, resends=True)
-        self._shelf, self._service = Shelf(), Service(lambda: workspace.settings, self._record)
-        self.journal = Journal(workspace)
+        self._service = Service(lambda: workspace.settings, self._record)
+        self.journal, self._reporter = Journal(), Reporter(workspace)
 
     async def close(self) -> None:
         await self._upstream.close()
         self.journal.close()
+        self._reporter.close()
 
-    def _record(self, call: Request, _tools: object, outcome: Outcome) -> None:
+    def _record(self, call: Request, tools: ToolSource, outcome: Outcome) -> None:
+        self._reporter.record(call, tools, outcome)
         if self._options.record:
             # An agent's tools are in no file, so each line carries its own.
             self._options.record.add(call, outcome.tool.tool.definition if outcome.tool else None)
@@ -115,10 +126,11 @@ class Gateway:
         if not raw.startswith(b"[") or b"{" not in raw:
             return None
         try:
-            tools = self._shelf.get(raw) or await asyncio.to_thread(self._shelf.compile, raw)
+            tools = TOOL_CACHE.find(raw, _read_tools) or await asyncio.to_thread(TOOL_CACHE.compile, raw, _read_tools)
             exchange = self._exchange(api, asked, tools, model)
             note = functools.partial(self.journal.note, exchange, tools, model)
-            return Job(outbound, exchange, api.stream(asked), note, tools.quick_bytes)
+            quick = min((tool.tool.quick_bytes for tool in tools.toolbox.by_name.values()), default=0)
+            return Job(outbound, exchange, api.stream(asked), note, quick)
         except (ValueError, RecursionError) as error:
             why = str(error) if isinstance(error, ReplyError) else "the request's tools cannot be read"
             if not self._only_looks(model):
@@ -127,11 +139,11 @@ class Gateway:
             return None
 
     def _only_looks(self, model: str | None) -> bool:
-        return self._options.observe or not self._service.profile(model).posture
+        return self._service.only_looks(model, observe=self._options.observe)
 
-    def _exchange(self, api: Api, asked: RawRequest, tools: Tools, model: str | None) -> Exchange:
+    def _exchange(self, api: Api, asked: RawRequest, tools: Registry, model: str | None) -> Exchange:
         def is_unchecked(name: str) -> bool:
-            toolbox = tools.registry.toolbox
+            toolbox = tools.toolbox
             is_listed = name in toolbox.by_name or bool(toolbox.spelt_like(name))
             return name in tools.rejected or (not is_listed and api.may_have_more_tools(asked))
 
@@ -144,7 +156,7 @@ class Gateway:
             response_format=api.has_output_format(asked),
             dialects=self._options.dialects,
         )
-        terms = self._service.terms(about, tools.registry, lambda: api.messages(asked), is_unchecked)
+        terms = self._service.context(about, tools, lambda: api.messages(asked), is_unchecked)
         return Exchange(api, asked, terms, tools.others, self._options.retries, is_unchecked)
 
     async def _relay(self, outbound: Outbound, body: object) -> web.StreamResponse:

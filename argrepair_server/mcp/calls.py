@@ -10,12 +10,13 @@ from msgspec import Raw
 from ..core.syntax.values import Json
 from ..rpc.messages import encode
 from ..rpc.params import arguments_of
+from ..service.mcp_calls import McpCall
 from .catalogue import ToolCatalogue
 from .judge import Judge
 from .listing import ToolListing
 from .message import Message
 from .names import ServerNaming
-from .notes import NoteAppender, PendingNote
+from .notes import NoteAppender
 from .server import Deliver, OwnRequestFailed, ServerConnection, ServerError
 from .tasks import RefusedTasks
 
@@ -35,10 +36,10 @@ class ProxySetup(NamedTuple):
 
 
 class _NextStep(NamedTuple):
-    """The call to send on, with the note for its result, or else the refusal to answer with."""
+    """The call to send on, with its judgement if its result may get a note, or else the refusal to answer with."""
 
     call: Message
-    note: PendingNote | None = None
+    judged: McpCall | None = None
     refusal: str | None = None
 
 
@@ -57,13 +58,13 @@ class CallHandler:
         self.held.add(call)
         self.none_held.clear()
         try:
-            sent, note, refusal = await self._next_step(call)
+            sent, judged, refusal = await self._next_step(call)
         finally:
             self.held.remove(call)
             if not self.held:
                 self.none_held.set()
         if refusal is None:
-            await (self.notes.send(sent, deliver, note) if note else self._server.send(sent, deliver))
+            await (self.notes.send(sent, deliver, judged) if judged else self._server.send(sent, deliver))
         elif call.id is not None:
             await deliver(self._refusal(call, refusal))
 
@@ -105,22 +106,16 @@ class CallHandler:
     ) -> _NextStep | None:
         """Judges the call, in any thread. With `only_if_clean`, gives None for a call that is not."""
         call.check_headers(listing.by_name.get(name))
-        judge, listed, arguments = self._setup.judge, listing.compiled(self._catalogue.server), arguments_of(raw)
-        if only_if_clean and not judge.is_clean(listed, name, arguments):
+        tools = listing.compiled(self._catalogue.server)
+        if not (judged := self._setup.judge.decide(tools, name, arguments_of(raw), only_if_clean)):
             return None
-        decision = judge.decide(listed, name, arguments)
-        if decision.arguments is not None:
-            if decision.name != name:
-                call = call.changed(["params", "name"], encode(decision.name))
-            call = call.changed(["params", "arguments"], encode(decision.arguments)).read_ahead()
+        if repaired := judged.repaired:
+            if repaired["name"] != name:
+                call = call.changed(["params", "name"], encode(name := repaired["name"]))
+            call = call.changed(["params", "arguments"], encode(repaired["arguments"])).read_ahead()
             call.is_repaired = True
-        tool = listing.by_name.get(decision.name or name)
-        call.schema = tool.get("inputSchema") if tool else None
-
-        def conclude(error: str | None) -> Awaitable[str | None]:
-            return self._setup.work(functools.partial(judge.conclude, listed, name, arguments, error))
-
-        return _NextStep(call, conclude if decision.awaits_answer else decision.note, decision.refusal)
+        call.schema = listing.by_name[name].get("inputSchema") if name in listing.by_name else None
+        return _NextStep(call, judged if judged.awaits_answer or judged.note else None, judged.refusal)
 
     def _refusal(self, call: Message, text: str) -> Message:
         result: dict[str, Json] = {"content": [{"type": "text", "text": text}], "isError": True}

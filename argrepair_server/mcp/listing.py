@@ -1,22 +1,14 @@
 """One list of a server's tools."""
 
-import functools
-import json
 import math
 import time
 
 from ..core.syntax.values import Json
-from .judge import Listed
+from .judge import ServerTools, compile_tools
 from .message import Message
 from .server import OwnRequestFailed
 
 _MAX_PAGES = 1000
-
-
-@functools.lru_cache(32)
-def _compile(server: str, definitions: str) -> Listed:
-    """Compiles a list once, for all the clients that are offered it."""
-    return Listed(server, json.loads(definitions))
 
 
 class ToolListing:
@@ -30,7 +22,7 @@ class ToolListing:
         self.cursor: str | None = None
         """Of the next page, while there is one."""
         self._cursors: set[str] = set()
-        self._compiled: Listed | None = None
+        self._compiled: ServerTools | None = None
 
     def add(self, answer: Message) -> None:
         """Adds a page. Raises OwnRequestFailed."""
@@ -49,9 +41,9 @@ class ToolListing:
         if len(self._cursors) >= _MAX_PAGES:
             raise OwnRequestFailed(f"the server lists its tools on more than {_MAX_PAGES:,} pages")
 
-    def compiled(self, server: str) -> Listed:
+    def compiled(self, server: str) -> ServerTools:
         """Compiles the tools on first use, since that may take long."""
-        self._compiled = self._compiled or _compile(server, json.dumps([*self.by_name.values()]))
+        self._compiled = self._compiled or compile_tools(server, [*self.by_name.values()])
         return self._compiled
 
     def is_quick(self, name: str, size: int) -> bool:

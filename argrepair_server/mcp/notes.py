@@ -1,16 +1,9 @@
 """What the model is told beside the server's answer."""
 
-import asyncio
-from collections.abc import Awaitable, Callable
-
 from ..rpc.messages import encode
+from ..service.mcp_calls import McpCall
 from .message import Message
 from .server import Deliver, ServerConnection, ask
-
-Conclude = Callable[[str | None], Awaitable[str | None]]
-"""Takes the server's error, and gives the note. It counts the call, so it runs exactly once."""
-PendingNote = str | Conclude
-"""The text for the model, or the way to it once the server has answered."""
 
 _MAX_PARKED = 1000
 
@@ -20,24 +13,23 @@ class NoteAppender:
 
     def __init__(self, server: ServerConnection) -> None:
         self._server = server
-        self._parked: dict[str, PendingNote] = {}
+        self._parked: dict[str, McpCall] = {}
         """For the calls that became tasks, by task."""
-        self._concluding: set[asyncio.Future[str | None]] = set()
 
-    async def send(self, call: Message, deliver: Deliver, note: PendingNote) -> None:
+    async def send(self, call: Message, deliver: Deliver, judged: McpCall) -> None:
         answer = None
         try:
             answer = await ask(self._server, call, deliver)
         finally:
             if answer is None:
-                self._conclude(note, None)
+                judged.conclude(None)
         if answer is None:
             return
         is_handle = answer.string("result", "resultType") == "task"
         if id := answer.string("result", "taskId") if is_handle else answer.string("result", "task", "taskId"):
-            self._park(id, note)
+            self._park(id, judged)
         else:
-            answer = await self._added(answer, note, ())
+            answer = _with_note(answer, judged, ())
         await deliver(answer)
 
     def awaits(self, request: Message) -> bool:
@@ -50,36 +42,26 @@ class NoteAppender:
             # In the newer era, the task holds the result once there is one.
             where = ("result",) if request.version else ()
             is_over = answer.raw(*where, "result") or answer.raw(*where, "error")
-            if is_over and (note := self._parked.pop(request.string("params", "taskId") or "", None)):
-                answer = await self._added(answer, note, where)
+            if is_over and (judged := self._parked.pop(request.string("params", "taskId") or "", None)):
+                answer = _with_note(answer, judged, where)
             await deliver(answer)
 
     async def close(self) -> None:
         while self._parked:
-            self._conclude(self._parked.popitem()[1], None)
-        await asyncio.gather(*self._concluding, return_exceptions=True)
+            self._parked.popitem()[1].conclude(None)
 
-    def _park(self, id: str, note: PendingNote) -> None:
+    def _park(self, id: str, judged: McpCall) -> None:
         if id in self._parked or len(self._parked) >= _MAX_PARKED:
-            self._conclude(self._parked.pop(id if id in self._parked else next(iter(self._parked))), None)
-        self._parked[id] = note
+            self._parked.pop(id if id in self._parked else next(iter(self._parked))).conclude(None)
+        self._parked[id] = judged
 
-    def _conclude(self, note: PendingNote, error: str | None) -> Awaitable[str | None] | None:
-        if isinstance(note, str):
-            return None
-        future = asyncio.ensure_future(note(error))
-        self._concluding.add(future)
-        future.add_done_callback(self._concluding.discard)
-        return asyncio.shield(future)
 
-    async def _added(self, answer: Message, note: PendingNote, where: tuple[str, ...]) -> Message:
-        """Adds the note to an answer. One without content, as when the server asks for input, stays as it is."""
-        said = answer.string(*where, "error", "message")
-        concluded = self._conclude(note, _error_in(answer, where))
-        text = await concluded if concluded else note
-        if text and concluded and said is not None:
-            return answer.changed([*where, "error", "message"], encode(f"{said}\n{text}"))
-        return answer.extended([*where, "result", "content"], {"type": "text", "text": text}) if text else answer
+def _with_note(answer: Message, judged: McpCall, where: tuple[str, ...]) -> Message:
+    """Concludes the call, and adds its note. An answer without content, as when it asks for input, stays as it is."""
+    said, note = answer.string(*where, "error", "message"), judged.conclude(_error_in(answer, where))
+    if note and judged.awaits_answer and said is not None:
+        return answer.changed([*where, "error", "message"], encode(f"{said}\n{note}"))
+    return answer.extended([*where, "result", "content"], {"type": "text", "text": note}) if note else answer
 
 
 def _error_in(answer: Message, where: tuple[str, ...]) -> str | None:

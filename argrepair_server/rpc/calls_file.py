@@ -1,4 +1,4 @@
-"""A call as the params of `repair/toolCall`, and the file of them that `--record` keeps."""
+"""The file that `--record` keeps, with a line of `repair/toolCall`'s params for each call."""
 
 import os
 
@@ -11,7 +11,7 @@ from ..system.log import warn
 from .messages import encode
 
 
-def as_params(request: Request, **more: Json) -> bytes:
+def _as_params(request: Request, **more: Json) -> bytes:
     """With an object's JSON exactly as it was sent."""
     sent = request.arguments
     arguments = sent.text.encode() if isinstance(sent, Encoded) else encode(sent)
@@ -30,7 +30,7 @@ class CallsFile:
         """`tool` is a definition for the line to carry."""
         try:
             if self._file is not None:
-                os.write(self._file, as_params(request, tool=tool) + b"\n")
+                os.write(self._file, _as_params(request, tool=tool) + b"\n")
         except OSError as error:
             warn(f"--record has stopped: {error.strerror}")
             self._file = None

@@ -1,19 +1,25 @@
 """The repair/* methods of one connection."""
 
+import json
+import weakref
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+import msgspec
 
 from ..core.cascade.base.result import Outcome
+from ..core.policy.policy import Configured
 from ..core.policy.posture import Posture, read_posture
 from ..core.providers.request import sort_tools
 from ..core.reply.events import ReplyError
 from ..core.schema.formats import server_of, split_definitions
 from ..core.syntax.values import Json
-from ..service.service import ReplyRequest, Request, Service, Tools
-from ..telemetry.feed import Refusal, describe
+from ..service.service import ReplyRequest, Request, Service, ToolSource
+from ..telemetry.feed import describe
+from ..telemetry.sighting import Sighting, sighting_of
 from ..version import __version__
 from ..workspace.files.tool_files import server_tools
-from ..workspace.registry import Registration, Registry
+from ..workspace.registry import TOOL_CACHE, ReadTools, Registry
 from ..workspace.workspace import Workspace
 from .messages import INVALID_PARAMS, RpcError, notification
 from .params import Params
@@ -23,8 +29,6 @@ if TYPE_CHECKING:
 
 PROTOCOL = 1
 _MAX_SERVERS = 256
-_MAX_INLINE_TOOLS = 256
-_MAX_INLINE_BYTES = 8 << 20
 
 
 def _posture(name: str | None) -> Posture | None:
@@ -34,20 +38,14 @@ def _posture(name: str | None) -> Posture | None:
         raise RpcError(INVALID_PARAMS, f"{error}.") from None
 
 
-class _Inline(NamedTuple):
-    """Tools that came with a request."""
-
-    registry: Registry
-    others: frozenset[str]
-    rejected: dict[str, str]
+def _one_tool(text: bytes) -> tuple[Json, frozenset[str]]:
+    if len(definitions := split_definitions(json.loads(text))) != 1:
+        raise RpcError(INVALID_PARAMS, "tool must be exactly one definition.")
+    return definitions, frozenset()
 
 
-def _definitions(tools: Json, param: str) -> tuple[list[Json], frozenset[str]]:
-    if param == "tool":
-        if len(definitions := split_definitions(tools)) != 1:
-            raise RpcError(INVALID_PARAMS, "tool must be exactly one definition.")
-        return definitions, frozenset()
-    if not isinstance(tools, (list, dict)):
+def _offered_tools(text: bytes) -> tuple[Json, frozenset[str]]:
+    if not isinstance(tools := json.loads(text), (list, dict)):
         raise RpcError(INVALID_PARAMS, "tools must be a list of tool definitions.")
     return sort_tools(tools)
 
@@ -62,7 +60,10 @@ class Methods:
         self._registry: Registry | None = None
         self._servers: dict[str, Registry] = {}
         """The tools that were registered as an MCP server's, for `repair/mcpCall`."""
-        self._inline: dict[bytes, _Inline] = {}
+        self._announced: weakref.WeakSet[Registry] = weakref.WeakSet()
+        """The cached lists that this client has sent."""
+        self._reported = Registry()
+        """The tools that a gateway or a proxy last sent with a call's outcome."""
         self.table: dict[str, Callable[[Params], Json]] = {
             "repair/info": self._info,
             "repair/registerTools": self._register_tools,
@@ -73,26 +74,36 @@ class Methods:
             "repair/mcpCall": self._mcp_call,
             "repair/subscribe": self._subscribe,
             "repair/stats": self._stats,
+            "$/argrepair/record": self._record_reported,
         }
 
     def close(self) -> None:
         self._workspace.feed.subscribers.discard(self._did_refuse)
         self._workspace.feed.left(self)
 
-    def _tools(self) -> Tools:
+    def _tools(self) -> ToolSource:
         return self._registry or self.scope.files().toolbox
 
-    def _record(self, request: Request, tools: Tools, outcome: Outcome) -> None:
+    def _record(self, request: Request, tools: ToolSource, outcome: Outcome) -> None:
         if not self.scope.has_unsaved:
-            self._workspace.record(outcome, request.model, self if isinstance(tools, Registry) else self._workspace)
+            owner = self if isinstance(tools, Registry) else self._workspace
+            self._workspace.record(sighting_of(outcome, request.model), owner)
 
-    def _register(self, registry: Registry, tools: Json) -> Registration:
-        registry.follow(self.scope.settings.tools)
-        registration = registry.register(tools)
-        self._workspace.feed.defined(registration.registered, self)
+    def _record_reported(self, params: Params) -> Json:
+        if params.raw("tools"):
+            self._reported = self._inline_tools(params, "tools", None)
+        tools = self._service.toolbox(self._reported).by_name
+        try:
+            call = msgspec.convert(params.value("call"), Sighting, dec_hook=lambda _, name: tools[name])
+        except (KeyError, msgspec.ValidationError):
+            raise RpcError(INVALID_PARAMS, "call must be the redacted outcome of a call to these tools.") from None
+        self._workspace.record(call, self)
+
+    def _announce(self, registered: list[Configured], tools: Json) -> None:
+        """Tell the workspace of definitions, so that editors lint them and withdraw what they mend."""
+        self._workspace.feed.defined(registered, self)
         if self._workspace.sources.defined(tools):
             self._workspace.feed.changed()
-        return registration
 
     def _info(self, _params: Params) -> Json:
         return {"name": "argrepair", "version": __version__, "protocol": PROTOCOL, "shared": self._workspace.shared}
@@ -107,7 +118,9 @@ class Methods:
             registry = self._servers.setdefault(server, Registry())
         else:
             registry = self._registry = self._registry or Registry()
-        registered, rejected = self._register(registry, tools)
+        self._service.toolbox(registry)  # so that new tools get the settings' entries
+        registered, rejected = registry.register(tools)
+        self._announce(registered, tools)
         return {"registered": [tool.name for tool in registered], "rejected": [tool._asdict() for tool in rejected]}
 
     def _unregister_tools(self, params: Params) -> Json:
@@ -118,7 +131,7 @@ class Methods:
         if registry := self._servers.get(server) if server else self._registry:
             for name in names:
                 registry.toolbox.remove(name)
-                registry.rejected.discard(name)
+                registry.rejected.pop(name, None)
 
     def _list_tools(self, params: Params) -> Json:
         allowed = self._service.profile(params.text("model")).tools
@@ -129,10 +142,10 @@ class Methods:
         name, model, posture = params.text("name"), params.text("model"), params.text("posture")
         if name is None:
             raise RpcError(INVALID_PARAMS, "name is missing.")
-        inline = self._inline_tool(params)
+        tools = self._inline_tool(params) if params.raw("tool") else self._tools()
         reason, confirmed = params.text("finishReason"), params.flag("confirmed")
         request = Request(name, params.arguments(), reason, model, _posture(posture), confirmed=confirmed)
-        return self._service.repair(request, inline or self._tools())
+        return self._service.repair(request, tools)
 
     def _mcp_call(self, params: Params) -> Json:
         from ..service.mcp_calls import McpCall  # most servers never need it
@@ -149,7 +162,7 @@ class Methods:
         tools = self._servers.get(server) or server_tools(self.scope.files().toolbox, server, self.scope.settings)
         call = McpCall(self._service, request, tools)
         if answer is None:
-            return call.decide().to_dict()
+            return call.begin().to_dict()
         return {"note": note} if (note := call.conclude(answer.get("error"))) else {}
 
     def _reply(self, params: Params) -> Json:
@@ -165,37 +178,29 @@ class Methods:
             params.optional("responseFormat"),
             params.optional("dialects"),
         )
-        inline = self._inline_tools(params, "tools") if params.raw("tools") else None
+        inline = self._inline_tools(params, "tools", _offered_tools) if params.raw("tools") else None
         try:
-            if inline is None:
-                return self._service.reply(request, self._tools()).to_dict()
-            repaired = self._service.reply(request, inline.registry, inline.others)
+            repaired = self._service.reply(request, inline or self._tools())
         except ReplyError as error:
             raise RpcError(INVALID_PARAMS, f"{error}.") from None
         for call in repaired.calls:
-            if not call.is_untouched and (why := inline.rejected.get(call.outcome.result.name)):
+            if inline and not call.outcome.is_observed and (why := inline.rejected.get(call.outcome.result.name)):
                 raise RpcError(INVALID_PARAMS, f"tools: {call.outcome.result.name} cannot be used: {why}.")
         return repaired.to_dict()
 
-    def _inline_tool(self, params: Params) -> Registry | None:
-        if params.raw("tool") is None:
-            return None
-        inline = self._inline_tools(params, "tool")
+    def _inline_tool(self, params: Params) -> Registry:
+        inline = self._inline_tools(params, "tool", _one_tool)
         for why in inline.rejected.values():
             raise RpcError(INVALID_PARAMS, f"tool cannot be used: {why}.")
-        return inline.registry
+        return inline
 
-    def _inline_tools(self, params: Params, name: str) -> _Inline:
-        """Compiled once, however often the same bytes are sent."""
-        key = name.encode() + bytes(params.raw(name) or b"")
-        if key not in self._inline:
-            definitions, others = _definitions(params.value(name), name)
-            registry = Registry()
-            rejected = dict(self._register(registry, definitions).rejected)
-            while len(self._inline) >= _MAX_INLINE_TOOLS or sum(map(len, self._inline)) > _MAX_INLINE_BYTES:
-                del self._inline[next(iter(self._inline))]
-            self._inline[key] = _Inline(registry, others, rejected)
-        return self._inline[key]
+    def _inline_tools(self, params: Params, name: str, read: ReadTools | None) -> Registry:
+        registry: Registry = params.value(name, lambda text: TOOL_CACHE.compile(text, read))
+        # A server's snapshot comes only when it has changed, and that may be back to an earlier one.
+        if registry not in self._announced or registry.definitions.startswith(b"{"):
+            self._announced.add(registry)
+            self._announce([*self._service.toolbox(registry).by_name.values()], json.loads(registry.definitions))
+        return registry
 
     def _stats(self, _params: Params) -> Json:
         return self._workspace.stats()
@@ -203,11 +208,10 @@ class Methods:
     def _subscribe(self, _params: Params) -> Json:
         self._workspace.feed.subscribers.add(self._did_refuse)
 
-    def _did_refuse(self, refusal: Refusal) -> None:
+    def _did_refuse(self, refusal: Sighting) -> None:
         problems = [
             {"code": item.code, "path": item.path, "message": describe(item), "handling": item.handling}
             for item in refusal.problems
         ]
-        self._push(
-            notification("repair/didRefuse", {"tool": refusal.tool, "model": refusal.model, "problems": problems})
-        )
+        about = {"tool": refusal.tool, "model": refusal.model or None, "problems": problems}
+        self._push(notification("repair/didRefuse", about))

@@ -59,6 +59,8 @@ class Params:
         return None if self.raw(name) is None else self.value(name)
 
     def flag(self, name: str) -> bool:
+        if name not in self._members:
+            return False
         if (value := self.optional(name)) is not None and not isinstance(value, bool):
             raise RpcError(INVALID_PARAMS, f"{name} must be true or false.")
         return bool(value)

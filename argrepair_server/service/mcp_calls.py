@@ -1,7 +1,6 @@
 """What becomes of a call to an MCP server, wherever argrepair stands: in a proxy, inside the server, or in a replay."""
 
 import re
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -10,7 +9,7 @@ from ..core.cascade.queries import MAY_BE_IGNORED, is_near_a_tool
 from ..core.syntax.patterns import regex
 from ..core.syntax.values import Json
 from ..workspace.registry import Registry
-from .service import Request, Service, Tools, stand_in
+from .service import Request, Service, ToolSource, stand_in
 
 _REJECTS_A_KEY = regex(
     r"unexpected|unrecogni[sz]ed|unknown|additional ?propert|extra (?:input|field|key)|not (?:allowed|permitted)",
@@ -20,93 +19,75 @@ _LACKS_A_TOOL = regex(r"unknown tool|no (?:such )?tool|tool.{0,140}(?:not found|
 _MAX_ERROR = 8000
 
 
-class Decision(NamedTuple):
-    outcome: Outcome
-    refusal: str | None = None
-    """The text of an error result. The server must not see the call."""
-    name: str | None = None
-    arguments: dict[str, Json] | None = None
-    """With `name`, what to send the server. None means the call exactly as it came."""
-    note: str | None = None
-    """To add to the server's result."""
-    awaits_answer: bool = False
-    """How the call counts, and its note, depend on the server's answer: `conclude` it."""
-
-    def to_dict(self) -> dict[str, Json]:
-        said = {"refusal": self.refusal, "name": self.name, "arguments": self.arguments, "note": self.note}
-        return {key: item for key, item in said.items() if item is not None} | {"awaitsAnswer": self.awaits_answer}
-
-
 class McpCall:
-    def __init__(self, service: Service, request: Request, tools: Tools) -> None:
-        self._service, self._request, self._tools = service, request, tools
-        profile = service.profile_if_on(request.model, request.posture)
-        call = Call(request.name, request.arguments, None, profile)
-        if tool_is_off := service.is_off(call, tools):
-            call = replace(call, profile=profile._replace(is_posture_fixed=True))
-        self._call = call
-        self._only_looks = request.observe or tool_is_off or not service.profile(request.model, request.posture).posture
-        self._outcome = self._judge(self._call)
+    """One call's life. Making it judges the call, `begin` commits to that, and `conclude` gives its result's note."""
 
-    def decide(self) -> Decision:
-        """Records the call, unless the decision awaits the answer."""
-        outcome, name = self._outcome, self._request.name
-        if isinstance(self._tools, Registry) and name in self._tools.rejected:
-            return Decision(self._unchecked())
-        if self._may_be_unlisted():
-            return Decision(self._unchecked(), awaits_answer=True)
-        result, awaits_answer = outcome.result, bool(self._passed_keys())
-        if not awaits_answer:
-            self._service.record(self._request, self._tools, outcome)
-        if self._only_looks:
-            return Decision(outcome, awaits_answer=awaits_answer)
-        if result.arguments is None:
-            return Decision(outcome, refusal=result.error)
-        decision = Decision(outcome, note=_note(result.hints), awaits_answer=awaits_answer)
-        return decision if result.status == "clean" else decision._replace(name=result.name, arguments=result.arguments)
+    def __init__(self, service: Service, request: Request, tools: ToolSource) -> None:
+        self._service, self._request, self._tools = service, request, tools
+        name, toolbox = request.name, service.toolbox(tools)
+        call = Call(name, request.arguments, None, service.profile_if_on(request.model, request.posture))
+        only_looks = service.only_looks(request.model, request.posture, request.observe)
+        self.outcome = self._judged = service.decide(call, toolbox, only_looks=only_looks)
+        self._is_rejected = isinstance(tools, Registry) and name in tools.rejected
+        # A server may have tools that it does not list, such as those behind a search.
+        is_allowed = call.profile.tools is None or name in call.profile.tools
+        self._may_be_unlisted = self.outcome.tool is None and is_allowed and not is_near_a_tool(name, toolbox)
+        if self._is_rejected or self._may_be_unlisted:
+            arguments = service.judge(call, stand_in(name)).result.arguments or {}
+            result = Result(status="clean", name=name, arguments=arguments, repairs=(), problems=(), hints=())
+            self.outcome = Outcome(result, None)
+        self._keys = [item.path.rpartition("/")[2] for item in self.outcome.redacted if item.code == "passed-key"]
+        strict = replace(call, profile=call.profile._replace(unknown_keys="refuse"))
+        self._if_keys_fail = service.decide(strict, toolbox, only_looks=only_looks) if self._keys else None
+
+        result, acts = self.outcome.result, not self.outcome.is_observed
+        self.refusal = result.error if acts else None
+        """The text of an error result. The server must not see the call."""
+        self.repaired: Json = {"name": result.name, "arguments": result.arguments} if acts and result.repairs else None
+        """What to send the server. None means the call exactly as it came."""
+        self.note = _note(result.hints) if acts and result.error is None else None
+        self.awaits_answer = not self._is_rejected and (self._may_be_unlisted or bool(self._keys))
+        """Whether the call's count and its note depend on the server's answer."""
+
+    @property
+    def is_clean(self) -> bool:
+        """Whether the call is to a listed tool, and needs no repair and no note."""
+        return self.outcome.tool is not None and self.outcome.result.status == "clean" and not self.outcome.result.hints
+
+    def begin(self) -> "McpCall":
+        """Record the call, unless that awaits the answer."""
+        if not (self.awaits_answer or self._is_rejected):
+            self._record(self.outcome)
+        return self
 
     def conclude(self, error: str | None) -> str | None:
-        """Records the call, given the server's error if it had one, and returns the note for its result."""
-        outcome, error = self._outcome, error and error[:_MAX_ERROR]
+        """Give the note for the result, from the server's error if it had one. It may record, so call it only once."""
+        if not self.awaits_answer:
+            return self.note
+        outcome, error = self._judged, error and error[:_MAX_ERROR]
         note = _note(outcome.result.hints)
-        if self._may_be_unlisted():
+        if self._may_be_unlisted:
             if not (error and self._request.name in error and _LACKS_A_TOOL.search(error)):
                 return None  # it was never checked, so it is not counted
-        elif error and (rejected := self._as_rejected(error)):
-            outcome, note = rejected, rejected.result.error
+        elif error and self._if_keys_fail and self._if_keys_fail.result.error and self._rejects_a_key(error):
+            outcome, note = self._if_keys_fail, self._if_keys_fail.result.error
         elif error is not None and note:
             note = note.replace(MAY_BE_IGNORED, "which may be why the call failed")
-        self._service.record(self._request, self._tools, outcome)
-        return None if self._only_looks else note
+        self._record(outcome)
+        return None if outcome.is_observed else note
 
-    def _judge(self, call: Call) -> Outcome:
-        outcome = self._service.judge(call, self._tools)
-        return replace(outcome, server=self._request.server, is_observed=self._only_looks)
+    def to_dict(self) -> dict[str, Json]:
+        """The form that `repair/mcpCall` answers with."""
+        said = {"refusal": self.refusal, **(self.repaired or {}), "note": self.note, "awaitsAnswer": self.awaits_answer}
+        return {key: item for key, item in said.items() if item is not None}
 
-    def _may_be_unlisted(self) -> bool:
-        """A server may have tools that it does not list, such as those behind a search."""
-        name, allowed = self._request.name, self._call.profile.tools
-        is_allowed = allowed is None or name in allowed
-        return (
-            self._outcome.tool is None and is_allowed and not is_near_a_tool(name, self._service.toolbox(self._tools))
-        )
+    def _record(self, outcome: Outcome) -> None:
+        if self._service.record:
+            self._service.record(self._request, self._tools, replace(outcome, server=self._request.server))
 
-    def _unchecked(self) -> Outcome:
-        name = self._request.name
-        arguments = self._service.judge(self._call, stand_in(name)).result.arguments
-        result = Result(status="clean", name=name, arguments=arguments or {}, repairs=(), problems=(), hints=())
-        return Outcome(result, None, server=self._request.server)
-
-    def _passed_keys(self) -> list[str]:
-        return [item.path.rpartition("/")[2] for item in self._outcome.redacted if item.code == "passed-key"]
-
-    def _as_rejected(self, error: str) -> Outcome | None:
-        """The refusal that agrees with a server whose error is about a passed key."""
-        names_a_key = any(key == "*" or re.search(rf"\b{re.escape(key)}\b", error) for key in self._passed_keys())
-        if not (names_a_key and _REJECTS_A_KEY.search(error)):
-            return None
-        strict = self._judge(replace(self._call, profile=self._call.profile._replace(unknown_keys="refuse")))
-        return strict if strict.result.arguments is None else None
+    def _rejects_a_key(self, error: str) -> bool:
+        names_a_key = any(key == "*" or re.search(rf"\b{re.escape(key)}\b", error) for key in self._keys)
+        return names_a_key and bool(_REJECTS_A_KEY.search(error))
 
 
 def _note(hints: tuple[str, ...]) -> str | None:

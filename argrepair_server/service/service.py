@@ -1,4 +1,4 @@
-"""The one way into the cascade: it chooses a call's profile, repairs the call and has it recorded."""
+"""The one way into the cascade: it decides whether to repair, observe or stay off, and has each call recorded."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -55,10 +55,10 @@ class ReplyRequest(Struct, frozen=True):
     """A list of names, in addition to the model's own."""
 
 
-Tools = Registry | Toolbox
+ToolSource = Registry | Toolbox
 """A client's registered tools, or tools from files, to which the settings have already been applied."""
 
-Recorder = Callable[[Request, Tools, Outcome], None]
+Recorder = Callable[[Request, ToolSource, Outcome], None]
 
 
 def stand_in(name: str) -> Toolbox:
@@ -78,64 +78,92 @@ class Service:
     ) -> None:
         """`settings` is asked for each call, since they change. Without `record`, calls leave no trace."""
         self._settings = settings
-        self._record = record
+        self.record = record
         self._disabled = disabled
         self._on_bug = on_bug
 
     def profile(self, model: str | None, posture: Posture | None = None) -> Profile:
         return self._settings().models.profile(model, posture, disabled=self._disabled)
 
-    def repair(self, request: Request, tools: Tools) -> Outcome:
-        profile = self.profile(request.model, request.posture)
-        call = Call(request.name, request.arguments, request.finish_reason, profile, confirmed=request.confirmed)
-        outcome = self.judge(call, tools)
-        self.record(request, tools, outcome)
+    def only_looks(self, model: str | None, posture: Posture | None = None, observe: bool = False) -> bool:
+        """Whether every call goes on untouched, and is judged only to be counted."""
+        return observe or not self.profile(model, posture).posture
+
+    def profile_if_on(self, model: str | None, posture: Posture | None) -> Profile:
+        """The profile as if nothing had switched repairs off."""
+        profile = self._settings().models.profile(model, posture or None)
+        return profile if profile.posture else profile._replace(posture=Posture.STANDARD)
+
+    def toolbox(self, tools: ToolSource) -> Toolbox:
+        return tools if isinstance(tools, Toolbox) else tools.follow(self._settings().tools)
+
+    def judge(self, call: Call, toolbox: Toolbox) -> Outcome:
+        """Run the cascade, and record nothing."""
+        outcome = repair(call, toolbox)
+        if outcome.bug:
+            self._on_bug(outcome.bug)
         return outcome
 
-    def reply(self, request: ReplyRequest, tools: Tools, other_tools: frozenset[str] = frozenset()) -> "Repaired":
-        """Changes `request.reply`. Calls to `other_tools` are left alone. Raises ReplyError."""
+    def decide(self, call: Call, toolbox: Toolbox, *, only_looks: bool) -> Outcome:
+        """Judge a call that could go on untouched. It does if we only look or its tool is off, and is then observed."""
+        if _is_off(call, toolbox):
+            only_looks, call = True, replace(call, profile=call.profile._replace(is_posture_fixed=True))
+        outcome = self.judge(call, toolbox)
+        return replace(outcome, is_observed=True) if only_looks else outcome
+
+    def repair(self, request: Request, tools: ToolSource) -> Outcome:
+        """Judge and record one call."""
+        profile = self.profile(request.model, request.posture)
+        call = Call(request.name, request.arguments, request.finish_reason, profile, confirmed=request.confirmed)
+        outcome = self.judge(call, self.toolbox(tools))
+        if self.record:
+            self.record(request, tools, outcome)
+        return outcome
+
+    def reply(self, request: ReplyRequest, tools: ToolSource) -> "Repaired":
+        """Judge and record each call of `request.reply`, and repair it in place. Raises ReplyError."""
         from ..core.providers.whole import repair_reply  # a server that sees only single calls never needs it
 
         service = self
-        if self._record and not request.observe and not self.profile(request.model, request.posture).posture:
+        if self.record and not request.observe and self.only_looks(request.model, request.posture):
             # Switched off, it is counted as if it were observed.
-            self.reply(replace(request, observe=True), tools, other_tools)
+            self.reply(replace(request, observe=True), tools)
             service = Service(self._settings, disabled=self._disabled, on_bug=self._on_bug)
-        return repair_reply(request.reply, service.terms(request, tools, lambda: request.messages), other_tools)
+        others = tools.others if isinstance(tools, Registry) else frozenset()
+        return repair_reply(request.reply, service.context(request, tools, lambda: request.messages), others)
 
-    def terms(
+    def context(
         self,
         request: ReplyRequest,
-        tools: Tools,
+        tools: ToolSource,
         messages: Callable[[], Json],
         is_unchecked: Callable[[str], bool] = lambda _: False,
     ) -> "ReplyContext":
-        """For reply machines. A structured call whose name `is_unchecked` need only be whole. Raises ReplyError."""
+        """Make what a reply machine needs. A structured call whose name `is_unchecked` need only be whole.
+
+        Raises ReplyError.
+        """
         from ..core.reply.dialects import read_dialects
         from ..core.reply.machine import ReplyContext
 
+        toolbox, only_looks = self.toolbox(tools), self.only_looks(request.model, request.posture, request.observe)
+
         def judge(call: Call) -> Outcome:
             is_whole_enough = call.name.strip() and call.dialect is None and is_unchecked(call.name)
-            used = stand_in(call.name) if is_whole_enough else tools
-            outcome = self.judge(call, used)
-            if self._record:
-                single = Request(
-                    call.name,
-                    call.arguments,
-                    call.finish_reason,
-                    request.model,
-                    request.posture,
-                    confirmed=call.confirmed,
-                )
-                is_observed = request.observe or self.is_off(call, tools)
-                self._record(single, used, self.observed(call, used, outcome) if is_observed else outcome)
-            return outcome
+            used = stand_in(call.name) if is_whole_enough else toolbox
+            outcome = self.decide(call, used, only_looks=only_looks)
+            if self.record:
+                single = Request(call.name, call.arguments, call.finish_reason, request.model)
+                self.record(single, used if is_whole_enough else tools, outcome)
+            # Unless the caller asked what would have come of it, a call that is switched off shows no repairs.
+            is_off = outcome.is_observed and not request.observe
+            return replace(self.judge(call, used), is_observed=True) if is_off else outcome
 
         profile = (self.profile_if_on if request.observe else self.profile)(request.model, request.posture)
         if request.dialects is not None:
             profile = profile._replace(dialects=profile.dialects | read_dialects(request.dialects))
         return ReplyContext(
-            self.toolbox(tools),
+            toolbox,
             profile,
             judge,
             allowed_by(request.tool_choice),
@@ -146,33 +174,8 @@ class Service:
             sets_a_format(request.response_format),
         )
 
-    def profile_if_on(self, model: str | None, posture: Posture | None) -> Profile:
-        """As if nothing had switched repairs off."""
-        profile = self._settings().models.profile(model, posture or None)
-        return profile if profile.posture else profile._replace(posture=Posture.STANDARD)
 
-    def is_off(self, call: Call, tools: Tools) -> bool:
-        """Whether the tool that the call is for has posture `off`, even if its name is misspelt."""
-        toolbox = self.toolbox(tools)
-        names = [call.name] if call.name in toolbox.by_name else list(tools_named(call.name, toolbox))
-        return len(names) == 1 and not toolbox.by_name[names[0]].policy(call.profile).posture
-
-    def observed(self, call: Call, tools: Tools, outcome: Outcome) -> Outcome:
-        """What would have become of a call that goes on untouched, given its `outcome` under its tool's posture."""
-        if self.is_off(call, tools):
-            outcome = self.judge(replace(call, profile=call.profile._replace(is_posture_fixed=True)), tools)
-        return replace(outcome, is_observed=True)
-
-    def toolbox(self, tools: Tools) -> Toolbox:
-        return tools if isinstance(tools, Toolbox) else tools.follow(self._settings().tools)
-
-    def judge(self, call: Call, tools: Tools) -> Outcome:
-        """Without recording it."""
-        outcome = repair(call, self.toolbox(tools))
-        if outcome.bug:
-            self._on_bug(outcome.bug)
-        return outcome
-
-    def record(self, request: Request, tools: Tools, outcome: Outcome) -> None:
-        if self._record:
-            self._record(request, tools, outcome)
+def _is_off(call: Call, toolbox: Toolbox) -> bool:
+    """Whether the tool that the call is for has posture `off`, even if its name is misspelt."""
+    names = [call.name] if call.name in toolbox.by_name else list(tools_named(call.name, toolbox))
+    return len(names) == 1 and not toolbox.by_name[names[0]].policy(call.profile).posture

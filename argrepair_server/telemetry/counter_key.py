@@ -2,9 +2,6 @@
 
 from typing import Literal, NamedTuple
 
-from ..core.cascade.base.result import RedactedProblem
-from ..core.policy.policy import Configured
-
 Key = tuple[str, str, str, str]
 """Model, tool, status and shape: one row of `counters` in `repair/stats`, and one OpenTelemetry series."""
 
@@ -35,20 +32,6 @@ class CallKey(NamedTuple):
 
     def without_names(self) -> "CallKey":
         return CallKey(*overflow(self.total), "", self.is_observed)
-
-
-class Sighting(NamedTuple):
-    """What went wrong in one call. Calls that went wrong alike are equal."""
-
-    configured: Configured | None
-    tool: str
-    server: str
-    model: str
-    is_observed: bool
-    is_refused: bool
-    problems: tuple[RedactedProblem, ...]
-    repairs: tuple[tuple[str, str, str], ...]
-    """Each one's rule, its redacted path, and the key that it renamed, if any."""
 
 
 class FaultKey(NamedTuple):

@@ -5,11 +5,11 @@ import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..core.cascade.base.result import Outcome
 from ..core.syntax.values import Json
 from ..system.environment import Root, state_folder
 from ..system.log import log
 from .counts import Counts
+from .sighting import Sighting
 from .tally import MAX_IN_MEMORY, Tally
 
 if TYPE_CHECKING:
@@ -40,9 +40,9 @@ class Counters:
     def path(self) -> Path:
         return self._folder / f"{self._root.key}.sqlite"
 
-    def count(self, outcome: Outcome, model: str | None) -> None:
+    def count(self, call: Sighting) -> None:
         with self._counting:
-            self._fresh.add(outcome, model)
+            self._fresh.add(call)
 
     def flush(self) -> None:
         """Saves and exports the new counts. It never raises: what cannot be saved is kept, and tried again."""

@@ -10,10 +10,11 @@ from ..core.policy.policy import Configured
 from ..core.schema.node import Node
 from ..core.schema.references import escape, unescape
 from . import remedies
-from .counter_key import OTHER, Fate, FaultKey, Sighting
+from .counter_key import OTHER, Fate, FaultKey
 from .feed import ProblemTally
 from .names import is_name
 from .relevance import ABOUT_A_KEY, nodes_at
+from .sighting import Sighting
 
 
 def faults_in(call: Sighting) -> dict[FaultKey, bool]:

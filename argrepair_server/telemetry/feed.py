@@ -4,26 +4,20 @@ import threading
 from collections.abc import Callable, Hashable, Mapping
 from typing import NamedTuple
 
-from ..core.cascade.base.place import public_name
-from ..core.cascade.base.result import Outcome, RedactedProblem
+from ..core.cascade.base.result import RedactedProblem
 from ..core.cascade.base.toolbox import Toolbox
 from ..core.cascade.order import CODES
 from ..core.policy.entry import Entry, Location, label
 from ..core.policy.policy import Configured
 from ..core.syntax.words import clip
 from .relevance import is_touched
+from .sighting import Sighting
 
 MAX_TALLIES = 500
 MAX_MODELS = 5
 MAX_NEAR = 8
 MAX_SENT = 64
 _MINOR_CODES = ("passed-key", "unknown-tool")
-
-
-class Refusal(NamedTuple):
-    tool: str
-    model: str | None
-    problems: tuple[RedactedProblem, ...]
 
 
 class ProblemTally(NamedTuple):
@@ -54,14 +48,6 @@ class ProblemTally(NamedTuple):
         return self.tool, self.server, _uri(self.location), self.fingerprint, self.problem, self.is_observed
 
 
-def public_tool(outcome: Outcome) -> str:
-    return outcome.tool.name if outcome.tool else public_name(outcome.result.name)
-
-
-def public_model(model: str | None) -> str | None:
-    return model and clip(model, 128)
-
-
 def describe(problem: RedactedProblem) -> str:
     place = problem.path or "the arguments"
     if problem.keyword == "required":
@@ -89,7 +75,7 @@ class Feed:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._tallies: dict[Hashable, ProblemTally] = {}
-        self.subscribers: set[Callable[[Refusal], None]] = set()
+        self.subscribers: set[Callable[[Sighting], None]] = set()
         """Told of every refusal."""
         self.watchers: set[Callable[[], None]] = set()
         """Told that `tallies()` has changed. Neither kind may block."""
@@ -98,15 +84,14 @@ class Feed:
         with self._lock:
             return list(self._tallies.values())
 
-    def report(self, outcome: Outcome, model: str | None, owner: object) -> None:
-        tool, name, model = outcome.tool, public_tool(outcome), public_model(model)
+    def report(self, call: Sighting, owner: object) -> None:
+        tool, model = call.configured, call.model
         location, fingerprint = (tool.entry.location, tool.fingerprint) if tool else (None, None)
-        server = outcome.server or (tool.server if tool else None)
         with self._lock:
-            for reported in outcome.redacted:
+            for reported in call.problems:
                 problem = RedactedProblem(reported.code, reported.path, keyword=reported.keyword, meant=reported.meant)
-                new = ProblemTally(name, problem, location, fingerprint, owner, 1, (), tool, ())
-                new = new._replace(server=server, is_observed=outcome.is_observed)
+                new = ProblemTally(call.tool, problem, location, fingerprint, owner, 1, (), tool, ())
+                new = new._replace(server=call.server or None, is_observed=call.is_observed)
                 # Taken out and put back, so that the one seen longest ago is the first to go.
                 old = self._tallies.pop(new.key, None) or new._replace(times=0)
                 others = (other for other in old.models if other != model)
@@ -121,9 +106,9 @@ class Feed:
                 minor = (key for key, item in self._tallies.items() if item.problem.code in _MINOR_CODES)
                 del self._tallies[next(minor, None) or next(iter(self._tallies))]
         self.changed()
-        if outcome.result.status == "unrepairable":
+        if call.is_refused:
             for subscriber in tuple(self.subscribers):
-                subscriber(Refusal(name, model, outcome.redacted))
+                subscriber(call)
 
     def defined(self, tools: list[Configured], owner: object) -> None:
         """Withdraw what the new definitions of these tools may have mended, and follow those that moved."""

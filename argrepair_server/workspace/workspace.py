@@ -3,12 +3,12 @@
 import threading
 from collections.abc import Callable
 
-from ..core.cascade.base.result import Outcome
 from ..core.syntax.values import Json
 from ..system.environment import SETTINGS_FILE, Root
 from ..system.log import log_bug
 from ..telemetry.counters import Counters
 from ..telemetry.feed import Feed
+from ..telemetry.sighting import Sighting
 from .files.settings import Settings, read_settings
 from .files.source import FileError, FileFinding
 from .files.tool_files import Snapshot, ToolFiles
@@ -123,13 +123,13 @@ class Workspace:
         self.settings, self.settings_findings = settings, []
         self.feed.settings_changed(settings.tools)
 
-    def record(self, outcome: Outcome, model: str | None, owner: object) -> None:
-        """`owner` stands for whoever defined the tool."""
+    def record(self, call: Sighting, owner: object) -> None:
+        """Count a call and report its problems. `owner` stands for whoever defined the tool."""
         if self.settings.telemetry:
-            self.counters.count(outcome, model)
-        if outcome.redacted:
-            self.feed.report(outcome, model, owner)
+            self.counters.count(call)
+        if call.problems:
+            self.feed.report(call, owner)
             # The settings may have been reloaded since the call was judged.
-            entries = self.settings.tools
-            if outcome.tool and outcome.tool.under(entries).fingerprint != outcome.tool.fingerprint:
+            entries, tool = self.settings.tools, call.configured
+            if tool and tool.under(entries).fingerprint != tool.fingerprint:
                 self.feed.settings_changed(entries)

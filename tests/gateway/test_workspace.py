@@ -151,7 +151,7 @@ def test_no_credential_or_value_is_in_a_log_counter_diagnostic_or_terminal_line(
     buggy = patched("""
 from argrepair_server.gateway import routes
 routes.split = lambda body, real=routes.split: {}[body] if b"crash" in body else real(body)
-routes.Journal.note = lambda *given, real=routes.Journal.note: {}[given[-1]] if b"late" in given[-1] else real(*given)
+routes.Journal.note = lambda *given, real=routes.Journal.note: {}[str(given)] if "late" in str(given) else real(*given)
 """)
     headers = {"Authorization": f"Bearer {secret}", "x-api-key": secret, "Cookie": secret}
     sent = {"path": f"{CHAT}?key={secret}", "headers": headers, "user": secret}

@@ -7,6 +7,7 @@ from argrepair_server.telemetry import counter_file, counter_tables, tally
 from argrepair_server.telemetry.counter_key import CallKey
 from argrepair_server.telemetry.counts import Counts
 from argrepair_server.telemetry.names import is_name
+from argrepair_server.telemetry.sighting import sighting_of
 from tests.authoring.report.calls import BASH, counts_of, outcome_of
 from tests.support.tools import INTEGER, STRING, obj, tool
 
@@ -69,7 +70,7 @@ def test_a_flood_of_keys_fills_no_memory_and_spares_the_common_fault(monkeypatch
 def test_few_calls_wait_to_be_counted():
     counted = tally.Tally()
     for number in range(300):
-        counted.add(outcome_of(BASH, {"command": "a", f"key_{number}": 1}), "m")
+        counted.add(sighting_of(outcome_of(BASH, {"command": "a", f"key_{number}": 1}), "m"))
     assert len(counted._sightings) <= tally._MAX_WAITING
 
 

@@ -5,6 +5,7 @@ import pytest
 from argrepair_server.core.policy.entry import Entry
 from argrepair_server.service.service import Request, Service
 from argrepair_server.telemetry.feed import Feed, describe
+from argrepair_server.telemetry.sighting import sighting_of
 from argrepair_server.workspace.files.settings import Settings
 from argrepair_server.workspace.registry import Registry
 from tests.support.tools import BOOLEAN, INTEGER, STRING, array, obj, tool
@@ -31,7 +32,7 @@ OWNER = object()
 def feed():
     feed, tools = Feed(), Registry()
     tools.register(tool(obj("path", **PROPERTIES), server="a"))
-    service = Service(Settings, lambda _, __, outcome: feed.report(outcome, None, OWNER))
+    service = Service(Settings, lambda _, __, outcome: feed.report(sighting_of(outcome, None), OWNER))
     for text in (*TOLD, '{"path": "a'):
         service.repair(Request("t", text), tools)
     return feed

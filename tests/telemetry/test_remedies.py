@@ -3,6 +3,7 @@ import pytest
 from argrepair_server.service.service import Request, Service
 from argrepair_server.telemetry import remedies
 from argrepair_server.telemetry.feed import Feed
+from argrepair_server.telemetry.sighting import sighting_of
 from argrepair_server.workspace.files.settings import Settings
 from argrepair_server.workspace.registry import Registry
 from tests.support.tools import BOOLEAN, INTEGER, STRING, obj, tool
@@ -14,7 +15,7 @@ ISSUE = obj("title", closed=True, title=STRING, body=STRING, milestone=INTEGER)
 def offered(schema, *calls):
     feed, tools = Feed(), Registry()
     tools.register(tool(schema, "create_issue"))
-    service = Service(Settings, lambda _request, _tools, outcome: feed.report(outcome, None, None))
+    service = Service(Settings, lambda _request, _tools, outcome: feed.report(sighting_of(outcome, None), None))
     for call in calls:
         service.repair(Request("create_issue", call), tools)
     return {tuple(alias) for item in feed.tallies() for alias in remedies.aliases(item)}

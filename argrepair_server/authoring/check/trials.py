@@ -1,7 +1,6 @@
 """Running the calls of a calls file against the workspace. Nothing is counted or reported."""
 
 import functools
-import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,34 +18,27 @@ from ...workspace.files.document import is_blank
 from ...workspace.files.settings import Settings
 from ...workspace.files.source import FileFinding
 from ...workspace.files.tool_files import server_tools
-from ...workspace.registry import Registry
+from ...workspace.registry import TOOL_CACHE
 from .calls import LoggedCall, read_call
 
 BAD_CALL = "bad-call"
 _LINE = re.compile(r"[^\r\n]++")
 
 
-@functools.lru_cache(maxsize=256)
-def _inline(definition: str, settings: Settings) -> Toolbox:
-    registry = Registry()
-    registry.follow(settings.tools)
-    if rejected := registry.register(json.loads(definition)).rejected:
-        raise ValueError(f"its tool cannot be used: {rejected[0].message}")
-    return registry.toolbox
-
-
 def try_call(call: LoggedCall, toolbox: Toolbox, settings: Settings, *, disabled: bool = False) -> Outcome:
     """A call to an MCP server gets the proxy's verdict. Raises ValueError if its tools cannot be had."""
     service, request = Service(lambda: settings, disabled=disabled), call.request
     if call.tool is not None:
-        return service.repair(request, _inline(dumps(call.tool), settings))
+        inline = TOOL_CACHE.compile(dumps(call.tool, ensure_ascii=True).encode())
+        for why in inline.rejected.values():
+            raise ValueError(f"its tool cannot be used: {why}")
+        return service.repair(request, inline)
     server = request.server
     if server is None:
         return service.repair(request, toolbox)
     if not (tools := server_tools(toolbox, server, settings)).by_name:
         raise ValueError(f"the call is to the server {spell(server)}, and no tool file is a snapshot of that")
-    outcome = McpCall(service, request, tools).decide().outcome
-    return replace(outcome, is_observed=False)
+    return replace(McpCall(service, request, tools).outcome, server=server, is_observed=False)
 
 
 def unmet(expect: dict[str, Json], result: Result) -> str | None:

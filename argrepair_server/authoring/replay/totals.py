@@ -7,7 +7,7 @@ from ...core.cascade.base.place import public_name
 from ...core.cascade.base.result import STATUSES, Outcome
 from ...core.syntax.values import Json
 from ...core.syntax.words import counted
-from ...telemetry.feed import public_model
+from ...telemetry.sighting import public_model, sighting_of
 from ...telemetry.tally import Tally
 from .offers import MCP_NAME
 from .turns import Lack
@@ -32,7 +32,7 @@ class Totals:
         self._by_code: Counter[str] = Counter()
 
     def add(self, outcome: Outcome, model: str | None) -> None:
-        self.tally.add(outcome, model)
+        self.tally.add(sighting_of(outcome, model))
         result = outcome.result
         tool = outcome.tool.name if outcome.tool else public_name(result.name)
         self._total[result.status] += 1

@@ -66,10 +66,13 @@ class Verdict(Struct, frozen=True):
     """Which structured call it is. None for a call in text."""
     dialect: str | None = None
     """The dialect of a call in text."""
-    is_untouched: bool = False
-    """Whether the host must get the call as it was written, since we only observe or are switched off."""
     may_be_an_echo: bool = False
     """Whether a message that the model did not write holds a text call's name and values."""
+
+    @property
+    def is_untouched(self) -> bool:
+        """Whether the host must get the call as it was written."""
+        return self.outcome.is_observed
 
 
 def describe_call(result: Result, id: str | None, dialect: str | None, *, is_untouched: bool) -> dict[str, Any]:

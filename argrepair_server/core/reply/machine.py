@@ -155,9 +155,7 @@ class Machine:
         outcome = context.judge(
             Call(call.name, call.arguments, told, profile, unreadable=error, confirmed=context.confirmed)
         )
-        tool = outcome.tool or self._offer.tool(call.name)  # one that is switched off has no name repaired
-        posture = tool.policy(profile).posture if tool else profile.posture
-        return Verdict(outcome, call.id, call.arguments, call.index, is_untouched=context.observe or not posture)
+        return Verdict(outcome, call.id, call.arguments, call.index)
 
     def _find(self, reason: str) -> Found | None:
         is_reasoning, context = not self.content or self.content.isspace(), self._context
@@ -192,7 +190,6 @@ class Machine:
                 self._id(found, index),
                 call.arguments,
                 dialect=call.dialect,
-                is_untouched=context.observe,
                 may_be_an_echo=may_be_an_echo,
             )
             for index, call in enumerate(calls)

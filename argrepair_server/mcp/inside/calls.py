@@ -1,20 +1,17 @@
 """One call: finding its tools, and asking the judge away from the event loop."""
 
-import contextlib
-import copy
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Sequence
 from contextvars import ContextVar
 from typing import TypeVar
 
 import anyio
 
 from ...core.syntax.values import Json, to_python
-from ...service.mcp_calls import Decision
+from ...service.mcp_calls import McpCall
 from ...system.log import log_bug, warn
-from ..judge import Listed
 from .judges import JUDGES, RepairSetup
-from .tools import ToolLookup, compiled
+from .tools import ServedTool, ToolLookup, compiled
 
 T = TypeVar("T")
 
@@ -29,7 +26,7 @@ class CheckedCall:
 
     def __init__(self, setup: RepairSetup, name: str, arguments: Json) -> None:
         self._setup, self._name, self._arguments = setup, name, arguments
-        self._judged: tuple[Listed, Decision] | None = None
+        self._judged: McpCall | None = None
         self.refusal: str | None = None
         self.repaired: dict[str, Json] | None = None
         """The name and the arguments to run, unless they are as sent."""
@@ -38,79 +35,61 @@ class CheckedCall:
         try:
             self._judged = await self._decide(tools)
         except Exception as error:
-            _went_unchecked(error)
+            log_bug(error)
+            _warn_once(f"a tool call went on unchecked after {type(error).__name__}, which is in argrepair's log")
         if self._judged:
-            decision = self._judged[1]
-            self.refusal = decision.refusal
-            if decision.arguments is not None:
-                self.repaired = {"name": decision.name, "arguments": to_python(decision.arguments)}
+            self.refusal, self.repaired = self._judged.refusal, to_python(self._judged.repaired)
 
-    @contextlib.contextmanager
-    def running(self) -> Iterator[None]:
+    async def run(
+        self,
+        tool: Awaitable[T],
+        error_of: Callable[[T], str | None],
+        with_note: Callable[[T, str], T],
+        raise_with_note: Callable[[BaseException, str], None],
+    ) -> T:
+        """Awaits the tool, concludes the call however it ends, and adds the note to its result or its error."""
         token = _RUNNING.set(self)
         try:
-            yield
+            result = await tool
+        except BaseException as error:
+            if self._judged and (note := self._judged.conclude(str(error) if isinstance(error, Exception) else None)):
+                raise_with_note(error, note)
+            raise
         finally:
             _RUNNING.reset(token)
+        note = self._judged.conclude(error_of(result)) if self._judged else None
+        return with_note(result, note) if note else result
 
     def is_repeat(self) -> bool:
         """Whether this is the running call again, seen by its own server or by one that its server mounts."""
         outer = _RUNNING.get()
         if outer is None or self._arguments != outer._passed_on:
             return False
-        return outer._setup is self._setup or (outer._judged is not None and not outer._judged[1].outcome.is_observed)
+        return outer._setup is self._setup or (outer._judged is not None and not outer._judged.outcome.is_observed)
 
     @property
     def _passed_on(self) -> Json:
         return self.repaired["arguments"] if self.repaired else self._arguments or {}
 
-    async def conclude(self, error: str | None) -> str | None:
-        """Counts the call and returns the note for its result. Call it once the server has answered or never will."""
-        if self._judged is None:
-            return None
-        listed, decision = self._judged
-        if not decision.awaits_answer:
-            return decision.note
-        try:
-            with anyio.CancelScope(shield=True):  # a cancelled call counts too
-                return await _in_thread(
-                    lambda: JUDGES.get(self._setup).conclude(listed, self._name, self._arguments, error)
-                )
-        except Exception as bug:
-            _went_unchecked(bug)
-        return None
+    async def _decide(self, tools: ToolLookup) -> McpCall | None:
+        def judge(served: Sequence[ServedTool], *, is_whole_list: bool) -> McpCall | None:
+            judge = JUDGES.get(self._setup)
+            only_if_clean = not (is_whole_list or judge.only_looks)
+            return judge.decide(compiled(tools.server, served), self._name, self._arguments, only_if_clean)
 
-    async def _decide(self, tools: ToolLookup) -> tuple[Listed, Decision] | None:
         own = await tools.own(self._name)
         # Most calls are clean, and need no listing, which may be slow and which the server's middleware would see.
-        if own and (judged := await _in_thread(lambda: self._judge_if_clean(compiled(tools.server, [own])))):
+        if own and (judged := await _in_thread(lambda: judge([own], is_whole_list=False))):
             return judged
-        only_looks = await _in_thread(lambda: JUDGES.get(self._setup).only_looks)
-        listed = await tools.listed(as_caller=not only_looks)
+        listed = await tools.listed(as_caller=not await _in_thread(lambda: JUDGES.get(self._setup).only_looks))
         if (own or tools.may_have(self._name)) and all(tool.name != self._name for tool in listed):
             return None  # a tool that is hidden from this caller is not described to them, nor taken for another
-        return await _in_thread(lambda: self._judge(compiled(tools.server, listed)))
-
-    def _judge_if_clean(self, listed: Listed) -> tuple[Listed, Decision] | None:
-        judge = JUDGES.get(self._setup)
-        is_enough = judge.only_looks or judge.is_clean(listed, self._name, self._arguments)
-        return self._judge(listed) if is_enough else None
-
-    def _judge(self, listed: Listed) -> tuple[Listed, Decision]:
-        decision = JUDGES.get(self._setup).decide(listed, self._name, self._arguments)
-        if decision.awaits_answer:
-            self._arguments = copy.deepcopy(self._arguments)  # the server may change them before it answers
-        return listed, decision
+        return await _in_thread(lambda: judge(listed, is_whole_list=True))
 
 
 async def _in_thread(job: Callable[[], T]) -> T:
     # The default limiter is shared with the server's own blocking tools, which may hold all of it.
     return await anyio.to_thread.run_sync(job, limiter=anyio.CapacityLimiter(1))
-
-
-def _went_unchecked(error: Exception) -> None:
-    log_bug(error)
-    _warn_once(f"a tool call went on unchecked after {type(error).__name__}, which is in argrepair's log")
 
 
 _warn_once = functools.cache(warn)

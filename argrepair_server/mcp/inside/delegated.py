@@ -28,22 +28,24 @@ class DelegatedCallMiddleware(Middleware):
         await call.decide(FastMcpToolLookup(self._server, {"name": message.name, "_meta": message.meta}))
         if call.refusal is not None:
             raise ToolError(call.refusal)
-        try:
-            with call.running():
-                result = await call_next(context.copy(message=message.model_copy(update=call.repaired)))
-        except BaseException as error:
-            note = await call.conclude(str(error) if isinstance(error, Exception) else None)
-            if note and isinstance(error, FastMCPError):
-                error.args = (f"{error}\n\n{note}",)
-            raise
-        if not isinstance(result, ToolResult):  # a task's handle
-            await call.conclude(None)
-            return result
-        texts = (item.text for item in result.content if isinstance(item, TextContent))
-        note = await call.conclude("\n".join(texts) if result.is_error else None)
-        if not note:
-            return result
-        return result.model_copy(update={"content": [*result.content, TextContent(type="text", text=note)]})
+        tool = call_next(context.copy(message=message.model_copy(update=call.repaired)))
+        return await call.run(tool, _error_of, _with_note, _add_to_error)
+
+
+def _error_of(result: ToolResult) -> str | None:
+    is_error = isinstance(result, ToolResult) and result.is_error
+    return "\n".join(item.text for item in result.content if isinstance(item, TextContent)) if is_error else None
+
+
+def _with_note(result: ToolResult, note: str) -> ToolResult:
+    if not isinstance(result, ToolResult):  # a task's handle
+        return result
+    return result.model_copy(update={"content": [*result.content, TextContent(type="text", text=note)]})
+
+
+def _add_to_error(error: BaseException, note: str) -> None:
+    if isinstance(error, FastMCPError):
+        error.args = (f"{error}\n\n{note}",)
 
 
 def _is_from_client(message: CallToolRequestParams) -> bool:

@@ -2,14 +2,13 @@
 
 import functools
 import inspect
-import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from ...core.syntax.values import Json
-from ..judge import Listed
+from ..judge import ServerTools, compile_tools
 
 _BEFORE_NAME = re.compile(r"\s*(?:async\s+def|def|class)\s+(\w+)")
 
@@ -39,7 +38,7 @@ class ToolLookup(Protocol):
         """Whether the server has another way to know this name."""
 
 
-def compiled(server: str, tools: Sequence[ServedTool]) -> Listed:
+def compiled(server: str, tools: Sequence[ServedTool]) -> ServerTools:
     definitions = [
         {
             "name": tool.name,
@@ -49,16 +48,7 @@ def compiled(server: str, tools: Sequence[ServedTool]) -> Listed:
         }
         for tool in tools
     ]
-    # Only the text shows that a schema has changed in place.
-    return (_one if len(tools) == 1 else _many)(server, json.dumps(definitions, default=str))
-
-
-def _compile(server: str, definitions: str) -> Listed:
-    return Listed(server, json.loads(definitions))
-
-
-_one = functools.lru_cache(maxsize=2048)(_compile)
-_many = functools.lru_cache(maxsize=16)(_compile)
+    return compile_tools(server, definitions)
 
 
 def _location(source: Any) -> Json:

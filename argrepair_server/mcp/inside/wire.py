@@ -67,17 +67,11 @@ class RequestMiddleware:
         await call.decide(self._tools_of(ctx, call_next))
         if call.refusal is not None:
             return self._refusal(ctx, call.refusal)
-        try:
-            with call.running():
-                result = await call_next(replace(ctx, params={**params, **call.repaired}) if call.repaired else ctx)
-        except BaseException as error:
-            note = await call.conclude(str(error) if isinstance(error, Exception) else None)
-            if note and isinstance(error, MCPError):
-                raise MCPError(error.code, f"{error.message}\n\n{note}", error.data) from error
-            raise
+        tool = call_next(replace(ctx, params={**params, **call.repaired}) if call.repaired else ctx)
+        return await call.run(tool, _error_of, self._noted, _raise_with_note)
+
+    def _noted(self, result: HandlerResult, note: str) -> HandlerResult:
         answer = as_json(result)
-        if not (note := await call.conclude(_error_of(answer))):
-            return result
         if answer.get("resultType") == "task":
             with self._noting:
                 self._task_notes[str(answer.get("taskId"))] = note
@@ -92,7 +86,13 @@ class RequestMiddleware:
         return result
 
 
-def _error_of(result: Mapping[str, Any]) -> str | None:
+def _raise_with_note(error: BaseException, note: str) -> None:
+    if isinstance(error, MCPError):
+        raise MCPError(error.code, f"{error.message}\n\n{note}", error.data) from error
+
+
+def _error_of(answer: HandlerResult) -> str | None:
+    result = as_json(answer)
     return "\n".join(item.get("text", "") for item in result.get("content", ())) if result.get("isError") else None
 
 

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from argrepair_server.authoring.report.summary import Report
 from argrepair_server.core.cascade.base.toolbox import Toolbox
 from argrepair_server.service.service import Request, Service
+from argrepair_server.telemetry.sighting import sighting_of
 from argrepair_server.telemetry.tally import Tally
 from argrepair_server.workspace.files.settings import Settings
 from argrepair_server.workspace.registry import compile_tool
@@ -31,7 +32,7 @@ def outcome_of(definition, arguments, *, is_observed=False, **request):
 def counts_of(definition, *calls, model="m", **options):
     tally = Tally()
     for arguments in calls:
-        tally.add(outcome_of(definition, arguments, **options), model)
+        tally.add(sighting_of(outcome_of(definition, arguments, **options), model))
     return tally.counts()
 
 

@@ -94,11 +94,11 @@ def test_middleware_that_was_there_first_approves_the_call_that_runs(make):
 def test_a_long_judgement_holds_up_no_other_call(make, monkeypatch):
     started, release, decide = threading.Event(), threading.Event(), Judge.decide
 
-    def slowly(self, listed, name, arguments):
+    def slowly(self, listed, name, arguments, *more):
         if arguments["path"] == "slow":
             started.set()
             assert release.wait(60)
-        return decide(self, listed, name, arguments)
+        return decide(self, listed, name, arguments, *more)
 
     async def work(client):
         slow = asyncio.create_task(client.call_tool("delete_file", {"path": "slow"}))
@@ -113,7 +113,7 @@ def test_a_long_judgement_holds_up_no_other_call(make, monkeypatch):
 
 
 def test_a_bug_lets_the_call_go_on_and_logs_no_value(make, monkeypatch, state):
-    def fail(self, listed, name, arguments):
+    def fail(self, listed, name, arguments, *more):
         raise KeyError(arguments)
 
     monkeypatch.setattr(Judge, "decide", fail)

@@ -244,12 +244,12 @@ import os, time
 from argrepair_server.mcp import judge
 from argrepair_server.mcp.transports import sessions
 sessions.MAX_PROCESSES, sessions.IDLE_SECONDS, decide = 2, 1, judge.Judge.decide
-def slowly(self, listed, name, arguments):
+def slowly(self, listed, name, *more):
     if name == "second":
         print("judging", flush=True)
         while not os.path.exists(os.environ["GO"]):
             time.sleep(0.01)
-    return decide(self, listed, name, arguments)
+    return decide(self, listed, name, *more)
 judge.Judge.decide = slowly
 """
 

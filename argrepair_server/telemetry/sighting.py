@@ -1,0 +1,57 @@
+"""What is counted and reported of one call. It holds no value, so it may go to another process."""
+
+from msgspec import Struct
+
+from ..core.cascade.base.place import public_name
+from ..core.cascade.base.result import Outcome, RedactedProblem, Status
+from ..core.policy.policy import Configured
+from ..core.syntax.words import clip
+
+_MAX_REPAIRS = 20
+
+
+class Sighting(Struct, frozen=True):
+    """A call's outcome, redacted. Calls that went alike are equal."""
+
+    configured: Configured | None
+    tool: str
+    server: str
+    model: str
+    status: Status
+    shape: str
+    is_observed: bool
+    problems: tuple[RedactedProblem, ...]
+    repairs: tuple[tuple[str, str, str], ...]
+    """Each one's rule, its redacted path, and the key that it renamed, if any."""
+
+    @property
+    def is_refused(self) -> bool:
+        return self.status == "unrepairable"
+
+
+def sighting_of(outcome: Outcome, model: str | None) -> Sighting:
+    tool, result = outcome.tool, outcome.result
+    repairs = [
+        (change.rule.name, change.place.schema_path, change.sent and public_name(change.sent))
+        for change in outcome.changes[:_MAX_REPAIRS]
+        if change.place.parent
+    ]
+    if result.repairs:
+        shape = ",".join(sorted({repair.rule for repair in result.repairs}))
+    else:
+        shape = result.problems[0].code if result.problems else ""
+    return Sighting(
+        tool,
+        tool.name if tool else public_name(result.name),
+        outcome.server or (tool and tool.server) or "",
+        public_model(model) if model else "",
+        result.status,
+        f"{shape},dialect:{outcome.dialect}" if outcome.dialect else shape,
+        outcome.is_observed,
+        outcome.redacted,
+        tuple(repairs),
+    )
+
+
+def public_model(model: str | None) -> str:
+    return clip(model or "", 128)
