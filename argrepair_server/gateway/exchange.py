@@ -30,7 +30,9 @@ def _runs(verdict: Verdict) -> bool:
 def _refusals(judged: Judged) -> list[str]:
     """The messages for the refused calls. A reply that was cut off or void has none: asking again would not help."""
     refused = [verdict for verdict in judged.verdicts if not _runs(verdict)]
-    return [verdict.outcome.result.error or "" for verdict in refused] if judged.stop == "complete" else []
+    return (
+        [verdict.outcome.result.error or "" for verdict in refused] if judged.stop in ("complete", "unfinished") else []
+    )
 
 
 def _write_without(turn: GatewayTurn, judged: Judged, left_out: list[Verdict]) -> None:
@@ -72,22 +74,20 @@ class Exchange:
     def attempt(self) -> int:
         return len(self._earlier)
 
-    def machine(self, *, streams: bool) -> Machine:
-        return Machine(self.context, streams=streams, seed=f"attempt {self.attempt}", earlier=self._told)
-
-    def conclude(self, reply: dict[str, Json], machine: Machine | None = None) -> Step:
-        """Make `reply` what the agent is to get. `machine` is the one that a stream's prose has gone through.
-
-        Raises ReplyError.
-        """
+    def conclude(self, reply: dict[str, Json]) -> Step:
+        """Make `reply` what the agent is to get. Raises ReplyError."""
         if not (isinstance(reply, dict) and self.api.turn.recognises(reply)):
             raise ReplyError("it is not a reply of this API")
         turns = split_turns(reply, self.api.turn)
         judged = [
-            judge_turn(turn, (machine if index == 0 else None) or self.machine(streams=False), self._other_tools)
-            for index, turn in enumerate(turns)
+            judge_turn(
+                turn, Machine(self.context, seed=f"attempt {self.attempt}", earlier=self._told), self._other_tools
+            )
+            for turn in turns
         ]
         verdicts = [verdict for each in judged for verdict in each.verdicts]
+        if not (verdicts or self.context.observe) and turns and all(turn.lacks_its_calls() for turn in turns):
+            raise ReplyError("its stop reason is the one for calls, and it has none")
         if len(turns) == 1 and _refusals(judged[0]) and self.attempt < self._retries:
             write_turn(turns[0], judged[0])
             return Step(verdicts, True, self._ask_again(reply, verdicts))

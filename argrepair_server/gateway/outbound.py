@@ -3,11 +3,12 @@
 import asyncio
 import contextlib
 import time
+from typing import Any
 
 from aiohttp import StreamReader, web
 from multidict import CIMultiDict
 
-from ..core.providers.stream import Stream
+from ..core.providers.stream import Object, Writer
 
 KEEP_ALIVE_SECONDS = 5.0
 
@@ -21,21 +22,21 @@ class Outbound:
         self.request = request
         self.response = web.StreamResponse()
         self.has_begun = False
-        self._stream: Stream | None = None
+        self.writer: Writer[Any] | None = None
         self._ticker: asyncio.Task[None] | None = None
         self._last_write = 0.0
 
-    async def begin(self, status: int, headers: CIMultiDict[str], stream: Stream | None = None) -> None:
-        """`stream` words our own events: keep-alives and errors. Without one, only the upstream's bytes go out."""
+    async def begin(self, status: int, headers: CIMultiDict[str], writer: Writer[Any] | None = None) -> None:
+        """Send the head. `writer` words our own events. Without one, only the upstream's bytes go out."""
         self.response.set_status(status)
         self.response.headers.extend(headers)
-        self.has_begun, self._stream, self._last_write = True, stream, time.monotonic()
+        self.has_begun, self.writer, self._last_write = True, writer, time.monotonic()
         try:
             await self.response.prepare(self.request)
         except ConnectionError:
             raise AgentGone from None
-        if stream:
-            self._ticker = asyncio.create_task(self._keep_alive(stream))
+        if writer:
+            self._ticker = asyncio.create_task(self._keep_alive(writer))
 
     async def write(self, data: bytes) -> None:
         """Send bytes to the agent. It waits for a slow reader, so that the upstream is read no faster."""
@@ -57,9 +58,9 @@ class Outbound:
             await self.response.write_eof(data)
         return self.response
 
-    async def fail(self, message: str) -> web.StreamResponse:
+    async def fail(self, error: Object) -> web.StreamResponse:
         """End a response that has begun in a way that cannot look like success."""
-        return await self.end(self._stream.error(message)) if self._stream else self.break_off()
+        return await self.end(self.writer.error(error)) if self.writer else self.break_off()
 
     def break_off(self) -> web.StreamResponse:
         if self.request.transport:
@@ -70,10 +71,10 @@ class Outbound:
         if self._ticker:
             self._ticker.cancel()
 
-    async def _keep_alive(self, stream: Stream) -> None:
+    async def _keep_alive(self, writer: Writer[Any]) -> None:
         """Fill the silence of a held call, which agents would give up on."""
         with contextlib.suppress(AgentGone):
             while True:
                 await asyncio.sleep(self._last_write + KEEP_ALIVE_SECONDS - time.monotonic())
                 if time.monotonic() - self._last_write >= KEEP_ALIVE_SECONDS:
-                    await self.write(stream.keep_alive())
+                    await self.write(writer.keep_alive())

@@ -8,13 +8,14 @@ from typing import NamedTuple
 import aiohttp
 from aiohttp import web
 
-from ..core.providers.stream import Stream
+from ..core.providers.stream import Piece, Reader, ReaderState
 from ..core.reply.events import MAX_CALLS, ReplyError
-from ..core.reply.machine import Machine
+from ..core.reply.gate import Gate
+from ..core.reply.offer import Offer
 from ..core.syntax.values import loads_exactly
 from ..rpc.messages import encode
 from ..system.http.failure import Failure, too_large
-from ..system.http.limits import MAX_BODY, MAX_STREAM, off_the_loop, read_all
+from ..system.http.limits import MAX_BODY, off_the_loop, read_all
 from ..system.http.upstream import ABOUT_THE_BODY, Upstream, end_to_end
 from ..system.log import log_bug
 from .exchange import Exchange, Step
@@ -27,7 +28,6 @@ _LAST_BYTES_SECONDS = 0.05
 class Job(NamedTuple):
     outbound: Outbound
     exchange: Exchange
-    stream: Stream
     note: Callable[[Step], None]
     """Told what came of each reply."""
     quick_bytes: int
@@ -57,12 +57,25 @@ async def _take(job: Job, answer: aiohttp.ClientResponse) -> web.StreamResponse 
     """The agent's response, or the next request to send."""
     if not _is_stream(job, answer):
         return await _take_whole(job, answer)
-    if not job.outbound.has_begun:
-        headers = end_to_end(answer.headers, *ABOUT_THE_BODY)
-        await job.outbound.begin(200, headers, None if job.exchange.context.observe else job.stream)
-    machine = job.exchange.machine(streams=True)
-    job.stream.begin(machine)
-    return await (_watch_stream if job.exchange.context.observe else _repair_stream)(job, answer, machine)
+    api, context, outbound = job.exchange.api, job.exchange.context, job.outbound
+    reader, headers = api.reader(job.exchange.request), end_to_end(answer.headers, *ABOUT_THE_BODY)
+    if context.observe:
+        await outbound.begin(200, headers)
+        return await _watch_stream(job, answer, reader)
+    if outbound.writer:
+        # Nothing of a further try goes out before its verdicts, since the agent may be given none of it.
+        await _read_stream(job, answer, reader, lambda _: b"")
+    else:
+        writer = api.writer(reader, Gate(Offer(context.toolbox)) if context.reads_text else None)
+        await outbound.begin(200, headers, writer)
+        await _read_stream(job, answer, reader, writer.relay)
+    if reader.state is ReaderState.FAILED:
+        return await outbound.fail(reader.error)
+    step, rest = await asyncio.to_thread(_conclude, job, reader)
+    _note_soon(job, step)
+    result = step.again or await outbound.end(rest)
+    await _keep_connection(answer)
+    return result
 
 
 def _is_stream(job: Job, answer: aiohttp.ClientResponse) -> bool:
@@ -106,44 +119,36 @@ def _repair_whole(job: Job, data: bytes) -> tuple[Step, bytes]:
     return step, encode(reply) if step.is_changed and not step.again else data
 
 
-async def _repair_stream(job: Job, answer: aiohttp.ClientResponse, machine: Machine) -> web.StreamResponse | bytes:
-    stream, size, rest = job.stream, 0, b""
-    while not stream.is_over and (data := await answer.content.readany()):
-        if (size := size + len(data)) > MAX_STREAM:
-            raise too_large(502, "the upstream's stream", MAX_STREAM)
-        await job.outbound.write(await off_the_loop(len(data), stream.feed, data))
-    if not stream.has_failed:
-        step, rest = await asyncio.to_thread(_conclude, job, machine)
-        _note_soon(job, step)
-        if step.again:
-            await job.outbound.write(rest)
-            await _keep_connection(answer)
-            return step.again
-    response = await job.outbound.end(rest)
-    await _keep_connection(answer)
-    return response
+async def _read_stream(
+    job: Job, answer: aiohttp.ClientResponse, reader: Reader, relay: Callable[[list[Piece]], bytes]
+) -> None:
+    """Read one try to its last event, and send the agent what `relay` gives for each read."""
+    while reader.state is ReaderState.OPEN:
+        data = await answer.content.readany()
+        await job.outbound.write(await off_the_loop(len(data), lambda data: relay(reader.feed(data)), data))
+        if not data:
+            return
 
 
-async def _watch_stream(job: Job, answer: aiohttp.ClientResponse, machine: Machine) -> web.StreamResponse:
-    stream, size = job.stream, 0
+async def _watch_stream(job: Job, answer: aiohttp.ClientResponse, reader: Reader) -> web.StreamResponse:
     with _harmless():
-        while not stream.is_over and size <= MAX_STREAM and (data := await answer.content.readany()):
-            size += len(data)
+        while reader.state is ReaderState.OPEN and (data := await answer.content.readany()):
             await job.outbound.write(data)
-            await off_the_loop(len(data), stream.feed, data)
-        if not stream.has_failed:
-            step, _ = await asyncio.to_thread(_conclude, job, machine)
+            await off_the_loop(len(data), reader.feed, data)
+        reader.feed(b"")
+        if reader.state is not ReaderState.FAILED:
+            step, _ = await asyncio.to_thread(_conclude, job, reader)
             _note_soon(job, step)
     return await job.outbound.relay(answer.content)
 
 
-def _conclude(job: Job, machine: Machine) -> tuple[Step, bytes]:
-    """What came of the attempt, and the rest of its stream."""
-    reply = job.stream.reply()
+def _conclude(job: Job, reader: Reader) -> tuple[Step, bytes]:
+    """Judge a streamed try. Give what came of it and, if it is the last, the rest of the agent's stream."""
+    reply, writer = reader.reply(), job.outbound.writer
     if reply is None:
         raise Failure(502, "the upstream's stream ended before its last event")
-    step = job.exchange.conclude(reply, machine)
-    return step, job.stream.rest(reply, is_changed=step.is_changed, is_last=not step.again)
+    step = job.exchange.conclude(reply)
+    return step, writer.finish(reply) if writer and not step.again else b""
 
 
 def _note_soon(job: Job, step: Step) -> None:

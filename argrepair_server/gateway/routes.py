@@ -14,6 +14,7 @@ from ..core.providers.api import Api
 from ..core.providers.chat.request import ChatApi
 from ..core.providers.request import RawRequest, sort_tools
 from ..core.providers.responses.request import ResponsesApi
+from ..core.providers.stream import Object
 from ..core.reply.events import ReplyError
 from ..core.syntax.values import Json, loads_exactly
 from ..rpc.calls_file import CallsFile
@@ -89,7 +90,7 @@ class Gateway:
     async def _fail(self, outbound: Outbound, failure: Failure) -> web.StreamResponse:
         self.journal.say(f"error {failure.status}: {failure.message}")
         if outbound.has_begun:
-            return await outbound.fail(failure.for_the_agent)
+            return await outbound.fail(_error_body(outbound.request, failure))
         return self.error_response(outbound.request, failure)
 
     async def _route(self, outbound: Outbound) -> web.StreamResponse:
@@ -130,7 +131,7 @@ class Gateway:
             exchange = self._exchange(api, asked, tools, model)
             note = functools.partial(self.journal.note, exchange, tools, model)
             quick = min((tool.tool.quick_bytes for tool in tools.toolbox.by_name.values()), default=0)
-            return Job(outbound, exchange, api.stream(asked), note, quick)
+            return Job(outbound, exchange, note, quick)
         except (ValueError, RecursionError) as error:
             why = str(error) if isinstance(error, ReplyError) else "the request's tools cannot be read"
             if not self._only_looks(model):
@@ -167,10 +168,15 @@ class Gateway:
             return await outbound.relay(answer.content)
 
     def error_response(self, request: web.BaseRequest, failure: Failure) -> web.Response:
-        api = next((api for api in _APIS if any(ending in request.path for ending in api.endings)), _APIS[0])
-        body = encode(api.error(failure.status, failure.for_the_agent))
+        body = encode(_error_body(request, failure))
         return web.Response(status=failure.status, body=body, content_type="application/json")
 
     def stopping(self, open_requests: int) -> None:
         if open_requests:
             self.journal.say(f"stopping after the open requests ({open_requests}); signal again to stop now")
+
+
+def _error_body(request: web.BaseRequest, failure: Failure) -> Object:
+    """Word a failure in the form that a client of the request's path expects."""
+    api = next((api for api in _APIS if any(ending in request.path for ending in api.endings)), _APIS[0])
+    return api.error(failure.status, failure.for_the_agent)

@@ -71,7 +71,8 @@ def test_any_chunking_and_line_ending_gives_the_same_turn(rig, api, size, newlin
     agent, form = AGENTS[api](rig, streams=True), {"size": size, "newline": newline, "step": step}
     turn = ask(rig, agent, Reply(MALFORMED, **form), Reply(f"<think>Voilà.</think>\n{AS_TEXT}", **form))
     assert turn[:3] == ("<think>Voilà.</think>", [GOT_TEXT], "calls")
-    assert ask(rig, agent, Reply("a <b\n", CLEAN, **form)).calls == [GOT_CLEAN] and rig.upstream.sent == [rig.wire.got]
+    assert ask(rig, agent, Reply("a <b\n", CLEAN, **form))[:2] == ("a <b\n", [GOT_CLEAN])
+    assert ask(rig, agent, Reply("a <b\n", **form)).text == "a <b\n" and rig.is_as_sent()
 
 
 @each_api
@@ -82,7 +83,6 @@ def test_comments_and_unknown_fields_pass(rig, api, call):
 
     assert ask(rig, AGENTS[api](rig, streams=True), Reply("Looking.", call, edit=add)).calls
     assert b'"novel"' in rig.wire.got and b": still here" in rig.wire.got
-    assert (rig.upstream.sent == [rig.wire.got]) == (call is CLEAN)
 
 
 def test_a_trusted_dialect_runs_after_prose_in_one_request(tmp_path):
@@ -101,7 +101,7 @@ def test_a_custom_call_is_left_alone(rig, api, streams):
     agent, custom = AGENTS[api](rig, streams), Custom("ls -l {a, b and enough for two deltas")
     agent.tools.append(agent.custom_tool)
     got = ("bash", {"command": custom.text} if api == "messages" else custom.text)
-    assert ask(rig, agent, Reply(custom)).calls == [got] and rig.upstream.sent == [rig.wire.got]
+    assert ask(rig, agent, Reply(custom)).calls == [got] and (streams or rig.is_as_sent())
     assert ask(rig, agent, Reply(custom, REPAIRABLE)).calls == [got, GOT_REPAIRED]
     assert ask(rig, agent, Reply(custom, REFUSED), Reply(CLEAN)).calls == [GOT_CLEAN]
     assert ask(rig, agent, *[Reply(custom, REFUSED)] * 3)[1:3] == ([], "done")
@@ -122,7 +122,7 @@ def test_a_call_that_cannot_be_checked_passes_if_it_is_whole(rig, api, streams):
     agent = AGENTS[api](rig, streams)
     agent.tools.append(agent.tool("odd", {"type": "strin"}))
     assert ask(rig, agent, Reply(Call("odd", '{"a":  "1"}'))).calls == [("odd", {"a": "1"})]
-    assert rig.upstream.sent == [rig.wire.got]
+    assert rb"{\"a\":  \"1\"}" in rig.wire.got if streams else rig.is_as_sent()
     assert ask(rig, agent, Reply("Hm.", CUT._replace(name="odd"), stop="length"))[1:3] == ([], "length")
     assert len(rig.gateway.said("unchecked odd")) == 1
 
@@ -153,7 +153,7 @@ def test_several_choices_are_each_repaired_and_never_retried(rig, streams):
     assert got == [[], [GOT_REPAIRED], [GOT_TEXT], []]
     assert choices[0].message.content == "Hello." and "path" in choices[3].message.content
     ask(rig, ChatAgent(rig, streams), Choices(Reply("Hello."), Reply(CLEAN)), n=2)
-    assert rig.upstream.sent == [rig.wire.got]
+    assert streams or rig.is_as_sent()
 
 
 def no_index(events):

@@ -59,10 +59,13 @@ def turn_of(rig, agent, *replies):
 @pytest.mark.parametrize(
     "parts", [[PROSE], [CLEAN], [Thought("Hm."), "\n\nLook:\n", CLEAN, CLEAN]], ids=["prose", "call", "all"]
 )
-def test_prose_and_clean_calls_are_the_same_bytes_after_one_request(rig, agent, parts):
+def test_prose_and_clean_calls_keep_their_bytes_and_take_one_request(rig, agent, parts):
     rig.upstream.play(Reply(*parts, size=7))
-    assert agent.ask().calls == [GOT_CLEAN] * parts.count(CLEAN)
-    assert rig.upstream.bodies == [rig.wire.asked] and rig.upstream.sent == [rig.wire.got]
+    turn, prose = agent.ask(), "".join(part for part in parts if isinstance(part, str))
+    assert turn[:2] == (prose, [GOT_CLEAN] * parts.count(CLEAN)) and rig.upstream.bodies == [rig.wire.asked]
+    # A stream's calls are written afresh, round the model's own text of their arguments.
+    is_afresh = agent.streams and CLEAN in parts
+    assert json.dumps(CLEAN.arguments).encode() in rig.wire.got if is_afresh else rig.is_as_sent()
 
 
 @each_api
@@ -146,7 +149,7 @@ def test_a_second_retry_succeeds(rig, agent):
     turn = turn_of(rig, agent, Reply("One.", REFUSED), Reply("Two.", MALFORMED), Reply("Three.", CLEAN))
     assert (turn.calls, turn.stop) == ([GOT_CLEAN], "calls")
     # Prose that has streamed cannot be taken back.
-    assert turn.text.replace("\n", "") == ("One.Two.Three." if agent.streams else "Three.")
+    assert turn.text.replace("\n", "") == ("One.Three." if agent.streams else "Three.")
 
 
 def test_a_retry_may_answer_in_prose(rig, agent):

@@ -39,7 +39,9 @@ def ask(upstream):
 
 def is_untouched(ask, gateway, message, **more):
     whole = ask(gateway, message, **more) == completion(message, usage={"completion_tokens": 5})
-    assert (ask(gateway, message, stream=True, **more) == streamed(message)) == whole
+    # Where only the tool is switched off, a stream's call is still written afresh, with the same name and text.
+    said = message["tool_calls"][0]["function"] if "tool_calls" in message else message
+    assert (json.dumps(said).encode()[1:-1] in ask(gateway, message, stream=True, **more)) == whole
     return whole
 
 

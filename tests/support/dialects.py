@@ -5,7 +5,9 @@ import json
 from argrepair_server.core.cascade.engine.run import repair
 from argrepair_server.core.policy.policy import Profile
 from argrepair_server.core.reply.events import Stop, Text
+from argrepair_server.core.reply.gate import Gate
 from argrepair_server.core.reply.machine import Machine, ReplyContext
+from argrepair_server.core.reply.offer import Offer
 from argrepair_server.workspace.registry import Registry
 from tests.support.tools import BOOLEAN, INTEGER, STRING, array, obj, tool
 
@@ -22,13 +24,11 @@ def run(pieces, reason="stop", *, streams=True, confirmed=False, profile=_STANDA
     """What was released before the stop, all the prose, and each call's name with its arguments or its code."""
     toolbox = _REGISTRY.toolbox
     terms = ReplyContext(toolbox, profile, lambda call: repair(call, toolbox), confirmed=confirmed)
-    machine = Machine(terms, streams=streams)
-    early = "".join(event.text for piece in pieces for event in machine.feed(Text(piece)))
-    last = machine.feed(Stop(reason))
-    prose = early + "".join(event.text for event in last if isinstance(event, Text))
-    outcomes = [event.outcome for event in last if not isinstance(event, Text)]
+    machine, gate = Machine(terms), Gate(Offer(toolbox))
+    early = "".join(map(gate.feed, pieces)) if streams else ""
+    outcomes = [verdict.outcome for verdict in machine.judge([*map(Text, pieces), Stop(reason)])]
     assert not any(outcome.bug for outcome in outcomes)
-    assert prose.rstrip() == machine.content.rstrip()
+    assert machine.content.startswith(early.rstrip())
     results = [outcome.result for outcome in outcomes]
     return early, machine.content, [(r.name, r.problems[0].code if r.problems else r.arguments) for r in results]
 

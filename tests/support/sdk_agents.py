@@ -56,6 +56,10 @@ class Rig(NamedTuple):
     gateway: Gateway
     wire: Wire
 
+    def is_as_sent(self):
+        """Whether the agent got the upstream's one answer as the same bytes."""
+        return self.upstream.sent == [self.wire.got]
+
 
 @contextlib.contextmanager
 def rig_in(folder, *flags):

@@ -98,6 +98,4 @@ class Judge:
 
         profile = self._service.profile(model, self._posture)
         terms = ReplyContext(toolbox, profile, judge, allowed_by(turn.tool_choice), lambda: turn.heard)
-        machine = Machine(terms, streams=False)
-        for event in (*events, Stop(reason or "stop")):
-            machine.feed(event)
+        Machine(terms).judge([*events, Stop(reason or "stop")])

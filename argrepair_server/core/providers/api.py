@@ -1,15 +1,13 @@
 """What the gateway must know of an API besides its replies: its requests, its errors and how to ask again."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from ..syntax.values import Json, dumps
 from .request import RawRequest, sets_a_format
-from .stream import Stream
+from .stream import Object, Reader, Writer
 from .turn import GatewayTurn
 from .whole import well_formed
-
-Object = dict[str, Json]
 
 
 class Api(ABC):
@@ -18,6 +16,7 @@ class Api(ABC):
     endings: ClassVar[tuple[str, ...]]
     """How its routes end. Servers put them under many prefixes."""
     turn: ClassVar[type[GatewayTurn]]
+    writer: ClassVar[type[Writer[Any]]]
     output_key: ClassVar[str]
     """Where a reply has what the model wrote."""
     history_key: ClassVar[str] = "messages"
@@ -27,8 +26,8 @@ class Api(ABC):
     format_keys: ClassVar[tuple[str, ...]]
 
     @abstractmethod
-    def stream(self, request: RawRequest) -> Stream:
-        """Start the agent's stream."""
+    def reader(self, request: RawRequest) -> Reader:
+        """Make the reader of one streamed try."""
 
     @abstractmethod
     def ask_again(self, request: Object, reply: Object, results: dict[str, str]) -> Object:

@@ -1,78 +1,136 @@
 """Streams whose reply is a numbered list: Anthropic's blocks and the items of Responses."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from typing import Any, ClassVar, Generic, TypeVar
 
-from ..reply.machine import Machine
-from ..syntax.values import Json
-from .sse import Sse
-from .stream import Entry, Stream
+from ..reply.events import ReplyError
+from ..reply.gate import Gate
+from .deltas import Buffer
+from .sse import Sse, changed, event
+from .stream import Object, Piece, Reader, Writer, continues
+
+MAX_BLOCKS = 4096
 
 
-class BlockStream(Stream):
+class Block(ABC):
+    """One entry of the list, as far as the upstream has sent it."""
+
+    def __init__(self, number: int, index: int | None, kind: str | None) -> None:
+        """`number` is its place in the try, and `index` what the upstream says that this is."""
+        if number >= MAX_BLOCKS:
+            raise ReplyError(f"reply has more than the limit of {MAX_BLOCKS} blocks")
+        self.number, self.index, self.kind = number, index, kind
+        self.is_open = True
+
+    @abstractmethod
+    def value(self) -> Object:
+        """Build the block as a whole reply has it."""
+
+
+B = TypeVar("B", bound=Block)
+
+
+class BlockReader(Reader, Generic[B]):
     def __init__(self) -> None:
         super().__init__()
-        self._count = 0
+        self.blocks: list[B] = []
 
-    def begin(self, machine: Machine) -> None:
-        super().begin(machine)
-        self._blocks: dict[int, dict[str, Json]] = {}
-        """The very objects that `reply()` lists."""
-        self._as_sent: dict[int, str] = {}
-        """The `_gist` of each, before any repair."""
-        self._numbers: dict[int, int] = {}
 
-    def _numbered(self, entry: Entry, key: str) -> dict[str, int]:
-        """The change that gives an event the agent's number for its unit.
+class Sent:
+    """What the agent has of one block."""
 
-        Accumulators take that for a position, so a rewritten stream may have no gaps.
-        """
-        if entry.unit is None:
-            return {}
-        own = entry.event.data.get(key)
-        if entry.unit not in self._numbers:
-            self._numbers[entry.unit] = self._count if self._is_rewriting or own is None else own
-            self._count = self._numbers[entry.unit] + 1
-        return {key: self._numbers[entry.unit]} if self._is_rewriting and own != self._numbers[entry.unit] else {}
+    def __init__(self, number: int) -> None:
+        self.number = number
+        self.text = Buffer()
+        self.events: set[tuple[str, int]] = set()
+        """The type of each of its events, with the part of the block that it was about."""
 
-    def _events_of(self, block: dict[str, Json]) -> Iterator[Sse]:
-        """All the events of a call or a text."""
-        raise NotImplementedError
 
-    def _gist(self, call: dict[str, Json]) -> str:
-        """What a repair may change."""
-        raise NotImplementedError
+R = TypeVar("R", bound="BlockReader[Any]")
 
-    def _closed(self, entry: Entry, block: dict[str, Json]) -> Entry:
-        """A closing event, made to agree with the text that is left."""
-        return entry
 
-    def _rewrite_blocks(self, held: list[Entry], final: list[dict[str, Json]], *, is_last: bool) -> None:
-        """`final` is the repaired reply's list, in which a block is known by being the same object."""
-        listed, written = set(map(id, final)), set()
-        for entry in self._kept(held):
-            unit = entry.unit
-            if unit is None:
-                if entry.role != "end":
-                    self._send(entry)
-                continue
-            block = self._blocks[unit]
-            if entry.role == "text" and not entry.text:
-                continue
-            if entry.role != "call":
-                # A block that has begun to go out must be closed, even if none of it is left.
-                if id(block) in listed or unit in self._numbers:
-                    self._emit(self._closed(entry, block) if entry.role == "closing" else entry)
-            elif is_last and id(block) in listed and unit not in written:
-                if self._gist(block) == self._as_sent.get(unit):
-                    self._emit(entry)
-                else:
-                    written.add(unit)
-                    self._write(block, unit)
-        streamed = set(map(id, self._blocks.values()))
-        new = [block for block in final if is_last and id(block) not in streamed]
-        for unit, block in enumerate(new, max(self._blocks, default=0) + 1):
-            self._write(block, unit)
+class BlockWriter(Writer[R]):
+    index_key: ClassVar[str]
+    prose_kind: ClassVar[str]
+    closing_event: ClassVar[str]
 
-    def _write(self, block: dict[str, Json], unit: int) -> None:
-        for event in self._events_of(block):
-            self._emit(Entry(event, "call", unit))
+    def __init__(self, first: R, gate: Gate | None) -> None:
+        super().__init__(first, gate)
+        self._sent: dict[int, Sent] = {}
+        """By the first reader's numbers, in the agent's order."""
+
+    @abstractmethod
+    def _prose_of(self, block: Object) -> str:
+        """The text of a block of prose."""
+
+    @abstractmethod
+    def _cut(self, block: Object, length: int) -> Object:
+        """A block of prose with only the start of its text."""
+
+    @abstractmethod
+    def _events_of(self, block: Object, sent: Sent) -> Iterator[Object]:
+        """Write a block's events afresh, with no delta that was `sent`."""
+
+    def _put(self, event: Sse) -> None:
+        """Send an event of the upstream's."""
+        self._out.append(event.raw)
+
+    def _say(self, data: Object) -> None:
+        """Send an event of our own."""
+        self._put(event(data, data["type"]))
+
+    def _may_overtake(self, piece: Piece) -> bool:
+        # A block that has begun has its place in the list, so the rest of it need not wait.
+        has_begun = piece.block in self._sent and self._first.blocks[piece.block].kind != self.prose_kind
+        return has_begun or super()._may_overtake(piece)
+
+    def _send(self, piece: Piece) -> None:
+        if piece.block is None:
+            self._put(piece.event)
+            return
+        sent = self._sent.get(piece.block) or self._sent.setdefault(piece.block, Sent(len(self._sent)))
+        sent.text.add(piece.text)
+        sent.events.add(_slot({"type": piece.event.name, **piece.event.data}))
+        # Accumulators take the index for a position in the list.
+        is_right = piece.event.data.get(self.index_key) == sent.number
+        self._put(piece.event if is_right else changed(piece.event, {self.index_key: sent.number}))
+
+    def _write_blocks(self, blocks: list[Object]) -> list[Object]:
+        """End the blocks that have begun, write the others of `blocks`, and give the list that the agent then has."""
+        left, listed = list(blocks), []
+        for number, sent in self._sent.items():
+            own = self._first.blocks[number].value()
+            at = next((at for at, block in enumerate(left) if self._is_same(block, own, sent)), None)
+            if at is not None:
+                listed.append(left.pop(at) | {key: own[key] for key in own.keys() & {"id"}})
+            else:
+                listed.append(self._cut(own, len(str(sent.text))) if own.get("type") == self.prose_kind else own)
+            self._write(listed[-1], sent)
+        for block in left:
+            listed.append(self._fresh(block, listed))
+            self._write(listed[-1], Sent(len(listed) - 1))
+        return listed
+
+    def _fresh(self, block: Object, listed: list[Object]) -> Object:
+        """Make a block that the agent has nothing of fit to follow those `listed`."""
+        return block
+
+    def _is_same(self, block: Object, own: Object, sent: Sent) -> bool:
+        """Whether `block` is what has become of the first try's `own`."""
+        if block.get("type") != own.get("type"):
+            return False
+        if own.get("type") != self.prose_kind:
+            return block == own or (bool(own.get("id")) and own["id"] == block.get("id"))
+        text, given = self._prose_of(block), str(sent.text)
+        return given.startswith(text) if (self.closing_event, 0) in sent.events else continues(text, given)
+
+    def _write(self, block: Object, sent: Sent) -> None:
+        if (self.closing_event, 0) not in sent.events:
+            for data in self._events_of(block, sent):
+                if "delta" in data or _slot(data) not in sent.events:
+                    self._say({**data, self.index_key: sent.number})
+
+
+def _slot(data: Object) -> tuple[str, int]:
+    return data["type"], part if type(part := data.get("content_index")) is int else 0

@@ -27,8 +27,7 @@ def event(data: dict[str, Json], name: str | None = None) -> Sse:
 
 
 def changed(sent: Sse, changes: dict[str, Json]) -> Sse:
-    """Without changes, it keeps its bytes."""
-    return event({**sent.data, **changes}, sent.name) if changes else sent
+    return event({**sent.data, **changes}, sent.name)
 
 
 class Splitter:
@@ -47,11 +46,17 @@ class Splitter:
         self._pieces.append(text[start:])
         return events
 
+    def rest(self) -> bytes:
+        """What has come since the last blank line."""
+        return "".join(self._pieces).encode("latin-1")
+
 
 def fields(raw: bytes) -> dict[str, str]:
     """An event's `event`, `data`, `id` and `retry`, where it has them. Raises UnicodeError."""
     found, data = {}, []
     for line in raw.removeprefix(codecs.BOM_UTF8).splitlines():
+        if line.startswith(b":"):
+            continue
         name, _, value = line.decode().partition(":")
         if name == "data":
             data.append(value.removeprefix(" "))
@@ -65,14 +70,27 @@ class Parser:
         self._splitter = Splitter()
 
     def feed(self, data: bytes) -> list[Sse]:
-        """The events that are now whole. Raises ReplyError."""
-        return [_read(raw) for raw in self._splitter.feed(data)]
+        """Give the events that are now whole. Empty data is the end of the body. Raises ReplyError."""
+        if data:
+            return [_read(raw) for raw in self._splitter.feed(data)]
+        # Proxies leave out the blank line after the last event.
+        rest = self._splitter.rest().rstrip(b"\r\n")
+        try:
+            return [_read(rest + b"\n\n")] if rest else []
+        except ReplyError:
+            return []  # it was cut off
 
 
 def _read(raw: bytes) -> Sse:
     try:
         found = fields(raw)
-        name, text = (found[key].strip() if key in found else None for key in ("event", "data"))
-        return Sse(raw, name, loads_exactly(text) if text and text.startswith("{") else text)
+        name, text = found.get("event"), found.get("data")
+        name, text = name and name.strip(), text and text.strip()
+        if text and text.startswith("{"):
+            return Sse(raw, name, loads_exactly(text))
     except (ValueError, RecursionError):
         raise ReplyError("an event of the stream is not UTF-8 JSON") from None
+    # It may be a piece of a call, so it must be neither relayed nor dropped.
+    if any('"' in part for part in (text or "", *found)):
+        raise ReplyError("an event of the stream has JSON that is not an object in its data")
+    return Sse(raw, name, text)

@@ -139,6 +139,10 @@ class GatewayTurn(Turn):
     def end_at_limit(self) -> None:
         """Give the turn the stop reason for a token limit."""
 
+    def lacks_its_calls(self) -> bool:
+        """Whether the stop reason is the one for calls, and the turn has none."""
+        return False
+
     def _are_among(self, indexes: list[int]) -> Callable[[Json], bool]:
         return lambda holder: any(holder is self._holders[index] for index in indexes)
 

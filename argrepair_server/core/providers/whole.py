@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple, TypeVar
 
-from ..reply.events import OtherCall, ReplyError, Stop, StructuredCall, Text, Verdict, describe_call
+from ..reply.events import OtherCall, ReplyError, Stop, StructuredCall, Verdict, describe_call
 from ..reply.machine import Machine, ReplyContext
 from ..syntax.errors import ReadError
 from ..syntax.stop_reasons import Stop as StopClass
@@ -53,7 +53,7 @@ def repair_reply(reply: Json, context: ReplyContext, other_tools: frozenset[str]
     """Repair each choice of `reply` in place, and list the first one's calls. Raises ReplyError."""
     done = []
     for turn in turns_of(reply):
-        done.append(judge_turn(turn, Machine(context, streams=False), other_tools))
+        done.append(judge_turn(turn, Machine(context), other_tools))
         write_turn(turn, done[-1])
     return Repaired(done[0].verdicts, done[0].content, reply) if done else Repaired([], "", reply)
 
@@ -83,23 +83,18 @@ def split_turns(reply: Json, provider: type[T]) -> list[T]:
 
 
 def judge_turn(turn: Turn, machine: Machine, other_tools: frozenset[str]) -> Judged:
-    """Give each call its verdict. `machine` may have had the start of the prose, from a stream. Raises ReplyError."""
+    """Give each call of a turn its verdict. Calls to `other_tools` are left alone. Raises ReplyError."""
     machine.seed += turn.label
-    seen, stop = machine.prose_length, classify("")
+    events = [
+        OtherCall() if isinstance(event, StructuredCall) and event.name in other_tools else event
+        for event in turn.events()
+    ]
+    stop = classify(next((event.reason for event in events if isinstance(event, Stop)), None) or "")
     is_at_limit = machine.max_tokens is not None and turn.output_tokens >= machine.max_tokens
-    is_limit_hidden = False
-    for event in turn.events():
-        if isinstance(event, Text) and seen:
-            event, seen = Text(event.text[seen:]), max(seen - len(event.text), 0)
-        elif isinstance(event, StructuredCall) and event.name in other_tools:
-            event = OtherCall()
-        elif isinstance(event, Stop):
-            stop = classify(event.reason or "")
-            # Some servers, such as vLLM, give the stop reason for calls to a reply that they cut off.
-            if is_limit_hidden := is_at_limit and stop in ("complete", "unfinished"):
-                event, stop = Stop("length"), "limit"
-        given = machine.feed(event)
-    return Judged([item for item in given if isinstance(item, Verdict)], machine.content, stop, is_limit_hidden)
+    # Some servers, such as vLLM, give the stop reason for calls to a reply that they cut off.
+    if is_limit_hidden := is_at_limit and stop in ("complete", "unfinished"):
+        events, stop = [Stop("length") if isinstance(event, Stop) else event for event in events], "limit"
+    return Judged(machine.judge(events), machine.content, stop, is_limit_hidden)
 
 
 def write_turn(turn: Turn, judged: Judged, left_out: Collection[Verdict] = ()) -> None:

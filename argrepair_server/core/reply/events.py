@@ -44,15 +44,11 @@ class ToolOutput(Struct, frozen=True):
     value: object
 
 
-class Break(Struct, frozen=True):
-    """A stream goes on to another block, so the text so far need not wait for more."""
-
-
 class Stop(Struct, frozen=True):
     reason: str | None
 
 
-Event = Text | Reasoning | StructuredCall | OtherCall | ToolOutput | Break | Stop
+Event = Text | Reasoning | StructuredCall | OtherCall | ToolOutput | Stop
 
 
 class Verdict(Struct, frozen=True):

@@ -25,16 +25,17 @@ class Gate:
         self._scanner = Scanner(offer)
         self._held = BEFORE_CONTENT
         self._hidden = len(BEFORE_CONTENT)
-        self._is_shut = False
+        self.is_shut = False
+        """Whether a call has begun."""
 
     def feed(self, piece: str) -> str:
-        """What may now go out. After the start of a call, nothing does."""
-        if self._is_shut:
+        """Give the text that may now go out. After the start of a call, none does."""
+        if self.is_shut:
             return ""
         text = self._held + piece
         # Trying every head after each opener of a loop would be slow.
         start = None if _ONLY_OPENERS.match(text) else self._scanner.next(text, 0)
-        self._is_shut = start is not None
+        self.is_shut = start is not None
         # A head that is not yet whole may begin before one that is, as a wrapper does.
         end = min(self._undecided(text), start.at if start else len(text))
         self._scanner.drop(text, end)
@@ -43,8 +44,8 @@ class Gate:
         return released
 
     def flush(self) -> str:
-        """What was held only because more text might have made it the start of a call."""
-        if self._is_shut or len(self._held) == self._hidden:
+        """Give what was held only because more text might have made it the start of a call."""
+        if self.is_shut or len(self._held) == self._hidden:
             return ""
         self._scanner.drop(self._held, len(self._held))
         released, self._held, self._hidden = self._held[self._hidden :], "", 0

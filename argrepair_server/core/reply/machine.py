@@ -1,5 +1,4 @@
-"""The reply machine: events in, and prose and verdicts out. Calls are judged only at the stop, from the whole text,
-so every chunking of a reply gives the same answer."""
+"""The reply machine: the events of a whole reply in, and a verdict for each call out."""
 
 from collections.abc import Callable, Iterable, Sequence
 
@@ -23,8 +22,8 @@ from .echoes import heard, heard_in, is_described, is_verbatim
 from .events import (
     MAX_CALLS,
     MAX_TEXT,
-    Break,
     Event,
+    OtherCall,
     Reasoning,
     ReplyError,
     Stop,
@@ -34,7 +33,6 @@ from .events import (
     Verdict,
 )
 from .finder import Found, find_calls
-from .gate import Gate
 from .offer import Offer
 
 _IN_TEXT = RULES["call-in-text"]
@@ -58,90 +56,54 @@ class ReplyContext(Struct, frozen=True):
     max_tokens: int | None = None
     has_output_format: bool = False
 
+    @property
+    def reads_text(self) -> bool:
+        """Whether any text could be taken for a call."""
+        return bool(self.toolbox.by_name and self.profile.posture and self.allowed != frozenset())
+
 
 class Machine:
-    def __init__(
-        self, context: ReplyContext, *, streams: bool = True, seed: str = "", earlier: Sequence[Verdict] = ()
-    ) -> None:
-        """Unless it `streams`, all the prose comes out at the stop. `seed` sets its ids apart from other replies'.
-
-        `earlier` has the verdicts that the model was told of, if this reply is a further try.
-        """
+    def __init__(self, context: ReplyContext, *, seed: str = "", earlier: Sequence[Verdict] = ()) -> None:
+        """`seed` sets its ids apart from other replies'. `earlier` has the verdicts that the model was told of."""
         self.seed, self._earlier = seed, earlier
         self.max_tokens = context.max_tokens
         self._context, self._offer = context, Offer(context.toolbox)
-        profile = context.profile
-        self._reads_text = bool(context.toolbox.by_name and profile.posture and context.allowed != frozenset())
-        self._streams = streams
-        self._gate = Gate(self._offer) if streams and self._reads_text and not context.observe else None
-        self._content: list[str] = []
-        self._reasoning: list[str] = []
+        self._reasoning = ""
         self._tool_outputs: list[object] = []
-        self._calls: list[StructuredCall] = []
-        self._last: StructuredCall | None = None
-        self._has_other_calls = False
-        self._size = self._released = self.prose_length = 0
         self._history_length = 0
         self.content = ""
-        """After the stop: the prose, less the calls that were taken from it."""
+        """After `judge`: the prose, less the calls that were taken from it."""
 
-    def feed(self, event: Event) -> list[Text | Verdict]:
-        """Take one event, and give the prose and verdicts that are now ready. Raises ReplyError past a limit."""
-        if isinstance(event, Stop):
-            return self._stop(event.reason or NO_REASON)
-        if isinstance(event, Break):
-            return self._release(self._gate.flush() if self._gate else "")
-        if isinstance(event, ToolOutput):
-            self._tool_outputs.append(event.value)
-            return []
-        if isinstance(event, (Text, Reasoning)):
-            self._count(event.text)
-            if isinstance(event, Reasoning):
-                self._reasoning.append(event.text)
-                return []
-            self._content.append(event.text)
-            self.prose_length += len(event.text)
-            return self._release(self._gate.feed(event.text) if self._gate else event.text)
-        if isinstance(event, StructuredCall):
-            self._add(event)
-        else:
-            self._has_other_calls, self._last = True, None
-        # Beside a structured call, no text is a call.
-        had_gate, self._gate = self._gate, None
-        return self._release("".join(self._content)[self._released :] if had_gate else "")
-
-    def _release(self, text: str) -> list[Text | Verdict]:
-        if not (text and self._streams):
-            return []
-        self._released += len(text)
-        return [Text(text)]
-
-    def _count(self, text: str) -> None:
-        self._size += len(text)
-        if self._size > MAX_TEXT:
-            raise ReplyError(f"reply has more than the limit of {MAX_TEXT:,} characters of text")
-
-    def _add(self, call: StructuredCall) -> None:
-        if len(self._calls) >= MAX_CALLS:
+    def judge(self, events: Sequence[Event]) -> list[Verdict]:
+        """Give each call of a reply its verdict. Raises ReplyError past a limit."""
+        self.content = "".join(event.text for event in events if isinstance(event, Text))
+        self._reasoning = "".join(event.text for event in events if isinstance(event, Reasoning))
+        self._tool_outputs = [event.value for event in events if isinstance(event, ToolOutput)]
+        reason = next((event.reason for event in events if isinstance(event, Stop)), None) or NO_REASON
+        all_calls = [event for event in events if isinstance(event, (StructuredCall, OtherCall))]
+        calls = [call for call in all_calls if isinstance(call, StructuredCall)]
+        if len(calls) > MAX_CALLS:
             raise ReplyError(f"reply has more than the limit of {MAX_CALLS} calls")
-        self._count(call.arguments if isinstance(call.arguments, str) else "")
-        self._calls.append(call)
-        self._last = call
+        texts = (self.content, self._reasoning, *(call.arguments for call in calls))
+        if sum(len(text) for text in texts if isinstance(text, str)) > MAX_TEXT:
+            raise ReplyError(f"reply has more than the limit of {MAX_TEXT:,} characters of text")
+        if all_calls:  # beside a structured call, no text is a call
+            is_cut = classify(reason) in ("unfinished", "limit")
+            # Only the last call can have been cut.
+            return [
+                self._judge_structured(call, None if is_cut and call is not all_calls[-1] else reason) for call in calls
+            ]
+        if not (self._context.reads_text and (found := self._find(reason))):
+            return []
+        verdicts = self._judge_text(found, reason)
+        # Nobody is asked about a reply that was cut off, so an explanation in one must not lose its end.
+        runs = any(verdict.outcome.result.arguments is not None for verdict in verdicts)
+        is_taken = verdicts and (runs or found.is_last or classify(reason) == "complete")
+        if is_taken and not self._context.observe and found.prose_end < len(self.content):
+            self.content = self.content[: found.prose_end].rstrip()
+        return verdicts
 
-    def _stop(self, reason: str) -> list[Text | Verdict]:
-        self.content = "".join(self._content)
-        verdicts = [self._judge_structured(call, reason) for call in self._calls]
-        if self._reads_text and not (self._calls or self._has_other_calls) and (found := self._find(reason)):
-            verdicts = self._judge_text(found, reason)
-            # Nobody is asked about a reply that was cut off, so an explanation in one must not lose its end.
-            runs = any(verdict.outcome.result.arguments is not None for verdict in verdicts)
-            is_taken = verdicts and (runs or found.is_last or classify(reason) == "complete")
-            if is_taken and not self._context.observe and found.prose_end < len(self.content):
-                self.content = self.content[: found.prose_end].rstrip()
-        rest = self.content[self._released :]
-        return [*([Text(rest)] if rest else []), *verdicts]
-
-    def _judge_structured(self, call: StructuredCall, reason: str) -> Verdict:
+    def _judge_structured(self, call: StructuredCall, reason: str | None) -> Verdict:
         context, profile = self._context, self._context.profile
         if context.allowed is not None and not self._offer.has(call.name):
             # A repaired name must stay within the choice.
@@ -151,15 +113,14 @@ class Machine:
         error = (
             ReadError("truncated", "the provider says that the call is not finished") if call.is_unfinished else None
         )
-        told = None if call is not self._last and classify(reason) in ("unfinished", "limit") else reason
         outcome = context.judge(
-            Call(call.name, call.arguments, told, profile, unreadable=error, confirmed=context.confirmed)
+            Call(call.name, call.arguments, reason, profile, unreadable=error, confirmed=context.confirmed)
         )
         return Verdict(outcome, call.id, call.arguments, call.index)
 
     def _find(self, reason: str) -> Found | None:
         is_reasoning, context = not self.content or self.content.isspace(), self._context
-        text = "".join(self._reasoning) if is_reasoning else self.content
+        text = self._reasoning if is_reasoning else self.content
         found = find_calls(text, self._offer, classify(reason), is_reasoning=is_reasoning)
         if found is None or not all(map(self._may_be_text, found.calls)):
             return None

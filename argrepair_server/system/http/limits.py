@@ -9,8 +9,6 @@ import aiohttp
 T = TypeVar("T")
 
 MAX_BODY = 64 << 20
-MAX_STREAM = 4 * MAX_BODY
-"""Most of a stream is the envelopes of its tokens."""
 _LARGE = 32 << 10
 
 

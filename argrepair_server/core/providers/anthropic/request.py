@@ -1,9 +1,10 @@
 """Requests of Messages."""
 
-from ..api import Api, Object
+from ..api import Api
 from ..request import RawRequest
+from ..stream import Object
 from ..whole import well_formed
-from .stream import AnthropicStream
+from .stream import AnthropicReader, AnthropicWriter
 from .turn import THOUGHTS, AnthropicTurn
 
 _KINDS = {403: "permission_error", 413: "request_too_large", 504: "timeout_error"}
@@ -12,13 +13,14 @@ _KINDS = {403: "permission_error", 413: "request_too_large", 504: "timeout_error
 class AnthropicApi(Api):
     endings = ("/messages",)
     turn = AnthropicTurn
+    writer = AnthropicWriter
     output_key = "content"
     prompt_key = "system"
     limit_keys = ("max_tokens",)
     format_keys = ("output_config", "output_format")
 
-    def stream(self, request: RawRequest) -> AnthropicStream:
-        return AnthropicStream()
+    def reader(self, request: RawRequest) -> AnthropicReader:
+        return AnthropicReader()
 
     def error(self, status: int, message: str) -> Object:
         kind = _KINDS.get(status, "invalid_request_error" if status < 500 else "api_error")
@@ -44,9 +46,6 @@ class AnthropicApi(Api):
     def join(self, request: RawRequest, earlier: list[Object], reply: Object) -> None:
         super().join(request, earlier, reply)
         # Only the first attempt's thinking is signed for the history that the agent has.
-        first = (
-            []
-            if self.is_streamed(request)
-            else [block for block in earlier[0]["content"] if block.get("type") in THOUGHTS]
-        )
+        kept = (*THOUGHTS, "text") if self.is_streamed(request) else THOUGHTS
+        first = [block for block in earlier[0]["content"] if block.get("type") in kept]
         reply["content"] = first + [block for block in reply.get("content") or () if block.get("type") not in THOUGHTS]

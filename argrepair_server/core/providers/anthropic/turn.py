@@ -43,6 +43,10 @@ class AnthropicTurn(GatewayTurn):
     def end_with_calls(self) -> None:
         self._field.value["stop_reason"] = "tool_use"
 
+    def lacks_its_calls(self) -> bool:
+        kinds = [block.text("type") for block in self._field.objects("content")]
+        return self._field.text("stop_reason") == "tool_use" and "tool_use" not in kinds
+
     def end_at_limit(self) -> None:
         self._field.value["stop_reason"] = "max_tokens"
 

@@ -1,20 +1,22 @@
 """Requests of Chat Completions."""
 
-from ..api import Api, Object, fit_for_history
+from ..api import Api, fit_for_history
 from ..request import RawRequest
-from .stream import ChatStream
+from ..stream import Object
+from .stream import ChatReader, ChatWriter
 from .turn import ChatTurn
 
 
 class ChatApi(Api):
     endings = ("/chat/completions",)
     turn = ChatTurn
+    writer = ChatWriter
     output_key = "choices"
     limit_keys = ("max_completion_tokens", "max_tokens")
     format_keys = ("response_format",)
 
-    def stream(self, request: RawRequest) -> ChatStream:
-        return ChatStream(has_several_choices=request.value("n") not in (None, 1))
+    def reader(self, request: RawRequest) -> ChatReader:
+        return ChatReader(n if type(n := request.value("n")) is int else 1)
 
     def ask_again(self, request: Object, reply: Object, results: dict[str, str]) -> Object:
         message = reply["choices"][0]["message"]
@@ -30,3 +32,13 @@ class ChatApi(Api):
         else:  # calls without ids cannot be answered
             turn = [{"role": "user", "content": "\n\n".join(results.values())}]
         return {**request, "messages": [*request.get("messages", ()), *turn]}
+
+    def join(self, request: RawRequest, earlier: list[Object], reply: Object) -> None:
+        super().join(request, earlier, reply)
+        first = earlier[0]["choices"][0]["message"].get("content")
+        if self.is_streamed(request) and first and isinstance(first, str):
+            for choice in reply["choices"]:
+                later = choice["message"].get("content")
+                choice["message"]["content"] = (
+                    f"{first}\n\n{later.lstrip()}" if later and isinstance(later, str) else first
+                )

@@ -1,211 +1,257 @@
 """The stream of Chat Completions."""
 
-from msgspec import Struct, field
+from collections.abc import Iterable
 
 from ...reply.events import MAX_CALLS, ReplyError
-from ...reply.machine import Machine
+from ...reply.gate import Gate
 from ...syntax.values import Json
-from ..sse import Sse, changed, event
-from ..stream import Entry, Stream
+from ..deltas import LABELS, UNPLACED, Arguments, Buffer, as_text, built, give_ids, is_same_entry, merge
+from ..sse import Sse, event
+from ..stream import Object, Piece, Reader, ReaderState, Role, Writer, continues
 from ..turn import Field
 
-_HELD = ("tool_calls", "function_call")
-_LABELS = ("id", "type", "role", "name")
-"""Some servers repeat these in every piece."""
-
-_Pieces = dict[str, list[Json]]
+_CALL_KEYS = ("tool_calls", "function_call")
+_ARGUMENTS_KEY = {"function": "arguments", "custom": "input"}
+"""By the type of a call, which is also the key of the object that has its name."""
 
 
-class _Choice(Struct):
-    message: _Pieces = field(default_factory=dict)
-    calls: dict[tuple[int | None, int], _Pieces] = field(default_factory=dict)
-    """By the server's index and then by order of arrival."""
-    logprobs: list[Json] = field(default_factory=list)
-    reasons: dict[str, Json] = field(default_factory=dict)
+class _Call:
+    def __init__(self, index: int | None, id: str | None = None, name: str = "") -> None:
+        self.index, self.id, self.name = index, id, name
+        self.kind = "function"
+        self.arguments = Arguments()
+        self.extras: Object = {}
+        self.head_had_arguments = self.was_just_named = False
+
+    def ends_before(self, id: str | None, name: str, text: str) -> bool:
+        """Whether a delta at this call's place starts another call. A name may come in pieces, or in every delta."""
+        if name and self.name and id and self.id and id != self.id:
+            return True
+        if not (self.arguments and self.name):
+            return False
+        if name and name != self.name:
+            return True
+        starts_anew = bool(name or self.was_just_named) and text.startswith("{")
+        return starts_anew and not (self.id and self.arguments.are(text)) and self.arguments.are_whole()
+
+    def value(self) -> Object:
+        call: Object = {"id": self.id, "type": self.kind, **built(self.extras)}
+        if key := _ARGUMENTS_KEY.get(self.kind):
+            if not self.name and (self.arguments or self.id is None):
+                raise ReplyError(UNPLACED)
+            call[self.kind] = {**call.get(self.kind, {}), "name": self.name, key: str(self.arguments)}
+        return call
 
 
-class ChatStream(Stream):
-    def __init__(self, *, has_several_choices: bool) -> None:
-        """Several choices interleave, so all of such a stream waits for its end."""
-        super().__init__()
-        self._has_several = has_several_choices
-        self._head: dict[str, Json] = {}
-        self._last_character = ""
+class _Choice:
+    def __init__(self) -> None:
+        self.message: Object = {}
+        self.content: Buffer | None = None
+        self.calls: list[_Call] = []
+        self.legacy: Object = {}
+        """The one `function_call` of the API's first form."""
+        self.logprobs: Object = {}
+        self.end: Object = {}
+        """The stop reason, and the fields that stand beside it."""
 
-    def begin(self, machine: Machine) -> None:
-        super().begin(machine)
-        self._choices: dict[int, _Choice] = {}
-        self._usage: Json = None
-        self._has_usage_chunk = False
-        self._needs_gap = bool(self._last_character.strip())
+    def add_call(self, piece: Field) -> int:
+        """Add a delta to its call, and give the size that was added."""
+        kind = next(filter(piece.has, _ARGUMENTS_KEY), None)
+        body, key = piece.object(kind) if kind else Field({}, piece.path), _ARGUMENTS_KEY.get(kind or "", "")
+        id, name, text = piece.text("id"), body.text("name") or "", as_text(body.value.get(key))
+        call = self._place(piece.number("index"), id, name, text)
+        size = len(text) + (len(name) if name != call.name else 0)
+        call.id, call.kind = call.id or id, kind or piece.text("type") or call.kind
+        call.was_just_named = bool(name and not text and call.arguments)
+        call.head_had_arguments |= bool(name and text)
+        call.name += name if name != call.name else ""
+        call.arguments.add(text)
+        size += merge(call.extras, piece.value, but=("index", "id", "type", *_ARGUMENTS_KEY))
+        if kind and body.value.keys() - {"name", key}:
+            size += merge(call.extras.setdefault(kind, {}), body.value, but=("name", key))
+        return size
 
-    def error(self, message: str) -> bytes:
-        return event({"error": {"message": message, "type": "server_error", "param": None, "code": "upstream"}}).raw
-
-    def _take(self, sent: Sse, data: Field | None) -> None:
-        if data is None:
-            self.is_over = sent.data == "[DONE]"
-            self._hold(sent, "end" if self.is_over else "aside")
-            return
-        if data.value.get("error"):
-            self._fail(sent)
-            return
-        if not self._head.get("id"):
-            self._head = {key: item for key, item in data.value.items() if key not in ("choices", "usage")}
-        self._usage = data.value.get("usage") or self._usage
-        choices = data.objects("choices")
-        for choice in choices:
-            self._gather(choice)
-        self._has_usage_chunk |= not choices and data.has("usage")
-        if self._has_several or not choices:
-            self._hold(sent, "end" if self._has_several or data.has("usage") else "other")
-            return
-        deltas = [choice.value.get("delta") or {} for choice in choices]
-        text = content if isinstance(content := deltas[0].get("content"), str) else ""
-        has_calls = any(delta.get(key) for delta in deltas for key in _HELD)
-        # One chunk may hold text, calls and the reason.
-        is_held = has_calls or any(choice.value.get("finish_reason") for choice in choices)
-        self._hold(sent, "call" if is_held else "text" if text else "other", text=text)
-        if has_calls:
-            self._starts(is_call=True)
-
-    def _gather(self, choice: Field) -> None:
-        # Asked for one choice, some servers still give its calls an index of their own.
-        index = choice.number("index") or 0 if self._has_several else 0
-        so_far = self._choices.get(index) or self._choices.setdefault(index, _Choice())
-        for key in ("finish_reason", "native_finish_reason"):
-            if choice.value.get(key):
-                so_far.reasons[key] = choice.text(key)
-        if self._has_several and choice.has("logprobs"):
-            so_far.logprobs.append(choice.value["logprobs"])
-        if choice.has("delta"):
-            delta = choice.object("delta")
-            _add(so_far.message, delta.value, but="tool_calls")
-            for piece in delta.objects("tool_calls"):
-                _add(so_far.calls.setdefault(_key_of(piece, so_far.calls), {}), piece.value, but="index")
-        if len(so_far.calls) > MAX_CALLS or len(self._choices) > MAX_CALLS:
+    def _place(self, index: int | None, id: str | None, name: str, text: str) -> _Call:
+        """Find or start the call of a delta. Servers give no index or no id, or the same one to every call."""
+        same_id = [call for call in self.calls if call.id == id] if id else []
+        found = [call for call in same_id or self.calls if index is None or call.index in (index, None)]
+        if not name and index is not None and not (same_id or any(call.index == index for call in found)):
+            found = self._by_position(index) or found
+        if not name:
+            found = found or same_id
+        if found and not found[-1].ends_before(id, name, text):
+            return found[-1]
+        if len(self.calls) >= MAX_CALLS:
             raise ReplyError(f"reply has more than the limit of {MAX_CALLS} calls")
+        self.calls.append(_Call(index, name="" if name or not found else found[-1].name))
+        return self.calls[-1]
 
-    def reply(self) -> dict[str, Json] | None:
-        if not (self.is_over or (self._choices and all(choice.reasons for choice in self._choices.values()))):
+    def _by_position(self, index: int) -> list[_Call]:
+        """Find the call at `index` where the heads had one index or none, and only the arguments are numbered."""
+        calls = self.calls
+        indexes = {call.index for call in calls}
+        if index not in range(len(calls)) or (len(indexes) == len(calls) and None not in indexes):
+            return []
+        first, last = calls[0], calls[-1]
+        if first.index == last.index == 0 and not (first.arguments or last.head_had_arguments):
+            first.arguments, last.arguments = last.arguments, first.arguments  # what came at 0 was the first call's
+        for position, call in enumerate(calls):
+            call.index = position
+        return [calls[index]]
+
+    def value(self, index: int, seed: Json) -> Object:
+        message = {"role": "assistant", **built(self.message)}
+        if self.content is not None:
+            message["content"] = str(self.content)
+        if self.legacy:
+            message["function_call"] = {"name": "", "arguments": "", **built(self.legacy)}
+        # A delta that only numbers a call, and never names it or gives it arguments, is no call.
+        if calls := [call.value() for call in self.calls if call.id or call.name or call.arguments or call.extras]:
+            give_ids(calls, "id", (seed, index))
+            message["tool_calls"] = calls
+        logprobs = {"logprobs": built(self.logprobs)} if self.logprobs else {}
+        return {"index": index, "message": message, **logprobs, "finish_reason": None, **self.end}
+
+
+class ChatReader(Reader):
+    def __init__(self, choices: int) -> None:
+        """Several `choices` interleave, so all of such a stream is held."""
+        super().__init__()
+        self._has_several = choices > 1
+        self._choices: dict[int, _Choice] = {}
+        self.head: Object = {}
+        """The fields that every chunk repeats."""
+        self._tail: Object = {}
+        """The usage, and whatever else only the last chunks bring."""
+        self.has_usage_chunk = False
+
+    def reply(self) -> Object | None:
+        has_reasons = self._choices and all(choice.end for choice in self._choices.values())
+        if not (self.state is ReaderState.ENDED or has_reasons):
             return None
-        choices = [
-            {"index": index, "message": _message(choice), "finish_reason": None, **choice.reasons}
-            for index, choice in sorted(self._choices.items())
-        ]
-        return {**self._head, "choices": choices, **({"usage": self._usage} if self._usage else {})}
+        choices = [choice.value(index, self.head.get("id")) for index, choice in sorted(self._choices.items())]
+        return {**self._tail, **self.head, "choices": choices}
 
-    def _rewrite(self, held: list[Entry], reply: dict[str, Json], *, is_last: bool) -> None:
-        for entry in self._kept(held):
-            if entry.role == "call" or (entry.role == "text" and not entry.text):
-                self._emit_all_but_calls(entry)
-            elif entry.role != "end":
-                self._send(entry)
-        if not is_last:
-            return
-        chunks: list[dict[str, Json]] = []
-        for choice in reply["choices"]:
-            if delta := self._unsent(choice["message"]):
-                logprobs = _joined(self._choices[choice["index"]].logprobs)
-                part = {"index": choice["index"], "delta": delta, "logprobs": logprobs, "finish_reason": None}
-                chunks.append({"choices": [part]})
-            chunks.append(
-                {"choices": [{key: item for key, item in choice.items() if key != "message"} | {"delta": {}}]}
-            )
+    def _take(self, event: Sse) -> Iterable[Piece]:
+        if event.data == "[DONE]":
+            self.state = ReaderState.ENDED
+            return [Piece(event, Role.END)]
+        if not isinstance(event.data, dict):
+            return [Piece(event, Role.ASIDE)]
+        data = Field(event.data, "event")
+        if data.value.get("error"):
+            return self._fail({key: item for key, item in data.value.items() if key != "choices"})
+        if not self.head.get("id"):
+            self.head = {key: item for key, item in data.value.items() if key not in ("choices", "usage")}
+        pieces = [self._add(event, choice) for choice in data.objects("choices")]
+        if data.value.get("usage"):
+            self._tail["usage"] = data.value["usage"]
+            self.has_usage_chunk |= not pieces
+        if len(pieces) > 1 or (pieces and self._has_several):
+            return [Piece(event, Role.CALL)]
+        piece = pieces[0] if pieces else Piece(event, Role.END if data.value.get("usage") else Role.ASIDE)
+        if piece.role is Role.END:
+            self._count(len(event.raw))
+            self._tail |= {key: item for key, item in data.value.items() if key != "choices" and item is not None}
+        return [piece]
+
+    def _add(self, event: Sse, sent: Field) -> Piece:
+        # Asked for one choice, some servers still give its calls an index of their own.
+        index = sent.number("index") or 0 if self._has_several else 0
+        choice = self._choices.get(index) or self._choices.setdefault(index, _Choice())
+        if len(self._choices) > MAX_CALLS:
+            raise ReplyError(f"reply has more than the limit of {MAX_CALLS} choices")
+        delta = sent.object("delta") if sent.has("delta") else Field({}, sent.path)
+        size = merge(choice.message, delta.value, but=("content", *_CALL_KEYS))
+        if isinstance(text := delta.value.get("content"), str):
+            choice.content = Buffer() if choice.content is None else choice.content
+            choice.content.add(text)
+            size += len(text)
+        if self._has_several and sent.has("logprobs"):
+            size += merge(choice.logprobs, sent.object("logprobs").value)
+        has_calls = False
+        # A few servers put the whole message beside the delta, or in its place.
+        for holder in (delta, sent.object("message")) if sent.has("message") else (delta,):
+            if holder.value.get("function_call") and (holder is delta or not choice.legacy):
+                size += merge(choice.legacy, holder.object("function_call").value)
+            if holder.value.get("tool_calls"):
+                size += sum(map(choice.add_call, holder.objects("tool_calls")))
+            has_calls = has_calls or any(map(holder.value.get, _CALL_KEYS))
+        self._count(size)
+        if is_last := bool(sent.text("finish_reason")):
+            inner = ("index", "delta", "message", "logprobs")
+            choice.end = {key: item for key, item in sent.value.items() if key not in inner}
+        if has_calls or is_last:
+            return Piece(event, Role.CALL if has_calls else Role.END)
+        return Piece(event, Role.TEXT, text) if text and isinstance(text, str) else Piece(event, Role.PART)
+
+
+class ChatWriter(Writer[ChatReader]):
+    def __init__(self, first: ChatReader, gate: Gate | None) -> None:
+        super().__init__(first, gate)
+        self._sent: Object = {}
+        """The message, as far as the agent has it."""
+
+    def error(self, body: Object) -> bytes:
+        return event(body if body.get("error") else {"error": body}).raw
+
+    def _send(self, piece: Piece) -> None:
+        if piece.role in (Role.TEXT, Role.PART):
+            merge(self._sent, piece.event.data["choices"][0].get("delta") or {})
+        self._out.append(piece.event.raw)
+
+    def _write_rest(self, reply: Object) -> None:
+        chunks: list[Object] = []
+        for index, choice in enumerate(reply["choices"]):
+            message, place = choice["message"], {"index": choice.get("index", index)}
+            deltas = [rest] if (rest := _unsent(message, built(self._sent))) else []
+            if message.get("function_call"):
+                deltas.append({"function_call": message["function_call"]})
+            calls = message.get("tool_calls") or ()
+            deltas += [{"tool_calls": [{**_plain(call), "index": at}]} for at, call in enumerate(calls)]
+            parts = [{**place, "delta": delta, "finish_reason": None} for delta in deltas]
+            parts.append({**{key: item for key, item in choice.items() if key != "message"}, **place, "delta": {}})
+            chunks += [{"choices": [part]} for part in parts]
         # An agent that did not ask for a chunk of usage may not expect one without choices.
-        if self._has_usage_chunk or not chunks:
+        if self._first.has_usage_chunk or not chunks:
             chunks.append({"choices": []})
-        if reply.get("usage"):
-            chunks[-1]["usage"] = reply["usage"]
-        for chunk in chunks:
-            self._emit(Entry(event({**self._head, **chunk}), "end"))
+        chunks[-1] = {**reply, **chunks[-1]}
+        # Accumulators start afresh at a new id, so every chunk has the first try's.
+        self._out += [event({**self._first.head, **chunk, **self._first.head}).raw for chunk in chunks]
         self._out.append(b"data: [DONE]\n\n")
 
-    def _emit_all_but_calls(self, entry: Entry) -> None:
-        """The chunk of a call may also bring the role, some text or a signature."""
-        choice = entry.event.data["choices"][0]
-        delta = {key: item for key, item in (choice.get("delta") or {}).items() if key not in _HELD}
-        if any(delta.values()):
-            part = {"index": 0, "delta": delta, "logprobs": choice.get("logprobs"), "finish_reason": None}
-            self._emit(Entry(event({**self._head, "choices": [part]}), "other", text=entry.text))
 
-    def _unsent(self, message: dict[str, Json]) -> dict[str, Json]:
-        """What the agent still lacks of the repaired message, as one delta."""
-        delta = {key: item for key, item in message.items() if self._has_several or key in _HELD}
-        if not self._has_several and (refusal := (message.get("content") or "")[len(self._machine.content) :]):
-            delta["content"] = refusal
-        if not delta and message.get("content") == "":
-            delta["content"] = ""  # or an accumulator would give a message that no history may have
-        if delta.get("tool_calls"):
-            delta["tool_calls"] = [{"index": index, **call} for index, call in enumerate(delta["tool_calls"])]
-        return delta
-
-    def _with_text(self, sent: Sse, text: str) -> Sse:
-        choice = sent.data["choices"][0]
-        return changed(sent, {"choices": [{**choice, "delta": {**choice["delta"], "content": text}}]})
-
-    def _emit(self, entry: Entry) -> None:
-        sent = entry.event
-        if self.attempt and sent.data.get("choices"):
-            # Accumulators join every string that comes twice, and start afresh at a new id.
-            choice = sent.data["choices"][0]
-            delta = {key: item for key, item in (choice.get("delta") or {}).items() if key != "role"}
-            if self._needs_gap and isinstance(delta.get("content"), str) and delta["content"]:
-                delta["content"], self._needs_gap = f"\n\n{delta['content'].lstrip()}", False
-            sent = changed(sent, {**self._head, "choices": [{**choice, "delta": delta}]})
-        elif self.attempt and entry.role != "end":
-            return
-        self._last_character = entry.text[-1:] or self._last_character
-        self._out.append(sent.raw)
+def _plain(call: Object) -> Object:
+    if not isinstance(function := call.get("function"), dict):
+        return call
+    return {**call, "function": {**function, "arguments": as_text(function.get("arguments")) or "{}"}}
 
 
-def _key_of(piece: Field, calls: dict[tuple[int | None, int], _Pieces]) -> tuple[int | None, int]:
-    """Some servers give no index, or the same one to every call. Then a new id starts a call, or else a name."""
-    index, id = piece.number("index"), piece.text("id")
-    name = piece.object("function").text("name") if piece.has("function") else None
-    keys = [key for key in calls if index is None or key[0] in (index, None)]
-    if id:
-        keys = [key for key in keys if id in calls[key].get("id", (id,))]
-    elif index is None and name:
-        keys = [key for key in keys[-1:] if not any(part.get("arguments") for part in calls[key].get("function", ()))]
-    return keys[-1] if keys else (index, len(calls))
+def _unsent(message: Object, sent: Object) -> Object:
+    """What the agent lacks of a message, but for its calls. Accumulators join every string that comes twice."""
+    rest = {key: _beyond(item, sent.get(key)) for key, item in message.items() if key not in _CALL_KEYS}
+    if isinstance(text := message.get("content"), str) and isinstance(given := sent.get("content"), str):
+        rest["content"] = (text[len(given) :] if continues(text, given) else f"\n\n{text.lstrip()}") or None
+    return {key: item for key, item in rest.items() if item is not None and (item or key not in sent)}
 
 
-def _add(pieces: _Pieces, more: dict[str, Json], *, but: str = "") -> None:
-    for key, item in more.items():
-        if item is not None and key != but and (item or key != "id"):
-            pieces.setdefault(key, []).append(item)
-
-
-def _joined(pieces: list[Json], key: str = "") -> Json:
-    """The value that a field's pieces add up to. Any field may matter: a signature can come in a delta of its own."""
-    pieces = [piece for piece in pieces if piece] or pieces[-1:] or [None]
-    if len(pieces) == 1:
-        return pieces[0]
-    if all(isinstance(piece, str) for piece in pieces):
-        return pieces[0] if key in _LABELS and len(set(pieces)) == 1 else "".join(pieces)
-    if all(isinstance(piece, list) for piece in pieces):
-        return [item for piece in pieces for item in piece]
-    if key != "arguments" and all(isinstance(piece, dict) for piece in pieces):
-        fields: _Pieces = {}
-        for piece in pieces:
-            _add(fields, piece)
-        return _whole(fields)
-    return pieces[-1]
-
-
-def _whole(fields: _Pieces) -> dict[str, Json]:
-    return {key: _joined(pieces, key) for key, pieces in fields.items()}
-
-
-def _message(choice: _Choice) -> dict[str, Json]:
-    message = {**_whole(choice.message), "role": "assistant"}
-    if "content" in message:  # only text has gone through the machine
-        message["content"] = "".join(piece for piece in choice.message["content"] if isinstance(piece, str))
-    calls = [_whole(pieces) for pieces in choice.calls.values()]
-    for call in calls:
-        call["type"] = call.get("type") or "function"
-        if call["type"] == "function":
-            function = {key: item for key, item in call.get("function", {}).items() if item is not None}
-            call["function"] = {"name": "", "arguments": "", **function}
-    return {**message, "tool_calls": calls} if calls else message
+def _beyond(value: Json, sent: Json) -> Json:
+    """The delta that makes `sent` into `value`, or None if there is none, as when `value` is another try's."""
+    if not sent:
+        return value
+    if isinstance(value, str) and isinstance(sent, str):
+        return value[len(sent) :] if value.startswith(sent) else None
+    if isinstance(value, dict) and isinstance(sent, dict):
+        rest = {key: _beyond(item, sent.get(key)) for key, item in value.items() if item and key not in LABELS}
+        if None in rest.values() or not any(rest.values()):
+            return None
+        return {key: item for key, item in value.items() if key in ("index", "type")} | rest
+    if isinstance(value, list) and isinstance(sent, list):
+        rests = []
+        for at, entry in enumerate(value):
+            # An accumulator joins the entries of one index, so another try's signature would spoil the first.
+            begun = sent[at] if at < len(sent) else None
+            if entry != begun:
+                rests.append(_beyond(entry, begun) if is_same_entry(begun, entry) else entry)
+        return [rest for rest in rests if rest]
+    return "" if value == sent else None

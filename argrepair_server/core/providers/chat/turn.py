@@ -66,6 +66,10 @@ class ChatTurn(GatewayTurn):
         if classify(self._field.text("finish_reason") or "") == "complete":
             self.end_at_limit()  # the calls were cut off, whatever the server said
 
+    def lacks_its_calls(self) -> bool:
+        has_calls = self._message.value.get("tool_calls") or self._message.value.get("function_call")
+        return self._field.text("finish_reason") in ("tool_calls", "function_call") and not has_calls
+
     def end_at_limit(self) -> None:
         self._field.value["finish_reason"] = "length"
 

@@ -3,9 +3,10 @@
 import re
 from collections import Counter
 
-from ..api import Api, Object, fit_for_history
+from ..api import Api, fit_for_history
 from ..request import RawRequest
-from .stream import ResponsesStream
+from ..stream import Object
+from .stream import ResponsesReader, ResponsesWriter
 from .turn import RUN_BY_THE_AGENT, ResponsesTurn
 
 _UNANSWERED = re.compile(rb"No tool output found for (function |custom tool )?call ([\w-]+)")
@@ -16,14 +17,15 @@ _NOT_RUN = "This call was not run."
 class ResponsesApi(Api):
     endings = ("/responses",)
     turn = ResponsesTurn
+    writer = ResponsesWriter
     output_key = "output"
     history_key = "input"
     prompt_key = "instructions"
     limit_keys = ("max_output_tokens",)
     format_keys = ("text",)
 
-    def stream(self, request: RawRequest) -> ResponsesStream:
-        return ResponsesStream()
+    def reader(self, request: RawRequest) -> ResponsesReader:
+        return ResponsesReader()
 
     def ask_again(self, request: Object, reply: Object, results: dict[str, str]) -> Object:
         said = [
@@ -54,6 +56,8 @@ class ResponsesApi(Api):
 
     def join(self, request: RawRequest, earlier: list[Object], reply: Object) -> None:
         super().join(request, earlier, reply)
+        if self.is_streamed(request):
+            reply["output"] = [item for item in earlier[0]["output"] if item.get("type") == "message"] + reply["output"]
         if self.is_streamed(request) and request.value("store") is not False and not request.value("conversation"):
             # A stream keeps the first attempt's id, so the agent's next turn must answer that attempt's calls.
             # Where it is not plain which of them a call stands for, `mend` sets that turn right instead.

@@ -1,161 +1,327 @@
-"""The stream of OpenAI's Responses. A call's arguments stand in four of its events, and its name in three."""
+"""The stream of Responses. A call's arguments may stand in four of its events, and the latest that has them counts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from ...reply.machine import Machine
-from ...syntax.values import Json, dumps
-from ..blocks import BlockStream
+from ...reply.events import ReplyError
+from ...reply.gate import Gate
+from ...syntax.values import Json
+from ..blocks import Block, BlockReader, BlockWriter, Sent
+from ..deltas import UNPLACED, Arguments, Buffer, as_text, built, give_ids
 from ..sse import Sse, changed, event
-from ..stream import Entry, Role
+from ..stream import Object, Piece, ReaderState, Role
 from ..turn import Field
 from .turn import RUN_BY_THE_AGENT
 
 _STARTS = ("response.created", "response.queued", "response.in_progress")
 _ENDS = ("response.completed", "response.incomplete")
+_ADDED, _DONE = "response.output_item.added", "response.output_item.done"
+_ARGUMENTS_KEY = {"function_call": "arguments", "custom_tool_call": "input"}
+_KIND_BY_START = {
+    **{f"response.{kind}": kind for kind in RUN_BY_THE_AGENT},
+    "response.output_text": "message",
+    "response.refusal": "message",
+    "response.reasoning": "reasoning",
+}
+"""The type of item that an event is about, by how the event's own type starts."""
+_STARTS_OF_KINDS = tuple(_KIND_BY_START)
 
 
-def _event(kind: str, **fields: Json) -> Sse:
-    return event({"type": f"response.{kind}", **fields}, f"response.{kind}")
+class _Item(Block):
+    def __init__(self, number: int, index: int | None, kind: str | None, id: str | None) -> None:
+        super().__init__(number, index, kind)
+        self.ids = {id} - {None}
+        self.fields: Object = {"type": kind}
+        self.deltas = Arguments() if kind == "function_call" else Buffer()
+        self.has_all_its_text = False
+        self.size = 0
+
+    def update(self, item: Field) -> None:
+        """Take in the item as a later event has it. An empty field there does not undo an earlier one."""
+        self.ids |= {item.text("id"), item.text("call_id")} - {None, ""}
+        self.fields |= {key: value for key, value in item.value.items() if value or not self.fields.get(key)}
+
+    def may_be(self, item: Field) -> bool:
+        """Whether no field of `item` says that it is another call."""
+        return all(
+            self.fields.get(key) in (None, "", item.text(key)) or not item.text(key) for key in ("call_id", "name")
+        )
+
+    def value(self) -> Object:
+        item: Object = {key: value if key == "arguments" else built(value) for key, value in self.fields.items()}
+        if key := _ARGUMENTS_KEY.get(self.kind or ""):
+            is_only_begun = self.is_open and self.deltas and not self.has_all_its_text
+            item[key] = str(self.deltas) if is_only_begun or item.get(key) in (None, "") else as_text(item[key])
+        elif self.deltas and not _prose_of(item):
+            text = {"type": "output_text", "annotations": []} if self.kind == "message" else {"type": "reasoning_text"}
+            item["content"] = [{**text, "text": str(self.deltas)}]
+        return {"role": "assistant", **item} if self.kind == "message" else item
 
 
-class ResponsesStream(BlockStream):
+class ResponsesReader(BlockReader[_Item]):
     def __init__(self) -> None:
         super().__init__()
-        self._first: dict[str, Json] | None = None
-        self._sequence = -1
-        self._done: dict[int, dict[str, Json]] = {}
-        """The items that the agent has been given, by its numbers."""
+        self._response: Object = {}
 
-    def begin(self, machine: Machine) -> None:
-        super().begin(machine)
-        self._items: dict[int, dict[str, Json]] = {}
-        """As their own events give them."""
-        self._unfinished: set[int] = set()
-        self._end: Sse | None = None
+    def reply(self) -> Object | None:
+        if self.state is not ReaderState.ENDED:
+            return None
+        output: list[Object] = []
+        for block in self.blocks:
+            item = self._ended(block)
+            is_repeat = bool(item and item.get("call_id")) and item in output
+            output += [item] if item and not is_repeat else []
+        calls = [item for item in output if item.get("type") in RUN_BY_THE_AGENT]
+        give_ids(calls, "call_id", self._response.get("id"))
+        return {**self._response, "output": output}
+
+    def _ended(self, block: _Item) -> Object | None:
+        """Build an item at the end of the stream. Proxies leave out the events that close one."""
+        item, is_cut = block.value(), self._response.get("status") == "incomplete"
+        if block.kind in _ARGUMENTS_KEY and not item.get("name"):
+            raise ReplyError(UNPLACED)
+        if not block.is_open:
+            return item
+        if block.kind in RUN_BY_THE_AGENT and block.kind != "function_call" and not block.has_all_its_text:
+            # Unlike JSON, free text does not show whether it is whole.
+            if is_cut:
+                return None
+            raise ReplyError("the stream never finished one of its calls")
+        is_whole = not is_cut and (block.kind != "function_call" or item["arguments"])
+        return {**item, "status": "completed" if is_whole else "incomplete"}
+
+    def _take(self, event: Sse) -> Iterable[Piece]:
+        if not isinstance(event.data, dict):
+            return [] if event.data else [Piece(event, Role.ASIDE)]
+        data = Field(event.data, "event")
+        kind = data.text("type") or event.name or ""
+        if kind == "response.failed":
+            return self._fail({"error": data.object("response").value.get("error")})
+        if kind == "error" or data.value.get("error"):
+            return self._fail({**data.value, "type": "error"})
+        if kind in _ENDS:
+            return [self._end(event, data.object("response"), kind)]
+        if data.has("response"):
+            response = data.object("response").value
+            self._response = self._response or dict(response)
+            bare = changed(event, {"response": {**response, "output": []}}) if response.get("output") else event
+            return [Piece(bare, Role.PART if kind in _STARTS else Role.ASIDE)]
+        if data.has("item"):
+            return [self._take_item(event, data, kind)]
+        if kind.startswith(_STARTS_OF_KINDS) or data.has("item_id") or data.has("output_index"):
+            return [self._take_delta(event, data, kind)]
+        return [Piece(event, Role.ASIDE)]
+
+    def _take_item(self, event: Sse, data: Field, kind: str) -> Piece:
+        item, index = data.object("item"), data.number("output_index")
+        id, item_kind = item.text("id") or item.text("call_id"), item.text("type")
+        block = self._find(id, index, item_kind, item)
+        if kind == _ADDED and block and (id not in block.ids or block.index != index or block.deltas):
+            block = None
+        block = block or self._start(id, index, item_kind)
+        had = str(block.deltas) or _prose_of(block.fields) if block.kind == "message" else ""
+        block.update(item)
+        block.is_open &= kind != _DONE
+        if not (block.is_open or item.has("status")):
+            block.fields.pop("status", None)
+        self._resize(block, len(event.raw))
+        if block.kind != "message":
+            return _piece(event, block)
+        # Some servers give the text only in the item.
+        return _piece(event, block, _prose_of(item.value)[len(had) :], Role.OPENING if kind == _ADDED else Role.PART)
+
+    def _take_delta(self, event: Sse, data: Field, kind: str) -> Piece:
+        id, index = data.text("item_id"), data.number("output_index")
+        item_kind = next((item_kind for start, item_kind in _KIND_BY_START.items() if kind.startswith(start)), None)
+        block = self._find(id, index, item_kind, None)
+        if block is None and item_kind is None and not kind.startswith("response.content_part"):
+            if "delta" in data.value or "arguments" in data.value:
+                raise ReplyError(UNPLACED)
+            return Piece(event, Role.ASIDE)
+        block = block or self._start(id, index, item_kind or "message")
+        key, text = _ARGUMENTS_KEY.get(block.kind or ""), ""
+        if kind in (
+            "response.output_text.delta",
+            "response.reasoning_text.delta",
+            f"response.{block.kind}_{key}.delta",
+        ):
+            block.deltas.add(text := data.text("delta") or "")
+            self._resize(block, len(block.deltas))
+        elif key and kind == f"response.{block.kind}_{key}.done":
+            block.update(Field({key: data.value.get(key), "name": data.text("name")}, data.path))
+            block.has_all_its_text = bool(data.value.get(key))
+            self._resize(block, len(event.raw))
+        elif kind == "response.output_text.done" and not block.deltas:
+            block.deltas.add(text := data.text("text") or "")
+            self._resize(block, len(block.deltas))
+        if block.kind != "message":
+            return _piece(event, block)
+        return _piece(event, block, text, Role.PART if kind.endswith(".done") or "refusal" in kind else Role.OPENING)
+
+    def _end(self, event: Sse, response: Field, kind: str) -> Piece:
+        """Take in the last event, whose list may lack items, have new ones, or have them in another order."""
+        self.state, unlisted = ReaderState.ENDED, list(self.blocks)
+        self._response |= {"status": kind.removeprefix("response."), **response.value}
+        for item in response.objects("output"):
+            block = self._listed_as(item, unlisted)
+            if block:
+                unlisted.remove(block)
+            block = block or self._start(None, None, item.text("type"))
+            if block.is_open or block.kind != "message":
+                block.update(item)
+            if block.is_open and not item.has("status"):
+                block.fields.pop("status", None)
+            block.is_open = False
+        return Piece(event, Role.CALL if any(block.kind in RUN_BY_THE_AGENT for block in self.blocks) else Role.END)
+
+    def _listed_as(self, item: Field, blocks: list[_Item]) -> _Item | None:
+        """Find an item of the last event among those that were streamed. Some servers give it new ids there."""
+        ids = {item.text("id"), item.text("call_id")}
+        alike = [block for block in blocks if block.kind == item.text("type")]
+        same = [block for block in alike if block.may_be(item) and block.ids & ids]
+        if item.text("type") not in RUN_BY_THE_AGENT:
+            return next(iter(same or alike), None)
+        key, name = _ARGUMENTS_KEY.get(item.text("type") or "", "action"), item.text("name")
+        equal = [
+            block
+            for block in same or alike
+            if block.fields.get("name") in (None, name) and block.value().get(key) == item.value.get(key)
+        ]
+        unknown = [block for block in alike if block.may_be(item) and (block.is_open or not block.ids)]
+        return next(iter(equal or same or unknown), None)
+
+    def _find(self, id: str | None, index: int | None, kind: str | None, item: Field | None) -> _Item | None:
+        """Find the item of an event: by its id, else by its index, else the latest one that is open.
+
+        Servers leave out either of them, use an index again, or give every event a new id.
+        """
+        best, best_rank = None, 0
+        for block in reversed(self.blocks):
+            if kind not in (None, block.kind) or (item and not block.may_be(item)):
+                continue
+            is_at = index is not None and block.index == index
+            if id in block.ids or (item and item.text("call_id") in block.ids):
+                rank = 4 if is_at or index is None else 3
+            elif not block.is_open:
+                continue
+            else:
+                rank = 2 if is_at else int((index is None or block.index is None) and not (id and block.ids))
+            if rank > best_rank:
+                best, best_rank = block, rank
+            if rank == 4:
+                break
+        return best
+
+    def _start(self, id: str | None, index: int | None, kind: str | None) -> _Item:
+        self.blocks.append(_Item(len(self.blocks), index, kind, id))
+        return self.blocks[-1]
+
+    def _resize(self, block: _Item, size: int) -> None:
+        """Count an item by its largest form, since each event of it replaces the one before."""
+        self._count(max(size - block.size, 0))
+        block.size = max(size, block.size)
+
+
+class ResponsesWriter(BlockWriter[ResponsesReader]):
+    index_key, prose_kind, closing_event = "output_index", "message", _DONE
+
+    def __init__(self, first: ResponsesReader, gate: Gate | None) -> None:
+        super().__init__(first, gate)
+        self._started: Object | None = None
+        """The response as the agent was first given it."""
+        self._sequence = -1
 
     def keep_alive(self) -> bytes:
-        """Some agents count only events, and ignore a type that they do not know. None may come first."""
+        """Give an event, since some agents count no comment. They ignore its type, but none may come first."""
         alive = event({"type": "keepalive", "sequence_number": self._sequence}, "keepalive")
-        return super().keep_alive() if self._first is None else alive.raw
+        return super().keep_alive() if self._started is None else alive.raw
 
-    def error(self, message: str) -> bytes:
-        error = {"code": "server_error", "message": message}
-        if self._first is None:
-            return event({"type": "error", **error, "param": None, "error": error}, "error").raw
-        response = {**self._first, "status": "failed", "error": error, "output": self._given()}
-        failed = {"type": "response.failed", "sequence_number": self._sequence + 1, "response": response}
-        return event(failed, "response.failed").raw
+    def error(self, body: Object) -> bytes:
+        given = body["error"] if isinstance(body.get("error"), dict) else {"message": str(body.get("error"))}
+        # Codex asks again after any other code.
+        code = "invalid_prompt" if given.get("type") == "invalid_request_error" else "server_error"
+        error = {**given, "code": given.get("code") or code}
+        if body.get("type") == "error" or self._started is None:
+            return event({**error, **body, "type": "error"}, "error").raw
+        done = [number for number, sent in self._sent.items() if (_DONE, 0) in sent.events]
+        output = [self._first.blocks[number].value() for number in done]
+        self._say(_event("failed", response={**self._started, "status": "failed", "error": error, "output": output}))
+        return self._flush()
 
-    def _given(self) -> list[dict[str, Json]]:
-        return [item for _, item in sorted(self._done.items())]
+    def _say(self, data: Object) -> None:
+        # The upstream's numbers are its cursor for resuming, so they stay, and ours follow them.
+        super()._say({**data, "sequence_number": self._sequence + 1})
 
-    def _take(self, sent: Sse, data: Field | None) -> None:
-        kind = data.text("type") or "" if data else ""
-        if data is None:
-            if not sent.data:
-                self._hold(sent, "aside")
-        elif kind == "response.failed" and self._first:
-            # Its output may hold the calls that were kept back.
-            response = {**data.object("response").value, "id": self._first.get("id"), "output": self._given()}
-            self._fail(changed(sent, {"response": response, **self._sequenced(sent)}))
-        elif kind in ("error", "response.failed") or data.value.get("error"):
-            self._fail(sent)
-        elif kind in _ENDS:
-            data.object("response")
-            self._end, self.is_over = sent, True
-            self._hold(sent, "end")
-        elif kind in _STARTS:
-            self._first = self._first or data.object("response").value
-            if not self.attempt:
-                self._hold(sent, "other")
-        elif (unit := data.number("output_index")) is None:
-            self._hold(sent, "aside" if kind == "keepalive" else "other")
-        else:
-            self._take_item(sent, data, kind, unit)
+    def _put(self, event: Sse) -> None:
+        data = event.data if isinstance(event.data, dict) else {}
+        if type(data.get("sequence_number")) is int:
+            self._sequence = max(self._sequence, data["sequence_number"])
+        if self._started is None and data.get("type") in _STARTS:
+            self._started = data.get("response")
+        super()._put(event)
 
-    def _take_item(self, sent: Sse, data: Field, kind: str, unit: int) -> None:
-        if unit not in self._items:
-            guess = "function_call" if "function_call" in kind else "message" if "output_text" in kind else None
-            self._items[unit] = dict(data.object("item").value) if data.has("item") else {"type": guess}
-            self._unfinished.add(unit)
-            self._starts(is_call=self._items[unit].get("type") in RUN_BY_THE_AGENT)
-        if kind == "response.output_item.done":
-            self._items[unit] = data.object("item").value
-            self._unfinished.discard(unit)
-        item_type = self._items[unit].get("type")
-        text = data.text("delta") or "" if kind == "response.output_text.delta" else ""
-        role: Role = "call" if item_type in RUN_BY_THE_AGENT else "other"
-        if item_type == "message" and "refusal" not in kind:
-            role = "text" if text else "closing" if kind.endswith(".done") else "opening"
-        self._hold(sent, role, unit, text if role == "text" else "")
+    def _write_rest(self, reply: Object) -> None:
+        if self._started is None:
+            self._say(_event("created", response={**reply, "status": "in_progress", "output": []}))
+        output = self._write_blocks(reply["output"])
+        # Accumulators raise if the id changes.
+        response = {**reply, "id": (self._started or reply).get("id"), "output": output}
+        self._say(_event("incomplete" if reply.get("status") == "incomplete" else "completed", response=response))
 
-    def reply(self) -> dict[str, Json] | None:
-        if self._end is None:
-            return None
-        response = self._end.data["response"]
-        # Some servers leave items out of the last event, and some send an item only there.
-        listed = [item.value for item in Field(response, "response").objects("output")]
-        for unit, item in sorted(self._items.items()):
-            at = next((at for at, other in enumerate(listed) if other.get("type") == item.get("type")), None)
-            unlisted = {"status": "incomplete"} if unit in self._unfinished else {}
-            self._blocks[unit] = item | (unlisted if at is None else listed.pop(at))
-            self._as_sent[unit] = self._gist(item)
-        return {**response, "output": [*self._blocks.values(), *listed]}
+    def _prose_of(self, block: Object) -> str:
+        return _prose_of(block)
 
-    def _gist(self, call: dict[str, Json]) -> str:
-        return dumps([call.get("name"), call.get("arguments"), call.get("call_id")])
+    def _cut(self, block: Object, length: int) -> Object:
+        parts = []
+        for part in _parts(block):
+            text = part.get("text")
+            parts.append({**part, "text": text[:length]} if isinstance(text, str) else part)
+            length -= len(parts[-1].get("text") or "")
+        return {**block, "status": "completed", "content": parts}
 
-    def _rewrite(self, held: list[Entry], reply: dict[str, Json], *, is_last: bool) -> None:
-        self._rewrite_blocks(held, reply["output"], is_last=is_last)
-        for unit, number in self._numbers.items():
-            if unit in self._unfinished:
-                self._done.setdefault(number, self._blocks[unit])
-        if is_last and self._end:
-            response = {**reply, "id": (self._first or reply).get("id"), "output": self._given()}
-            end = changed(self._end, {"response": response})
-            if reply.get("status") == "incomplete" != self._end.data["response"].get("status"):
-                end = event({**end.data, "type": "response.incomplete"}, "response.incomplete")
-            self._emit(Entry(end, "end"))
+    def _fresh(self, block: Object, listed: list[Object]) -> Object:
+        id = block.get("id") or (f"fc_{block['call_id']}" if block.get("call_id") else f"msg_{len(listed)}")
+        is_taken = any(other.get("id") == id for other in listed)
+        item = {**block, "id": f"{id}_{len(listed)}" if is_taken else id}
+        if block.get("type") == "function_call":
+            item["arguments"] = as_text(block.get("arguments")) or "{}"
+        return item
 
-    def _closed(self, entry: Entry, block: dict[str, Json]) -> Entry:
-        data, parts = entry.event.data, block.get("content") or []
-        at = data.get("content_index", 0)
-        part = parts[at] if at in range(len(parts)) else {**data.get("part", {}), "text": ""}
-        known = {"item": block, "part": part, "text": part.get("text", "")}
-        changes = {key: value for key, value in known.items() if key in data}
-        return Entry(changed(entry.event, changes), entry.role, entry.unit)
-
-    def _events_of(self, block: dict[str, Json]) -> Iterator[Sse]:
-        item = {"id": f"fc_{block.get('call_id')}", **block}
-        where, started = {"item_id": item["id"]}, {**item, "status": "in_progress"}
-        if item["type"] == "function_call":
-            yield _event("output_item.added", item={**started, "arguments": ""})
-            yield _event("function_call_arguments.delta", **where, delta=item["arguments"])
-            yield _event("function_call_arguments.done", **where, name=item["name"], arguments=item["arguments"])
-        elif item["type"] == "message":
+    def _events_of(self, block: Object, sent: Sent) -> Iterator[Object]:
+        kind, where, started = block.get("type"), {"item_id": block.get("id")}, {**block, "status": "in_progress"}
+        if key := _ARGUMENTS_KEY.get(kind or ""):
+            yield _event("output_item.added", item={**started, key: ""})
+            yield _event(f"{kind}_{key}.delta", **where, delta=block.get(key))
+            yield _event(f"{kind}_{key}.done", **where, name=block.get("name"), **{key: block.get(key)})
+        elif kind == "message":
             yield _event("output_item.added", item={**started, "content": []})
-            for index, part in enumerate(item["content"]):
-                here = {**where, "content_index": index}
-                yield _event("content_part.added", **here, part={**part, "text": ""})
-                yield _event("output_text.delta", **here, delta=part.get("text", ""), logprobs=[])
-                yield _event("output_text.done", **here, text=part.get("text", ""), logprobs=[])
+            skipped = len(str(sent.text))
+            for index, part in enumerate(_parts(block)):
+                here, text = {**where, "content_index": index}, part.get("text")
+                yield _event("content_part.added", **here, part=part if text is None else {**part, "text": ""})
+                if isinstance(text, str):
+                    if text[skipped:]:
+                        yield _event("output_text.delta", **here, delta=text[skipped:], logprobs=[])
+                    yield _event("output_text.done", **here, text=text, logprobs=[])
+                    skipped = max(skipped - len(text), 0)
                 yield _event("content_part.done", **here, part=part)
         else:
             yield _event("output_item.added", item=started)
-        yield _event("output_item.done", item=item)
+        yield _event("output_item.done", item=block)
 
-    def _with_text(self, sent: Sse, text: str) -> Sse:
-        return changed(sent, {"delta": text})
 
-    def _emit(self, entry: Entry) -> None:
-        sent = changed(entry.event, self._numbered(entry, "output_index") | self._sequenced(entry.event))
-        if entry.unit is not None and sent.data.get("type") == "response.output_item.done":
-            self._done[self._numbers[entry.unit]] = sent.data["item"]
-        self._out.append(sent.raw)
+def _piece(event: Sse, block: _Item, text: str = "", role: Role = Role.PART) -> Piece:
+    if block.kind in RUN_BY_THE_AGENT:
+        return Piece(event, Role.CALL)
+    return Piece(event, Role.TEXT if text else role, text, block.number)
 
-    def _sequenced(self, sent: Sse) -> dict[str, int]:
-        """The upstream's numbers are its cursor for resuming, so one changes only where it would not go forward."""
-        own = sent.data.get("sequence_number")
-        is_forward = type(own) is int and own > self._sequence
-        self._sequence = own if is_forward else self._sequence + 1
-        return {"sequence_number": self._sequence} if self._is_rewriting and not is_forward else {}
+
+def _event(kind: str, /, **fields: Json) -> Object:
+    return {"type": f"response.{kind}", **fields}
+
+
+def _parts(item: Object) -> list[Object]:
+    return [part.value for part in Field(item, "item").objects("content")]
+
+
+def _prose_of(item: Object) -> str:
+    return "".join(part["text"] for part in _parts(item) if isinstance(part.get("text"), str))
