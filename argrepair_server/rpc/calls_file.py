@@ -1,6 +1,8 @@
 """The file that `--record` keeps, with a line of `repair/toolCall`'s params for each call."""
 
+import contextlib
 import os
+import stat
 
 from msgspec import Raw
 
@@ -24,13 +26,25 @@ class CallsFile:
     def __init__(self, path: str) -> None:
         """Raises OSError."""
         # It will hold the values of calls, so it is the user's alone.
-        self._file: int | None = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+        self._file = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+        self._path, self._is_failing = os.path.abspath(path), False
 
     def add(self, request: Request, tool: Json = None) -> None:
-        """`tool` is a definition for the line to carry."""
+        """Appends a line, or loses it with a warning. `tool` is a definition for the line to carry."""
+        line = b"\n" * self._ends_mid_line() + _as_params(request, tool=tool) + b"\n"
         try:
-            if self._file is not None:
-                os.write(self._file, _as_params(request, tool=tool) + b"\n")
+            why = "the disk or the file is full" if os.write(self._file, line) < len(line) else None
         except OSError as error:
-            warn(f"--record has stopped: {error.strerror}")
-            self._file = None
+            why = error.strerror
+        if why and not self._is_failing:
+            warn(f"--record is losing calls: {why}")
+        self._is_failing = bool(why)
+
+    def _ends_mid_line(self) -> bool:
+        """Tells whether a write was cut short, by this process or by another, and so would spoil the next line."""
+        with contextlib.suppress(OSError):
+            if stat.S_ISREG(os.fstat(self._file).st_mode):
+                with open(self._path, "rb", buffering=0) as file:
+                    file.seek(-1, os.SEEK_END)  # an empty file raises
+                    return file.read(1) != b"\n"
+        return False
