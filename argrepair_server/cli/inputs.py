@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+from ..authoring.check.calls import recorded_tools
 from ..core.cascade.base.toolbox import Toolbox
 from ..rpc.calls_file import CallsFile
 from ..system.environment import find_root
@@ -65,7 +66,7 @@ def open_calls_file(path: str | None) -> CallsFile | None:
 
 
 def _from_files(paths: list[str], workspace: Workspace) -> LoadedTools:
-    files = [_read_tools(Path(path)) for path in dict.fromkeys(paths)]
+    files = [_read_tools(path, content) for path in map(Path, dict.fromkeys(paths)) for content in _contents(path)]
     tools: dict[str, FileTool] = {}
     for tool in (tool for file in files for tool in file.tools.values()):
         first = tools.setdefault(tool.configured.label, tool)
@@ -75,11 +76,17 @@ def _from_files(paths: list[str], workspace: Workspace) -> LoadedTools:
     return LoadedTools(toolbox, frozenset(name for file in files for name in file.rejected) - toolbox.by_name.keys())
 
 
-def _read_tools(path: Path) -> ToolFile:
+def _contents(path: Path) -> list[bytes]:
+    """Returns a tool file's content or, for the file of a `--record`, a tool file for each server in it."""
     try:
-        file = read_tool_file(path, path.read_bytes(), {})
+        with path.open("rb") as file:
+            return (recorded_tools(file) or [path.read_bytes()]) if path.is_file() else [file.read()]
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from None
+
+
+def _read_tools(path: Path, content: bytes) -> ToolFile:
+    file = read_tool_file(path, content, {})
     for finding in file.findings:
         if finding.code == BAD_FILE:
             raise UsageError(str(finding))

@@ -132,7 +132,7 @@ def _replay(commands: _Commands) -> None:
     sub.add_argument("--model", metavar="ID", help="the model of calls that name none")
     sub.add_argument("--posture", choices=POSTURES, help="the posture for calls that name none")
     sub.add_argument("--html", metavar="FILE", nargs="?", const="-", help="write one page (default: standard output)")
-    sub.add_argument("log", metavar="LOG", nargs="+", help="a log, or - for standard input")
+    sub.add_argument("log", metavar="LOG", nargs="+", help="a log, a folder of logs, or - for standard input")
 
 
 def _stats(commands: _Commands) -> None:

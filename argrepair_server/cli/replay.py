@@ -11,16 +11,17 @@ import sys
 import time
 from collections.abc import Iterator
 
+from ..authoring.replay.files import Log, find_logs, records_of
 from ..authoring.replay.judge import Judge
 from ..authoring.replay.ledger import Kind, Ledger
 from ..authoring.replay.offers import Offers
 from ..authoring.replay.reader import Reader
-from ..authoring.replay.records import Record, records
+from ..authoring.replay.records import Record
 from ..authoring.report import page, terminal
 from ..authoring.report.summary import Report
 from ..core.policy.posture import POSTURES
 from ..core.syntax.values import Json
-from ..core.syntax.words import printable
+from ..core.syntax.words import counted, printable
 from ..system.environment import is_disabled
 from ..system.log import warn
 from . import UsageError
@@ -50,7 +51,7 @@ class _Progress(contextlib.ExitStack):
 
     def through(self, name: str, file: io.BufferedReader) -> Iterator[Record]:
         is_sized = self._size and name != "-" and file.seekable()
-        for record in records(file):
+        for record in records_of(name, file):
             if time.monotonic() > self._due:
                 self._due, done = time.monotonic() + self._pause, self._done + file.tell() if is_sized else 0
                 if self._bar and is_sized:
@@ -61,20 +62,29 @@ class _Progress(contextlib.ExitStack):
         self._done += file.tell() if is_sized else 0
 
 
-def _replay(logs: list[str], judge: Judge) -> None:
-    offers, size, name = Offers(judge.settings), 0, ""
+def _replay(logs: list[Log], judge: Judge) -> list[str]:
+    """Returns the names of the files from folders that are no logs."""
+    offers, name, others = Offers(judge.settings), "", []
     try:
-        # A misspelt name should not show only after the logs before it have been read.
-        for name in logs:
-            size += 0 if name == "-" else os.stat(name).st_size
-        with _Progress(size) as progress:
-            for number, name in enumerate(logs):
+        with _Progress(sum(log.size for log in logs)) as progress:
+            for number, (name, _, is_named) in enumerate(logs):
                 with open(0 if name == "-" else name, "rb") as file:
-                    Reader(judge, offers, number).read(progress.through(name, file))
+                    is_known = Reader(judge, offers, number, is_named=is_named).read(progress.through(name, file))
+                others += [] if is_known or is_named else [name]
     except OSError as error:
         raise UsageError(f"{name}: {error.strerror}") from None
     except sqlite3.Error as error:
         raise UsageError(f"{name}: the temporary file that a long log needs cannot be written: {error}") from None
+    except MemoryError:
+        raise UsageError(f"{name}: one of its records needs more memory than there is") from None
+    judge.results.finish()
+    if len(others) == len(logs):
+        raise UsageError(f"no file is in a format that replay knows: {_some(others)}")
+    return others
+
+
+def _some(names: list[str]) -> str:
+    return printable(", ".join(names[:2])) + (f" and {len(names) - 2:,} more" if names[2:] else "")
 
 
 def _print_json(fields: dict[str, Json], ledger: Ledger, logs: list[str]) -> None:
@@ -99,24 +109,36 @@ def _check_page(options: argparse.Namespace) -> None:
 
 def run(options: argparse.Namespace) -> int:
     _check_page(options)
-    workspace, logs = open_workspace(options), list(dict.fromkeys(options.log))
+    workspace = open_workspace(options)
+    try:
+        # A misspelt name should not show only after the logs before it have been read.
+        found = find_logs(options.log)
+    except OSError as error:
+        raise UsageError(f"{error.filename}: {error.strerror}") from None
+    logs = [log.name for log in found]
     toolbox, posture = load_tools(workspace, options.tools).toolbox, POSTURES.get(options.posture)
     judge = Judge(toolbox, workspace.settings, options.model, posture, disabled=is_disabled())
     with contextlib.closing(judge.ledger) as ledger:
-        _replay(logs, judge)
+        others = _replay(found, judge)
         totals, counts = judge.totals, {kind: ledger.count(kind) for kind in _NOTES}
         report = Report(totals.tally.counts(), workspace.settings)
+        notes = [*judge.results.lines(), *totals.notes()]
+        if others:
+            notes.append(f"Passed over, in no format that replay knows: {_some(others)}.")
+        if not (report.total.calls or any(totals.unjudged.values()) or counts["unreadable"]):
+            notes.append(f"No tool call was found in {counted(len(logs) - len(others), 'log')}.")
         if options.html:
             unread = [f"Lines that could not be read: {counts['unreadable']:,}."] if counts["unreadable"] else []
-            write_page(page.render(report, title="argrepair replay", notes=totals.notes() + unread), options.html)
+            write_page(page.render(report, title="argrepair replay", notes=notes + unread), options.html)
         if options.json:
-            _print_json({**totals.to_dict(), "stats": report.to_json()}, ledger, logs)
+            more = {"results": judge.results.to_dict(), "passedOver": others}
+            _print_json({**totals.to_dict(), **more, "stats": report.to_json()}, ledger, logs)
         elif options.html != "-":
             if options.html:
                 print(f"Wrote {options.html}.")
-            elif report.total.calls or not totals.notes():
+            elif report.total.calls:
                 terminal.show(report)
-            sys.stdout.writelines(f"{note}\n" for note in totals.notes())
+            sys.stdout.writelines(f"{printable(note)}\n" for note in notes)
         sys.stdout.flush()
         for kind, words in _NOTES.items():
             for note in itertools.islice(ledger.notes(kind), _MAX_SHOWN):

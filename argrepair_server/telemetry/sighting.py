@@ -6,6 +6,7 @@ from ..core.cascade.base.place import public_name
 from ..core.cascade.base.result import Outcome, RedactedProblem, Status
 from ..core.policy.policy import Configured
 from ..core.syntax.words import clip
+from .names import public_tool_name
 
 _MAX_REPAIRS = 20
 
@@ -42,7 +43,7 @@ def sighting_of(outcome: Outcome, model: str | None) -> Sighting:
         shape = result.problems[0].code if result.problems else ""
     return Sighting(
         tool,
-        tool.name if tool else public_name(result.name),
+        tool.name if tool else public_tool_name(result.name),
         outcome.server or (tool and tool.server) or "",
         public_model(model) if model else "",
         result.status,

@@ -105,3 +105,21 @@ def test_the_page_says_what_was_left_out_and_never_replaces_a_log(root, capsys):
 def test_a_missing_log_is_named_before_any_is_read(root, capsys):
     assert main(["replay", "--root", str(root), "-", str(root / "gone")]) == 2
     assert "gone: No such file" in capsys.readouterr().err
+
+
+def test_a_record_gives_its_schemas_to_another_log(replay, root):
+    lines = [{"name": "edit", "arguments": {}, "tool": tool} for tool in ({"name": "edit"}, CHAT_TOOL)]
+    lines += [{"name": "edit", "arguments": {}, "server": name, "tool": ANTHROPIC_TOOL} for name in "ab"]
+    (root / "record.jsonl").write_text(as_lines(*lines) + '{"name": "cut", "arguments": {')
+    log = [chat_message((name, REPAIRED), name=name) for name in ("edit", "mcp__a__edit", "mcp__b__edit")]
+    done = replay(log, flags=["--tools", str(root / "record.jsonl")])
+    assert (done.counts, done.labels) == ((0, 3, 0), {"edit", "a/edit", "b/edit"})
+
+
+@pytest.mark.parametrize("command", [["replay", "-"], ["repair", "edit", "{}"], ["repair", "\x1b[2Jx", "{}"]])
+@pytest.mark.parametrize("flags", [[], ["--tools", "tools.json"]])
+def test_a_rejected_tools_name_cannot_drive_a_terminal(root, command, flags):
+    (root / "tools.json").write_text(json.dumps([CHAT_TOOL, {"name": "\x1b[2Jx", "inputSchema": {"type": "string"}}]))
+    flags = [str(root / flag) if flag.endswith(".json") else flag for flag in flags]
+    done = run(command[0], "--root", root, *flags, *command[1:], stdin="")
+    assert "\x1b" not in done.stdout + done.stderr and r"\x1b[2Jx is rejected" in done.stderr

@@ -1,9 +1,11 @@
 """A calls file: one call a line, as `repair/toolCall`'s params or in a provider's form."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ...core.cascade.base.result import Encoded
 from ...core.policy.posture import read_posture
+from ...core.schema.formats import name_of, snapshot_of
 from ...core.syntax.members import members
 from ...core.syntax.values import Json, dumps
 from ...service.service import Request
@@ -52,6 +54,22 @@ def read_call(line: str) -> LoggedCall:
         raise ValueError("confirmed must be true or false")
     request = Request(name, _as_sent(find(*_ARGUMENT_KEYS)), reason, model, posture, server, confirmed=confirmed)
     return LoggedCall(request, find("tool"), expect)
+
+
+def recorded_tools(lines: Iterable[bytes]) -> list[bytes]:
+    """Makes a tool file for each server from the latest definitions that a calls file's lines carry."""
+    servers: dict[str | None, dict[str | None, Json]] = {}
+    for line in lines:
+        try:
+            call = read_call(line.decode()) if line.startswith(b"{") and b'"arguments"' in line else None
+        except ValueError:
+            continue  # `replay` and `check` name such lines
+        if call and isinstance(call.tool, dict):
+            servers.setdefault(call.request.server, {})[name_of(call.tool)] = call.tool
+    files = [
+        snapshot_of(server, [*tools.values()]) if server else [*tools.values()] for server, tools in servers.items()
+    ]
+    return [dumps(file, ensure_ascii=True).encode() for file in files]
 
 
 def _as_sent(arguments: Json) -> object:

@@ -1,4 +1,4 @@
-"""The transcripts of coding agents. Most of their lines are the agent's own notes, some of which repeat a call."""
+"""The transcripts of Claude Code and Codex. Most lines are the agent's own notes, some of which repeat a call."""
 
 from ...core.syntax.values import Json
 from . import apis
@@ -9,7 +9,7 @@ _CODEX_LINES = ("session_meta", "turn_context", "response_item", "event_msg")
 _CLAUDE_CODE_KEYS = ("sessionId", "session_id", "leafUuid", "messageId")
 _CLAUDE_CODE_NOTES = (
     *("call-started", "api-request-shape", "api-request-blob", "attachment", "system", "summary"),
-    *("queue-operation", "file-history-snapshot"),
+    *("queue-operation", "file-history-snapshot", "progress"),
 )
 
 
@@ -39,8 +39,11 @@ def _codex(record: dict[str, Json], conversation: Conversation) -> None:
 
 
 def _claude_code(record: dict[str, Json], conversation: Conversation) -> None:
-    kind, message = record["type"], record.get("message")
-    if kind == "api-request-shape":
+    kind, message = record.get("type"), record.get("message")
+    if kind == "progress" and isinstance(inner := field(record, "data", "message"), dict):
+        # A subagent's line, which some versions keep only here.
+        _claude_code(inner, conversation)
+    elif kind == "api-request-shape":
         conversation.add_tools(field(record, "shape", "tools"))
     elif field(record, "attachment", "type") == "prompt_snapshot":
         conversation.add_tools([tool.get("schema") for tool in objects(record["attachment"].get("tools"))])

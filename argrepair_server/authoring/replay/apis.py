@@ -6,6 +6,7 @@ from ...core.syntax.values import Json, loads_exactly
 from .conversation import Conversation
 from .ledger import Ledger
 from .parts import as_sent, field, objects, plain_call, text_of
+from .records import TOO_MANY, has_too_many_values
 
 _WRAPPERS = ("request", "request_body", "kwargs", "params", "body", "response", "response_body", "result", "message")
 _HISTORIES = ("messages", "input", "contents", "conversation", "history")
@@ -15,6 +16,10 @@ _MAX_WRAPPERS = 4
 
 def read(record: dict[str, Json], conversation: Conversation, ledger: Ledger) -> bool:
     """Whether it was in any of these forms. Raises ReplyError."""
+    if batch := [item for item in objects(record.get("requests")) if "custom_id" in item]:
+        for item in batch:
+            read(item, conversation, ledger)
+        return True
     # A batch's answers are in a file of their own, in any order.
     id = text_of(record.get("custom_id")) or text_of(record.get("request_id"))
     if id and (asked := ledger.kept(id)) is not None:
@@ -53,8 +58,12 @@ def _read(value: Json, conversation: Conversation, model: str | None, levels: in
 
 def _decoded(value: Json) -> Json:
     """HTTP logs keep a body as text."""
+    if not (isinstance(value, str) and value.startswith(("{", "["))):
+        return value
+    if has_too_many_values(value):
+        raise ReplyError(TOO_MANY)
     try:
-        return loads_exactly(value) if isinstance(value, str) and value.startswith(("{", "[")) else value
+        return loads_exactly(value)
     except (ValueError, RecursionError):
         return value
 

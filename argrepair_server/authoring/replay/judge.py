@@ -1,5 +1,7 @@
 """Giving each call of a log its verdict. Nothing is counted in the workspace."""
 
+import functools
+
 from msgspec.structs import replace
 
 from ...core.cascade.base.result import Call, Outcome
@@ -12,12 +14,16 @@ from ...core.reply.machine import Machine, ReplyContext
 from ...core.reply.offer import Offer
 from ...service.service import Service
 from ...workspace.files.settings import Settings
+from ...workspace.registry import compile_tool
 from ..check.calls import LoggedCall
 from ..check.trials import try_call
 from .ledger import Ledger
 from .names import Names
-from .totals import Totals
-from .turns import Lack, LoggedTurn, is_new
+from .results import Prediction, Results, prediction
+from .totals import Totals, shown_name
+from .turns import Lack, LoggedTurn, identity, is_new
+
+_ANY = "tool"
 
 
 class Judge:
@@ -26,6 +32,7 @@ class Judge:
     ) -> None:
         """`model` and `posture` are for calls that name none."""
         self.ledger, self.totals, self.settings = Ledger(), Totals(), settings
+        self.results, self.mentions = Results(), 0
         self._files, self._names = files, Names(files, settings)
         self._model, self._posture, self._disabled = model, posture, disabled
         self._service = Service(lambda: settings, disabled=disabled)
@@ -47,6 +54,7 @@ class Judge:
             self.totals.pass_over(Lack.SCHEMA, request.name)  # the proxy would forward it unchecked
         else:
             self.totals.add(outcome, request.model)
+        self.results.settle(Prediction(outcome.tool.label if outcome.tool else shown_name(request.name)), None)
         return outcome
 
     def turn(self, turn: LoggedTurn) -> None:
@@ -64,38 +72,66 @@ class Judge:
             said = said or "".join(event.text for event in events if isinstance(event, Reasoning))
             return events if said and is_new(self.ledger, turn, StructuredCall(0, name=said)) else []
         kept: list[Event] = []
+        mentioned = []
         for index, event in enumerate(events):
             call = StructuredCall(MAX_CALLS + index, arguments=Lack.SCHEMA) if isinstance(event, OtherCall) else event
             if isinstance(call, StructuredCall):
-                kept.append(call if is_new(self.ledger, turn, call) and self._can_judge(turn, call) else OtherCall())
+                mentioned.append((call.id or call.name, identity(call)))
+                kept.append(call if is_new(self.ledger, turn, call) and self._can_judge(call) else OtherCall())
+        self.results.mention(mentioned)
+        self.mentions += len(mentioned)
         return kept if any(isinstance(event, StructuredCall) for event in kept) else []
 
-    def _can_judge(self, turn: LoggedTurn, call: StructuredCall) -> bool:
+    def _can_judge(self, call: StructuredCall) -> bool:
         if isinstance(call.arguments, Lack):
             self.totals.pass_over(call.arguments, call.name)
+            self.results.expect(identity(call), Prediction(shown_name(call.name)))
         return not isinstance(call.arguments, Lack)
 
     def _run(self, turn: LoggedTurn, events: list[Event], reason: str | None) -> None:
         model, toolbox = turn.model or self._model, self._names.for_text(turn.setting)
+        # The machine judges them in this order, before any call in text.
+        identities = iter([identity(event) for event in events if isinstance(event, StructuredCall)])
 
         def judge(call: Call) -> Outcome:
             # That a log has no stop reason is no sign of a cut.
             call = call if reason else replace(call, finish_reason=None)
-            match = self._names.match(call.name, turn.setting)
-            # Values in markup have no types until a tool gives them some.
-            is_untyped = call.dialect and call.arguments is None and not Offer(toolbox).tool(call.name)
-            if match is None or (match.tool and is_untyped and not call.unreadable):
-                self.totals.pass_over(Lack.SCHEMA, call.name)
-                return self._service.judge(call, Toolbox())
-            if match.tool and not match.among:
-                outcome = self._service.judge(replace(call, name=match.tool.name), Toolbox([match.tool]))
+            outcome = self._with_its_tool(call, turn, toolbox)
+            if outcome:
+                self.totals.add(outcome, model)
             else:
-                outcome = self._service.judge(call, match.among or Toolbox())
-            if tool := outcome.tool and (match.tool or outcome.tool):
-                outcome = replace(outcome, tool=tool, server=tool.server)
-            self.totals.add(outcome, model)
-            return outcome
+                self.totals.pass_over(Lack.SCHEMA, call.name)
+            judged = outcome or self._service.judge(replace(call, name=_ANY), _any_tool())
+            name = outcome.tool.label if outcome and outcome.tool else shown_name(call.name)
+            predicted = prediction(name, judged, has_schema=outcome is not None)
+            if call.dialect:
+                self.results.left_as_text(predicted)
+            else:
+                self.results.expect(next(identities), predicted)
+            return judged
 
         profile = self._service.profile(model, self._posture)
-        terms = ReplyContext(toolbox, profile, judge, allowed_by(turn.tool_choice), lambda: turn.heard)
-        Machine(terms).judge([*events, Stop(reason or "stop")])
+        profile = profile._replace(invalid=profile.invalid or "pass", unknown_keys=profile.unknown_keys or "ask")
+        context = ReplyContext(toolbox, profile, judge, allowed_by(turn.tool_choice), lambda: turn.heard)
+        Machine(context).judge([*events, Stop(reason or "stop")])
+
+    def _with_its_tool(self, call: Call, turn: LoggedTurn, offered: Toolbox) -> Outcome | None:
+        """Judges a call, or returns None if its schema is not known."""
+        match = self._names.match(call.name, turn.setting)
+        # Values in markup have no types until a tool gives them some.
+        is_untyped = call.dialect and call.arguments is None and not Offer(offered).tool(call.name)
+        if match is None or (match.tool and is_untyped and not call.unreadable):
+            return None
+        if match.tool and not match.among:
+            outcome = self._service.judge(replace(call, name=match.tool.name), Toolbox([match.tool]))
+        else:
+            outcome = self._service.judge(call, match.among or Toolbox())
+        tool = outcome.tool and (match.tool or outcome.tool)
+        return replace(outcome, tool=tool, server=tool.server) if tool else outcome
+
+
+@functools.cache
+def _any_tool() -> Toolbox:
+    """Returns a tool that takes any object, by which a call's text can still be judged."""
+    schema = {"type": "object", "additionalProperties": True}
+    return Toolbox([compile_tool({"name": _ANY, "inputSchema": schema})])

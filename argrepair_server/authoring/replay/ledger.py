@@ -68,6 +68,10 @@ class Ledger:
             self._run("UPDATE notes SET kind = 'unreadable' WHERE kind = 'stray'")
         self._run("DELETE FROM notes WHERE kind = 'stray'")
 
+    def forget(self, log: int) -> None:
+        """Drops the notes on a file that proves to be no log."""
+        self._run("DELETE FROM notes WHERE kind IN ('stray', 'unreadable') AND log = ?", (log,))
+
     def count(self, kind: Kind) -> int:
         count: int = self._run("SELECT count(*) FROM notes WHERE kind = ?", (kind,)).fetchone()[0]
         return count

@@ -14,6 +14,8 @@ from ...workspace.files.tool_files import server_tools
 from .offers import MCP_NAME, Offered, under_names
 from .turns import Setting
 
+_PREFIXED = ("mcp__{}__{}", "{}__{}", "mcp_{}_{}", "{}_{}")
+"""How hosts join a server's name and its tool's. Any other separator counts as `_`."""
 _REPLACED = re.compile(r"[^A-Za-z0-9]")
 
 
@@ -39,8 +41,8 @@ class Names:
         self._loose_plain = set(map(_plain, self._loose))
         self._prefixed: dict[str, list[Configured]] = {}
         for tool in files.given:
-            for name in (f"mcp__{tool.server}__{tool.name}", f"{tool.server}__{tool.name}") if tool.server else ():
-                self._prefixed.setdefault(_plain(name), []).append(tool)
+            for form in _PREFIXED if tool.server else ():
+                self._prefixed.setdefault(_plain(form.format(tool.server, tool.name)), []).append(tool)
         self._servers = {_plain(tool.server) for tool in files.given if tool.server}
         times = Counter(tool.name for tool in files.given)
         self._shared = {name for name in times if times[name] > 1}

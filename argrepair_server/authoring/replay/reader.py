@@ -1,12 +1,13 @@
 """One log from start to end. Each record's own keys show its format."""
 
+import re
 from collections.abc import Iterable
 
 from ...core.reply.events import ReplyError
 from ...core.syntax.values import Json, dumps
 from ..check.calls import read_call
 from ..check.trials import unmet
-from . import agents, apis, spans
+from . import agents, apis, sessions, spans
 from .conversation import Conversation
 from .judge import Judge
 from .ledger import Kind
@@ -18,18 +19,32 @@ from .turns import LoggedTurn
 _ARGUMENT_KEYS = ("arguments", "input", "args", "parameters", "expect")
 _WRAPPERS = ("call", "function", "functionCall", "function_call", "toolUse", "params")
 _OF_A_CALLS_FILE = ("expect", "tool", "server", "posture", "finishReason")
+_SIGN_OF_A_CALL = re.compile(
+    r'"(?:tool|function)[_-]?(?:calls?|uses?|invocations?)"\s*+:[\s\[]*+\{'
+    r'|"(?:type|kind|part_kind)"\s*+:\s*+"(?:tool|tool-\w++|(?:tool|function)[_-]?(?:call|use|invocation))"',
+    re.IGNORECASE,
+)
+_UNKNOWN = "is in a format that replay does not know; docs/replay.md lists those that it does"
 
 
 class Reader:
-    def __init__(self, judge: Judge, offers: Offers, log: int) -> None:
-        """`log` is its number, for the notes on its lines."""
-        self._judge, self._log = judge, log
-        self._conversation = Conversation(offers, self._turn)
+    def __init__(self, judge: Judge, offers: Offers, log: int, *, is_named: bool) -> None:
+        """`log` is its number, for the notes on its lines. Unless it `is_named`, it was found in a folder."""
+        self._judge, self._log, self._is_named = judge, log, is_named
+        self._conversation = Conversation(offers, self._turn, judge.results.hear)
         self._is_calls_file = True
         """Until a record shows otherwise. In a calls file, a line that is no call is a mistake."""
+        self._has_calls = False
+        """Whether any line is one of a calls file, even a faulty one."""
+        self._has_faults = False
+        self._first_stray = self._first_sign = 0
 
-    def read(self, records: Iterable[Record]) -> None:
+    def read(self, records: Iterable[Record]) -> bool:
+        """Returns whether the format was known. If not, that is an error only for a file that the user named."""
+        mentions = self._judge.mentions
         for record in records:
+            if not self._first_sign and self._judge.mentions == mentions and _SIGN_OF_A_CALL.search(record.text):
+                self._first_sign = record.line
             self._conversation.reach(record)
             try:
                 self._record(record)
@@ -39,10 +54,22 @@ class Reader:
             except RecursionError:
                 self._note("unreadable", record.line, "it is nested too deeply")
         self._conversation.close_turn()
-        self._judge.ledger.settle_strays(are_faults=self._is_calls_file)
+        ledger, is_known = self._judge.ledger, self._has_calls or not self._is_calls_file
+        # Its messages may look like a provider's, though its calls do not.
+        has_unread_calls = self._first_sign and self._judge.mentions == mentions and not self._has_calls
+        if not (is_known or self._is_named):
+            ledger.forget(self._log)
+        ledger.settle_strays(are_faults=self._is_calls_file and is_known)
+        if is_known and has_unread_calls and not self._conversation.setting.is_agent and not self._has_faults:
+            self._note("unreadable", self._first_sign, f"it seems to hold a call, but that {_UNKNOWN}")
+        elif self._is_named and not is_known and self._first_stray:
+            self._note("unreadable", self._first_stray, f"the file {_UNKNOWN}")
+        return is_known
 
     def _note(self, kind: Kind, line: int, message: str) -> None:
         self._judge.ledger.note(kind, self._log, line, message)
+        self._has_faults |= kind == "unreadable"
+        self._first_stray = self._first_stray or (line if kind == "stray" else 0)
 
     def _turn(self, turn: LoggedTurn) -> None:
         try:
@@ -71,7 +98,7 @@ class Reader:
             for fault in dict.fromkeys(fault for span in found for fault in spans.read(span, conversation)):
                 self._note("unreadable", line, fault)
             return True
-        if agents.read(value, conversation):
+        if sessions.read(value, conversation) or agents.read(value, conversation):
             return True
         return not self._is_call(value) and apis.read(value, conversation, self._judge.ledger)
 
@@ -93,7 +120,12 @@ class Reader:
         try:
             call = read_call(record.text)
         except ValueError as error:
+            self._has_calls |= self._is_call(record.value)
             return str(error)
+        # Any JSON with a `name`, such as a package's manifest, reads as a call without arguments.
+        self._has_calls |= self._is_named or record.fault is not None or self._is_call(record.value)
+        if not self._has_calls:
+            return "it is not a call"
         try:
             outcome = self._judge.call(call)
         except ValueError as error:

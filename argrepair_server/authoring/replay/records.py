@@ -1,6 +1,7 @@
 """A log as JSON values, one at a time: JSON Lines, pretty-printed documents, and the items of an array."""
 
 import io
+import itertools
 import json
 import re
 from collections.abc import Iterator
@@ -11,7 +12,10 @@ from ...system.text import wrong_encoding
 from ...workspace.files.document import DocumentError, is_blank, read_document
 
 MAX_RECORD = 64 << 20
-"""In characters. It bounds the memory that a log of any length takes."""
+"""In characters. With MAX_VALUES, it bounds the memory that a log of any length takes."""
+MAX_VALUES = 2_000_000
+TOO_MANY = f"it has more than the limit of {MAX_VALUES:,} values for one record"
+_TO_A_VALUE = re.compile(r"""(?:[^"\[{,]++|"(?:[^"\\]++|\\.?)*+"?)*+(?:[\[{,]|\Z)""", re.DOTALL)
 _PIECE = 1 << 20
 _TOO_LONG = f"it is longer than the limit of {MAX_RECORD:,} characters for one record"
 _ARRAY_ON_A_LINE = re.compile(r"[\s\ufeff]*+\[[\s\[]*+\{")
@@ -100,12 +104,15 @@ class _Splitter:
                 left = len(text) - at
                 if text.endswith("\n") or left > MAX_RECORD or not (more := self._file.readline(max(left, _PIECE))):
                     break
+                if left > _PIECE and has_too_many_values(text[at:] + more):
+                    text += more
+                    break
                 text, at, passed = text[at:] + more, 0, passed + at
                 continue
             yield self._read(self._number, text[at:end])._replace(starts_array=is_first)
             at, is_first = end, False
         if at < len(text):
-            fault = f"column {passed + at + 1}: this item is damaged or too long, so the rest of its line is not read"
+            fault = f"column {passed + at + 1}: this item is damaged or too large, so the rest of its line is not read"
             yield Record(self._number, "", fault=fault)
         self._line = text[-1:]
         self._take_line()
@@ -118,15 +125,28 @@ class _Splitter:
         text = text.rstrip().lstrip("\ufeff").removesuffix(",")
         if text.endswith("}]") and text.lstrip().startswith("{"):
             text = text[:-1]  # the last item of an array
-        try:
-            return Record(number, text, loads_exactly(text))
-        except (ValueError, RecursionError):
-            pass
-        try:
-            return Record(number, text, read_document(text))
-        except DocumentError as error:
-            line = number + text.count("\n", 0, error.offset)
-            return Record(line, text, fault=f"column {error.column}: {error.reason}")
+        return read_record(number, text)
+
+
+def read_record(number: int, text: str) -> Record:
+    if has_too_many_values(text):
+        return Record(number, "", fault=TOO_MANY)
+    try:
+        return Record(number, text, loads_exactly(text))
+    except (ValueError, RecursionError):
+        pass
+    try:
+        return Record(number, text, read_document(text))
+    except DocumentError as error:
+        line = number + text.count("\n", 0, error.offset)
+        return Record(line, text, fault=f"column {error.column}: {error.reason}")
+
+
+def has_too_many_values(text: str) -> bool:
+    """Tells this before the text is parsed, since `[],` takes 25 times the memory as a value."""
+    if len(text) <= MAX_VALUES or sum(map(text.count, "[{,")) <= MAX_VALUES:
+        return False
+    return next(itertools.islice(_TO_A_VALUE.finditer(text), MAX_VALUES + 1, None), None) is not None
 
 
 def _opens(line: str) -> bool:

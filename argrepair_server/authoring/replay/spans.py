@@ -1,22 +1,31 @@
-"""OpenTelemetry's GenAI spans, as OTLP JSON or as the Python SDK's console exporter prints them."""
+"""OpenTelemetry's GenAI spans and log events, as OTLP JSON or as the Python SDK's console exporters print them."""
 
 import re
 from collections.abc import Iterator
 
 from ...core.syntax.values import Json, loads_exactly
+from .answers import answer
 from .conversation import Conversation
 from .parts import field, objects, text_of
+from .records import TOO_MANY, has_too_many_values
 from .turns import Lack
 
 Attributes = dict[str, Json]
+_OF_A_MESSAGE = re.compile(r"gen_ai\.(?:(\w+)\.message|choice)")
 _INDEXED = re.compile(r"(\d{1,6})\.(.+)")
 
 
 def attributes_in(record: dict[str, Json]) -> Iterator[Attributes] | None:
-    """Those of each span, with those of its events. None if it is not an exporter's record."""
+    """Those of each span or log event. None if it is not an exporter's record."""
     if "resourceSpans" in record:
         scopes = (scope for item in objects(record["resourceSpans"]) for scope in objects(item.get("scopeSpans")))
         return (_attributes(span) for scope in scopes for span in objects(scope.get("spans")))
+    if "resourceLogs" in record:
+        scopes = (scope for item in objects(record["resourceLogs"]) for scope in objects(item.get("scopeLogs")))
+        events = (event for scope in scopes for event in objects(scope.get("logRecords")))
+        return (_of_event(event, event.get("eventName"), _plain(event.get("body"))) for event in events)
+    if record.keys() >= {"body", "attributes", "severity_number"}:
+        return iter([_of_event(record, record.get("event_name"), record["body"])])
     return iter([_attributes(record)]) if "attributes" in record and field(record, "context", "span_id") else None
 
 
@@ -25,7 +34,15 @@ def _attributes(span: dict[str, Json]) -> Attributes:
     for holder in (*objects(span.get("events")), span):
         given = holder.get("attributes")
         found |= given if isinstance(given, dict) else _pairs(given)
+    if (field(span, "status", "code") or field(span, "status", "status_code")) in (2, "STATUS_CODE_ERROR", "ERROR"):
+        found.setdefault("error.type", "_OTHER")
+        found.setdefault("exception.message", field(span, "status", "message") or field(span, "status", "description"))
     return found
+
+
+def _of_event(event: dict[str, Json], name: Json, body: Json) -> Attributes:
+    found = {**(body if isinstance(body, dict) else {}), **_attributes(event)}
+    return {**found, "event.name": name or found.get("event.name")}
 
 
 def _pairs(pairs: Json) -> Attributes:
@@ -48,17 +65,25 @@ def read(span: Attributes, conversation: Conversation) -> list[str]:
 
     def listed(key: str) -> list[dict[str, Json]]:
         value = span.get(key)
+        if isinstance(value, str) and has_too_many_values(value):
+            faults.append(TOO_MANY)
+            return []
         try:
             return objects(loads_exactly(value) if isinstance(value, str) and value else value)
         except (ValueError, RecursionError):
             faults.append(f"a span's {key} is not JSON; a limit on the length of attributes may have cut it")
             return []
 
+    if event := _OF_A_MESSAGE.fullmatch(text_of(span.get("event.name")) or ""):
+        _older_event(span, event[1], conversation)
+        return []
     operation = span.get("gen_ai.operation.name")
     if operation == "execute_tool" and text_of(span.get("gen_ai.tool.name")):
         arguments = span.get("gen_ai.tool.call.arguments", Lack.ARGUMENTS)
         call = {"id": span.get("gen_ai.tool.call.id"), "name": span["gen_ai.tool.name"], "arguments": arguments}
         conversation.turn({"calls": [call]}, "execution")
+        said = span.get("exception.message") or span.get("gen_ai.tool.call.result")
+        conversation.answer(answer(call["id"] or call["name"], said, True if "error.type" in span else None))
         return []
     model = text_of(span.get("gen_ai.response.model")) or text_of(span.get("gen_ai.request.model"))
     tools = listed("gen_ai.tool.definitions") or _older_tools(span)
@@ -97,6 +122,23 @@ def _reply(message: dict[str, Json], reason: Json = None) -> dict[str, Json]:
     ]
     reason = message.get("finish_reason") or reason
     return {"content": joined("text"), "reasoning": joined("reasoning"), "calls": calls, "finishReason": reason}
+
+
+def _older_event(event: Attributes, role: str | None, conversation: Conversation) -> None:
+    """Reads one message of a request, or without a `role` a choice of its reply. Older conventions log each apart."""
+    if role not in (None, "assistant"):
+        conversation.hear({"role": role, "content": event.get("content"), "tool_call_id": event.get("id")})
+        return
+    message = event if role else event.get("message")
+    calls = [
+        {**call["function"], "type": "tool_call", "id": call.get("id")}
+        for call in objects(field(message, "tool_calls"))
+        if isinstance(call.get("function"), dict)
+    ]
+    parts = [{"type": "text", "content": field(message, "content")}, *calls]
+    conversation.turn(_reply({"parts": parts}, event.get("finish_reason")), "history" if role else "reply")
+    if not role:
+        conversation.restart()
 
 
 def _indexed(attributes: Attributes, prefix: str) -> list[Attributes]:

@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
-from ...core.cascade.base.place import public_name
 from ...core.cascade.base.result import STATUSES, Outcome
 from ...core.syntax.values import Json
 from ...core.syntax.words import counted
+from ...telemetry.names import public_tool_name
 from ...telemetry.sighting import public_model, sighting_of
 from ...telemetry.tally import Tally
 from .offers import MCP_NAME
@@ -19,6 +19,11 @@ _WHY = {Lack.SCHEMA: "for want of a schema", Lack.ARGUMENTS: "since the log lack
 
 def _row(table: Mapping[str, object], name: str) -> str:
     return name if name in table or len(table) < MAX_ROWS else "(other)"
+
+
+def shown_name(name: str) -> str:
+    """Returns a name from a log as it may be printed."""
+    return name if MCP_NAME.fullmatch(name) else public_tool_name(name)
 
 
 class Totals:
@@ -34,7 +39,7 @@ class Totals:
     def add(self, outcome: Outcome, model: str | None) -> None:
         self.tally.add(sighting_of(outcome, model))
         result = outcome.result
-        tool = outcome.tool.name if outcome.tool else public_name(result.name)
+        tool = outcome.tool.name if outcome.tool else shown_name(result.name)
         self._total[result.status] += 1
         self._by_model[_row(self._by_model, public_model(model) or "(no model)")][result.status] += 1
         self._by_tool[_row(self._by_tool, tool)][result.status] += 1
@@ -43,7 +48,7 @@ class Totals:
 
     def pass_over(self, lack: Lack, name: str) -> None:
         table = self.unjudged[lack]
-        table[_row(table, name if MCP_NAME.fullmatch(name) else public_name(name))] += 1
+        table[_row(table, shown_name(name))] += 1
 
     def notes(self) -> list[str]:
         """For people: the calls that the report leaves out, and how to bring them in."""
@@ -56,8 +61,9 @@ class Totals:
         if server := next((match[1] for match in matches if match), None):
             notes.append(f"To judge the calls to {server}, save its tools and give that file with --tools:")
             notes.append(f"  argrepair snapshot --name {server} -- SERVER_COMMAND > {server}.tools.json")
-        elif self.unjudged[Lack.SCHEMA] and not self._total:
-            notes.append("Give a file of the tools' definitions with --tools.")
+        if not all(map(MCP_NAME.fullmatch, self.unjudged[Lack.SCHEMA])):
+            notes.append("To judge an agent's own tools, use it through the gateway, and give the record with --tools:")
+            notes.append("  argrepair gateway --upstream URL --observe --record agent.jsonl")
         return notes
 
     def to_dict(self) -> dict[str, Json]:

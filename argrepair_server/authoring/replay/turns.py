@@ -1,6 +1,7 @@
 """One turn of a model as a log has it, and whether its calls have been met before."""
 
 import re
+from collections.abc import Hashable
 from enum import Enum
 from typing import Literal, NamedTuple
 
@@ -50,6 +51,12 @@ class LoggedTurn(NamedTuple):
     """A hash of where it stands in its conversation."""
     id: str | None = None
     """The provider's."""
+
+
+def identity(call: StructuredCall) -> Hashable:
+    """Returns what every mention of a call has in common."""
+    is_own = call.id and _RANDOM.search(call.id)
+    return hash(call.id if is_own else (call.id, call.name, _spelling(call.arguments)))
 
 
 def is_new(ledger: Ledger, turn: LoggedTurn, call: StructuredCall) -> bool:

@@ -77,6 +77,13 @@ class Replayed(dict):
         return self["clean"], self["repaired"], self["unrepairable"]
 
     @property
+    def fates(self):
+        """For each group that has calls: its causes, once for each call."""
+        groups = self["results"].items()
+        causes = {fate: [row["cause"] for row in each["rows"] for _ in range(row["count"])] for fate, each in groups}
+        return {fate: sorted(found) for fate, found in causes.items() if found}
+
+    @property
     def damaged(self):
         return [note["line"] for note in self["unreadable"]]
 

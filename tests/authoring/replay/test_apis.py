@@ -143,4 +143,4 @@ def test_a_malformed_message_and_a_streamed_call_are_named(replay):
 
 def test_a_file_in_no_known_form_is_an_error(replay):
     done = replay([{"a": 1}, 7])
-    assert (done.status, done.damaged) == (2, [1, 2])
+    assert (done.status, done.damaged) == (2, [1]) and "a format that replay does not know" in done.stderr

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from argrepair_server.authoring.replay import records
-from tests.authoring.replay import test_agents, test_apis
+from tests.authoring.replay import test_agents, test_apis, test_results, test_sessions
 from tests.authoring.replay.support import (
     ASK,
     CHAT_TOOL,
@@ -92,6 +92,12 @@ def with_value(value, where, new):
 @pytest.mark.parametrize("wrong", [None, 7, "\ud800", [[]], {"type": {}}], ids=ascii)
 def test_a_field_of_any_wrong_type_stops_nothing(replay, wrong):
     samples = [*test_agents.CLAUDE_CODE, *test_agents.CODEX]
+    samples += [*test_sessions.pi(), *test_sessions.gemini_messages(), *test_sessions.opencode()]
+    samples += [
+        *test_results.session(CLEAN, "Error"),
+        *test_results.gemini("c", "Error"),
+        *test_results.bedrock("c", ""),
+    ]
     samples += [line for log in (test_apis.WITH_TOOLS | test_apis.WITHOUT_TOOLS).values() for line in log]
     log = [
         with_value(sample, where, wrong) for sample in samples for where in places(sample) if "properties" not in where

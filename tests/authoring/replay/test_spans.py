@@ -5,7 +5,10 @@ import json
 
 import pytest
 from google.protobuf.json_format import MessageToDict
+from opentelemetry.exporter.otlp.proto.common._log_encoder import encode_logs
 from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
+from opentelemetry.sdk._logs import LoggerProvider
+from opentelemetry.sdk._logs.export import InMemoryLogRecordExporter, SimpleLogRecordProcessor
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import ConsoleSpanExporter, SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
@@ -97,3 +100,45 @@ def test_the_older_indexed_attributes(replay, export):
 def test_a_cut_attribute_is_named_and_the_rest_counted(replay, export):
     done = replay(export({**chat([], message("c", CLEAN)), "gen_ai.input.messages": '[{"role": "us'}))
     assert (done.status, done.counts) == (2, (1, 0, 0)) and "gen_ai.input.messages is not JSON" in done.stderr
+
+
+def test_a_tools_span_gives_its_calls_result(replay, export):
+    failed = {**execution("b", REPAIRED), "error.type": "TypeError", "exception.message": "unexpected keyword"}
+    done = replay(export(execution("a", CLEAN), failed), tools=[CHAT_TOOL])
+    assert {fate: len(causes) for fate, causes in done.fates.items()} == {"worked": 1, "mended": 1}
+
+
+@pytest.fixture(params=["console", "otlp"])
+def export_events(request):
+    def exported(*events):
+        provider, kept = LoggerProvider(shutdown_on_exit=False), InMemoryLogRecordExporter()
+        provider.add_log_record_processor(SimpleLogRecordProcessor(kept))
+        for name, fields in events:
+            provider.get_logger("t").emit(event_name=name, **fields)
+        logs = kept.get_finished_logs()
+        if request.param == "console":
+            return "".join(f"{log.to_json()}\n" for log in logs)
+        return as_lines(MessageToDict(encode_logs(logs)))
+
+    return exported
+
+
+@pytest.mark.parametrize("place", ["attributes", "body"])
+def test_content_in_a_log_event(replay, export_events, place):
+    first = message("call_0", REPAIRED)
+    result = {"role": "tool", "parts": [{"type": "tool_call_response", "id": "call_0", "response": "ok"}]}
+    chats = (chat([], first), chat([first, result], message("call_0", CLEAN)))
+    done = replay(export_events(*(("gen_ai.client.inference.operation.details", {place: one}) for one in chats)))
+    assert (done.status, done.counts, list(done.fates)) == (0, (1, 1, 0), ["needless", "noResult"])
+
+
+@pytest.mark.parametrize("id", [random_id(1), "call_0"])
+def test_the_older_events_of_one_message_each(replay, export_events, id):
+    made = {"tool_calls": [{"id": id, "function": {"name": "edit", "arguments": json.dumps(REPAIRED)}}]}
+    without_content = {"tool_calls": [{"id": "other", "function": {"name": "edit"}}]}
+    history = [("user.message", {"content": "Go"}), ("assistant.message", made)]
+    history += [("tool.message", {"id": id, "content": "Error: invalid"})]
+    events = [history[0], ("choice", {"finish_reason": "tool_calls", "message": made})]
+    events += [*history, ("choice", {"message": without_content}), *history, ("choice", {"message": {"content": "."}})]
+    done = replay(export_events(*((f"gen_ai.{name}", {"body": body}) for name, body in events)), tools=[CHAT_TOOL])
+    assert (done.counts, done["unjudged"]["noArguments"]) == ((0, 1, 0), {"edit": 1}) and "mended" in done.fates
