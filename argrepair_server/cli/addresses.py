@@ -1,12 +1,12 @@
-"""The URLs and ports that the HTTP commands are given."""
+"""The URLs, ports and limits that the HTTP commands are given."""
 
-import contextlib
-import resource
+import argparse
+import math
 import socket
+import urllib.request
 
 from yarl import URL
 
-from ..system.http.upstream import proxy_for
 from . import UsageError
 
 
@@ -20,10 +20,31 @@ def read_url(flag: str, text: str) -> URL:
     return url
 
 
-def read_proxy(upstream: URL) -> URL | None:
+def read_upstream(text: str) -> URL:
+    upstream = read_url("--upstream", text)
+    if upstream.user or upstream.password or upstream.query_string:
+        raise UsageError("--upstream takes no credentials and no query: the agent sends its own")
+    return upstream
+
+
+def check_limits(options: argparse.Namespace) -> None:
+    if options.retries < 0:
+        raise UsageError("--retries must be 0 or more")
+    if not 0 < options.timeout < math.inf:
+        raise UsageError("--timeout must be a number of seconds above 0")
+
+
+def read_proxy(url: URL) -> URL | None:
+    """The environment's proxy for a URL.
+
+    aiohttp's own `trust_env` would look again for each request, and add credentials from .netrc.
+    """
+    proxies = {} if urllib.request.proxy_bypass(f"{url.host}:{url.port}") else urllib.request.getproxies()
+    if not (text := proxies.get(url.scheme) or proxies.get("all")):
+        return None
     try:
-        return proxy_for(upstream)
-    except ValueError:
+        return read_url("the proxy", text if "://" in text else f"http://{text}")
+    except UsageError:
         raise UsageError(
             "the environment's proxy is not an http:// or https:// URL; NO_PROXY can exempt the upstream"
         ) from None
@@ -32,10 +53,6 @@ def read_proxy(upstream: URL) -> URL | None:
 def listen(host: str, port: int, upstream: URL | None) -> socket.socket:
     if not host:  # which would mean every address
         raise UsageError("the host to listen on is empty")
-    # Each stream takes two descriptors, and the usual soft limit is 1,024 or less.
-    with contextlib.suppress(ValueError, OSError):
-        hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-        resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, OverflowError, TypeError) as error:

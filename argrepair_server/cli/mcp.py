@@ -83,5 +83,5 @@ def _on_http(options: argparse.Namespace, target: Target) -> int:
 
     with _setup(options, target) as setup:
         service = functools.partial(HttpListener, target.open, setup, target.close, is_local=is_loopback(host))
-        uvloop.run(serve(service, listener, ready, _STOPPING_SECONDS))
+        uvloop.run(serve(service, [listener], ready, _STOPPING_SECONDS))
     return 0

@@ -32,7 +32,7 @@ def make_parser(command: str | None = None) -> Parser:
     )
     parser.add_argument("--version", action="version", version=f"argrepair {__version__}")
     commands = _Commands(parser)
-    every = (_gateway, _mcp, _serve, _repair, _check, _replay, _stats, _explain, _daemons)
+    every = (_run, _gateway, _mcp, _serve, _repair, _check, _replay, _stats, _explain, _daemons)
     for add in (_serve,) if command == "serve" else every:
         add(commands)
     return parser
@@ -55,11 +55,25 @@ def _mcp_server(sub: Parser) -> None:
     sub.add_argument("--name", metavar="NAME", help="the server's name in settings and counts (default: its own)")
 
 
+def _run(commands: _Commands) -> None:
+    sub = commands.add("run", "Run an agent, with a gateway in front of its models.", reports=False)
+    sub.add_argument("--upstream", metavar="URL", help="the model's base URL (default: the agent's variable's)")
+    apis = ("openai", "anthropic", "ollama", "gemini")
+    sub.add_argument("--api", choices=apis, default="openai", help="of --upstream and --port (default: openai)")
+    sub.add_argument("--port", metavar="N", type=int, default=0, help="for an agent that has its base URL in a file")
+    _repairing_replies(sub)
+    sub.add_argument("agent", metavar="AGENT", nargs=argparse.REMAINDER, help="-- and the agent's command")
+
+
 def _gateway(commands: _Commands) -> None:
     sub = commands.add("gateway", "Repair a model's replies, as an HTTP server in front of its API.", reports=False)
     sub.add_argument("--upstream", metavar="URL", required=True, help="the base URL that the agent uses now")
     sub.add_argument("--port", metavar="N", type=int, default=8484, help="default: 8484; 0 picks a free one")
     sub.add_argument("--host", metavar="H", default="127.0.0.1", help="the address to bind (default: loopback)")
+    _repairing_replies(sub)
+
+
+def _repairing_replies(sub: Parser) -> None:
     sub.add_argument("--retries", metavar="N", type=int, default=2, help="after a refusal (default: 2)")
     sub.add_argument("--timeout", metavar="SECONDS", type=float, default=600, help="of silence (default: 600)")
     sub.add_argument("--dialect", metavar="NAME", action="append", default=[], help=_DIALECT)

@@ -47,6 +47,7 @@ class Options(NamedTuple):
     observe: bool
     record: CallsFile | None
     dialects: frozenset[str]
+    starts_daemon: bool = True
 
 
 def _read_tools(text: bytes) -> tuple[Json, frozenset[str]]:
@@ -56,15 +57,14 @@ def _read_tools(text: bytes) -> tuple[Json, frozenset[str]]:
 
 
 class Gateway:
-    def __init__(self, workspace: Workspace, options: Options, *, is_local: bool) -> None:
+    def __init__(self, workspace: Workspace, options: Options, journal: Journal, *, is_local: bool) -> None:
         self._options, self._is_local, self._is_disabled = options, is_local, is_disabled()
         self._upstream = Upstream(options.upstream, options.proxy, options.timeout, resends=True)
         self._service = Service(lambda: workspace.settings, self._record)
-        self.journal, self._reporter = Journal(), Reporter(workspace)
+        self.journal, self._reporter = journal, Reporter(workspace, starts_daemon=options.starts_daemon)
 
     async def close(self) -> None:
         await self._upstream.close()
-        self.journal.close()
         self._reporter.close()
 
     def _record(self, call: Request, tools: ToolSource, outcome: Outcome) -> None:
@@ -129,6 +129,7 @@ class Gateway:
         try:
             tools = TOOL_CACHE.find(raw, _read_tools) or await asyncio.to_thread(TOOL_CACHE.compile, raw, _read_tools)
             exchange = self._exchange(api, asked, tools, model)
+            self.journal.note_request(model, tools)
             note = functools.partial(self.journal.note, exchange, tools, model)
             quick = min((tool.tool.quick_bytes for tool in tools.toolbox.by_name.values()), default=0)
             return Job(outbound, exchange, note, quick)

@@ -22,7 +22,7 @@ class DaemonGone(Exception):
     pass
 
 
-def connect(root: Root) -> socket.socket:
+def connect(root: Root, *, may_start: bool = True) -> socket.socket:
     """Join the daemon, and start it first if there is none. Raises OSError."""
     if not address.is_supported():
         raise OSError("this system has no Unix sockets")
@@ -30,6 +30,8 @@ def connect(root: Root) -> socket.socket:
     path = address.socket_path(root)
     if daemon := _attach(root, path):
         return daemon
+    if not may_start:
+        raise OSError("the workspace has no daemon")
     # Of the relays that start together, one starts the daemon and the others find it there.
     with lock.held(path.with_name(f"{root.key}.start"), _START_SECONDS):
         if daemon := _attach(root, path):

@@ -34,8 +34,8 @@ class _Report(NamedTuple):
 
 
 class Reporter:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    def __init__(self, workspace: Workspace, *, starts_daemon: bool = True) -> None:
+        self._workspace, self._starts_daemon = workspace, starts_daemon
         self._waiting: queue.SimpleQueue[_Report | None] = queue.SimpleQueue()
         self._daemon: socket.socket | None = None
         self._last_tools: bytes | None = None
@@ -81,7 +81,8 @@ class Reporter:
             if self._daemon is None:
                 if time.monotonic() < self._next_try:
                     return False
-                self._daemon, self._last_tools = relay.connect(self._workspace.root), None
+                self._daemon = relay.connect(self._workspace.root, may_start=self._starts_daemon)
+                self._last_tools = None
                 self._daemon.settimeout(_ANSWER_SECONDS)
             call = encode(msgspec.to_builtins(report.call, enc_hook=lambda tool: tool.name))
             tools = b"null" if report.tools == self._last_tools else report.tools

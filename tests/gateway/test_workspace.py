@@ -99,7 +99,7 @@ def test_observing_changes_nothing_and_still_counts(upstream, ask, tmp_path):
             agent = send(gateway, CHAT, asking())
             upstream.take().answer(body, kind=kind)
             assert answer_of(agent) == (200, body)
-    assert gateway.lines.count("refused read from m: ambiguous-alias (left as it was)") == 2
+    assert sum(line.startswith("read from m would be ") and "ambiguous-alias" in line for line in gateway.lines) == 2
     assert counted(gateway) == {
         ("m", "clean", ""): 2,
         ("m", "repaired", "key-alias"): 2,
@@ -127,12 +127,19 @@ def test_each_call_is_counted_once_said_in_a_line_shown_in_the_editor_and_record
         ask(gateway, call("read", {}), max_tokens=5)
         odd = [{"type": "function", "function": {"name": "odd", "parameters": {"type": 7}}}]
         assert is_untouched(ask, gateway, call("odd", {}), tools=odd)
-    again, text = "refused read from m: ambiguous-alias (asking again)", "call-in-text,dialect:hermes"
+    text = "call-in-text,dialect:hermes"
+    refused = "read from m asked about: the key /file has no single property to be renamed to [ambiguous-alias]"
     assert gateway.lines == [
-        *[f"repaired read from m: {text}", again, "repaired read from m: key-alias"] * 2,
-        again,
-        "refused read from m: ambiguous-alias",
-        "refused read from m: truncated",
+        "first request to m, with 2 tools to check",
+        *[
+            f"read from m repaired: took the call out of the reply's text [{text}]",
+            refused,
+            "read from m repaired: renamed file to /path [key-alias]",
+        ]
+        * 2,
+        refused,
+        refused,
+        "read from m blocked: the call was cut off [truncated]",
         "unchecked odd: argrepair cannot use its schema",
     ]
     assert counted(gateway) == {

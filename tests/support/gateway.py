@@ -1,6 +1,7 @@
 """A real gateway process."""
 
 import os
+import re
 import subprocess
 import threading
 from urllib.parse import urlsplit
@@ -31,13 +32,13 @@ class Gateway:
         """The base URL, with the upstream's path."""
         self.port = urlsplit(self.url).port
         self.lines = []
-        """What it has written to the terminal since."""
+        """What it has written to the terminal since, less the time."""
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
 
     def _read(self):
         for line in self.process.stderr:
-            self.lines.append(line.rstrip("\n"))
+            self.lines.append(re.sub(r"^\d\d:\d\d:\d\d ", "", line.rstrip("\n")))
 
     def said(self, text):
         """Waits for terminal lines that hold `text`."""

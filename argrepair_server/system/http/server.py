@@ -1,10 +1,12 @@
 """The HTTP server's life: it serves until a signal, and then lets the open requests finish."""
 
 import asyncio
+import contextlib
 import logging
+import resource
 import signal
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Protocol
 
@@ -30,9 +32,13 @@ class Service(Protocol):
 
 
 async def serve(
-    make: Callable[[], Service], listener: socket.socket, ready: Callable[[], None], seconds: float
+    make: Callable[[], Service], listeners: Sequence[socket.socket], ready: Callable[[], None], seconds: float
 ) -> None:
     """After a signal it waits `seconds` for the open requests. A second signal ends it at once."""
+    # Each stream takes two descriptors, and the usual soft limit is 1,024 or less.
+    with contextlib.suppress(ValueError, OSError):
+        hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
     loop, service = asyncio.get_running_loop(), make()
     # Threads start only when needed. With the usual few, a few slow calls would hold up all the others.
     loop.set_default_executor(ThreadPoolExecutor(_MAX_THREADS))
@@ -52,7 +58,8 @@ async def serve(
 
     async def finish() -> None:
         # aiohttp's own wait stops reading, so a request whose body is still arriving would never end.
-        await site.stop()
+        for site in runner.sites:
+            await site.stop()
         service.stopping(len(open_requests))
         if open_requests:
             await asyncio.wait(open_requests, timeout=seconds)
@@ -70,8 +77,8 @@ async def serve(
     )
     runner = web.ServerRunner(server, shutdown_timeout=_LAST_WRITES_SECONDS)
     await runner.setup()
-    site = web.SockSite(runner, listener, backlog=1024)
-    await site.start()
+    for listener in listeners:
+        await web.SockSite(runner, listener, backlog=1024).start()
     signals: asyncio.Queue[int] = asyncio.Queue()
     for number in (signal.SIGINT, signal.SIGTERM):
         loop.add_signal_handler(number, signals.put_nowait, number)

@@ -5,7 +5,6 @@ import contextlib
 import functools
 import os
 import ssl
-import urllib.request
 from collections.abc import AsyncIterator
 from contextvars import ContextVar
 from typing import Any
@@ -35,20 +34,6 @@ def end_to_end(headers: MultiMapping[str], *also_dropped: str) -> CIMultiDict[st
     named = [name.strip().lower() for value in headers.getall("Connection", ()) for name in value.split(",")]
     dropped = _HOP_BY_HOP.union(named, also_dropped)
     return CIMultiDict([(name, value) for name, value in headers.items() if name.lower() not in dropped])
-
-
-def proxy_for(url: URL) -> URL | None:
-    """Find the proxy that the environment names. Raises ValueError, whose message may quote the proxy's credentials.
-
-    aiohttp's own `trust_env` would look again for each request, and add credentials from .netrc.
-    """
-    proxies = {} if urllib.request.proxy_bypass(f"{url.host}:{url.port}") else urllib.request.getproxies()
-    if not (text := proxies.get(url.scheme) or proxies.get("all")):
-        return None
-    proxy = URL(text if "://" in text else f"http://{text}")
-    if proxy.scheme not in ("http", "https") or not proxy.host:
-        raise ValueError("not an HTTP proxy")
-    return proxy
 
 
 _IS_ON_KEPT_CONNECTION = ContextVar("is_on_kept_connection", default=False)
