@@ -25,15 +25,15 @@ import json
 import re
 import subprocess
 import tempfile
-import threading
 from collections import Counter
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
 import jsonschema
 
 from tests.support.client import COMMAND
 from tests.support.tools import BOOLEAN, INTEGER, STRING, array, obj
+
+from .real_upstream import serving
 
 ROUTE = "/v1/chat/completions"
 TOOLS = {
@@ -107,30 +107,6 @@ TASKS = [
     issue('File an urgent issue titled "Data loss".', "Data loss", "high"),
     issue('Create an issue "Add dark mode" with normal priority.', "Add dark mode", "medium"),
 ]
-
-
-@contextlib.contextmanager
-def serving(answer):
-    """The URL of a server on loopback. `answer(path, body)` gives each POST's status, content type and body."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            status, kind, body = answer(self.path, self.rfile.read(int(self.headers["Content-Length"])))
-            self.send_response(status)
-            self.send_header("Content-Type", kind)
-            self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body)
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
 
 
 @contextlib.contextmanager
