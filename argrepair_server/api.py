@@ -8,7 +8,6 @@ from msgspec.structs import asdict, replace
 
 from .core.cascade.base.result import Problem, Repair, Result
 from .core.policy.posture import read_posture
-from .core.reply.events import describe_call
 from .core.schema.errors import ToolError
 from .core.syntax.values import Json, to_python
 from .service.service import ReplyRequest, Request, Service
@@ -37,7 +36,8 @@ class ReplyCall(Result, frozen=True, kw_only=True):
     """Whether repairs are off for it, so that the reply has it as it was written."""
 
     def to_dict(self) -> dict[str, Any]:
-        return describe_call(self, self.id, self.dialect, is_untouched=self.untouched)
+        marks = {"dialect": self.dialect, "untouched": self.untouched}
+        return {**Result.to_dict(self), "id": self.id, **{name: mark for name, mark in marks.items() if mark}}
 
 
 class ReplyResult(Struct, frozen=True):

@@ -18,7 +18,7 @@ from ..core.syntax.words import counted, printable
 from ..rpc import address
 from ..system.environment import find_root
 from ..system.log import warn
-from ..telemetry.counter_key import CallKey, FaultKey
+from ..telemetry.counter_key import CallKey, FateKey, FaultKey
 from ..telemetry.counts import Counts
 from ..workspace.workspace import Workspace
 from . import UsageError
@@ -74,7 +74,7 @@ def _read(workspace: Workspace, since: int | None) -> tuple[Counts, str | None]:
 
 
 def _only(counts: Counts, tool: str | None, model: str | None) -> Counts:
-    def is_wanted(key: CallKey | FaultKey) -> bool:
+    def is_wanted(key: CallKey | FateKey | FaultKey) -> bool:
         return tool in (None, key.tool, label(key.tool, key.server)) and model in (None, key.model)
 
     calls, undated = (
@@ -82,7 +82,9 @@ def _only(counts: Counts, tool: str | None, model: str | None) -> Counts:
         for part in (counts.calls, counts.undated)
     )
     faults = {key: times if is_wanted(key) else times._replace(calls=0) for key, times in counts.faults.items()}
-    return Counts(calls, faults, undated)
+    return Counts(
+        calls, faults, undated, Counter({key: count for key, count in counts.fates.items() if is_wanted(key)})
+    )
 
 
 def _scope(options: argparse.Namespace, since: int | None) -> str:
@@ -100,7 +102,7 @@ def _notes(options: argparse.Namespace, every: Counts, report: Report) -> list[s
             notes += [f"Did you mean {printable(name)}?" for name in near]
     if undated := report.counts.undated.total():
         notes.append(f"--since leaves out {counted(undated, 'call')} with no date, such as an older argrepair counted.")
-    if report.total.statuses["unrepairable"] and not any(fault.fate == "refused" for fault in report.faults):
+    if report.total.statuses["unrepairable"] and not any(fault.fate in ("refused", "asked") for fault in report.faults):
         notes.append("No properties or keys were kept for these calls, as when an older argrepair counted them.")
     return notes
 

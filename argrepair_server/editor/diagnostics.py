@@ -7,6 +7,8 @@ from lsprotocol import types
 
 from ..authoring.check import findings
 from ..authoring.check.trials import of_calls
+from ..authoring.report.advice import STRICTER
+from ..authoring.report.fault import of_which
 from ..core.cascade.order import CODES
 from ..core.policy.aliases import group_of
 from ..core.policy.entry import Location, label
@@ -118,11 +120,23 @@ def _refusal(editor: Editor, picture: Picture, item: ProblemTally) -> Shown:
     is_warning = CODES[item.problem.code].is_warning
     is_about_missing = item.problem.code in ("invalid", "ambiguous-donor")
     sent = f" Models sent {', '.join(undeclared_keys(item))} instead." if is_about_missing and item.near else ""
-    fate = "" if is_warning else " would have been refused" if item.is_observed else " refused"
+    # A call that the tool took is no error of the model's.
+    is_harmless = is_warning or item.fates["worked"] >= item.times
+    stricter = f" {STRICTER}" if item.fates["worked"] else ""
     models = f", from {', '.join(item.models)}" if item.models else ""
-    calls = f"{counted(item.times, 'call')}{fate}{models}"
-    message = f"{label(item.tool, item.server)}: {describe(item.problem)}{sent} ({calls})"
-    diagnostic = _diagnostic(where, message, "warning" if is_warning else "error", item.problem.code)
+    calls = f"{counted(item.times, 'call') if is_warning else _fates(item)}{models}"
+    message = f"{label(item.tool, item.server)}: {describe(item.problem)}{sent}{stricter} ({calls})"
+    diagnostic = _diagnostic(where, message, "warning" if is_harmless else "error", item.problem.code)
     diagnostic.data = {"tool": item.tool, "path": item.problem.path, "count": item.times, "models": list(item.models)}
     diagnostic.data |= {key: value for key, value in (("server", item.server), ("observed", item.is_observed)) if value}
+    diagnostic.data |= item.fates
     return Shown(uri, diagnostic, item)
+
+
+def _fates(item: ProblemTally) -> str:
+    """Such as `1 call held for a question, 3 calls passed on, of which 2 worked`."""
+    asked, passed = item.fates["asked"], item.fates["passed"]
+    counts = {"refused": item.times - asked - passed, "held for a question": asked, "passed on": passed}
+    would = "would have been " if item.is_observed else ""
+    parts = [f"{counted(count, 'call')} {would}{fate}" for fate, count in counts.items() if count]
+    return ", ".join(filter(None, (*parts, of_which(item.fates["worked"], item.fates["failed"]))))

@@ -69,7 +69,7 @@ class Gateway:
 
     def _record(self, call: Request, tools: ToolSource, outcome: Outcome) -> None:
         self._reporter.record(call, tools, outcome)
-        if self._options.record:
+        if self._options.record and outcome.fate not in ("worked", "failed"):
             # An agent's tools are in no file, so each line carries its own.
             self._options.record.add(call, outcome.tool.tool.definition if outcome.tool else None)
 

@@ -25,6 +25,7 @@ from .messages import INVALID_PARAMS, RpcError, notification
 from .params import Params
 
 if TYPE_CHECKING:
+    from ..service.memory import Session, Sessions
     from ..workspace.view import View
 
 PROTOCOL = 1
@@ -62,6 +63,7 @@ class Methods:
         """The tools that were registered as an MCP server's, for `repair/mcpCall`."""
         self._announced: weakref.WeakSet[Registry] = weakref.WeakSet()
         """The cached lists that this client has sent."""
+        self._sessions: Sessions | None = None
         self._reported = Registry()
         """The tools that a gateway or a proxy last sent with a call's outcome."""
         self.table: dict[str, Callable[[Params], Json]] = {
@@ -144,7 +146,8 @@ class Methods:
             raise RpcError(INVALID_PARAMS, "name is missing.")
         tools = self._inline_tool(params) if params.raw("tool") else self._tools()
         reason, confirmed = params.text("finishReason"), params.flag("confirmed")
-        request = Request(name, params.arguments(), reason, model, _posture(posture), confirmed=confirmed)
+        session = self._session(params.text("session")) if params.raw("session") else None
+        request = Request(name, params.arguments(), reason, model, _posture(posture), None, False, confirmed, session)
         return self._service.repair(request, tools)
 
     def _mcp_call(self, params: Params) -> Json:
@@ -177,6 +180,8 @@ class Methods:
             params.optional("maxTokens"),
             params.optional("responseFormat"),
             params.optional("dialects"),
+            "host" if params.flag("host") else "gate",
+            self._session(params.text("session")) if params.raw("session") else None,
         )
         inline = self._inline_tools(params, "tools", _offered_tools) if params.raw("tools") else None
         try:
@@ -184,9 +189,20 @@ class Methods:
         except ReplyError as error:
             raise RpcError(INVALID_PARAMS, f"{error}.") from None
         for call in repaired.calls:
-            if inline and not call.outcome.is_observed and (why := inline.rejected.get(call.outcome.result.name)):
+            if (
+                inline
+                and request.role == "gate"
+                and not call.is_untouched
+                and (why := inline.rejected.get(call.outcome.result.name))
+            ):
                 raise RpcError(INVALID_PARAMS, f"tools: {call.outcome.result.name} cannot be used: {why}.")
         return repaired.to_dict()
+
+    def _session(self, *identity: str | None) -> "Session":
+        from ..service.memory import Sessions  # most clients never need it
+
+        self._sessions = self._sessions or Sessions()
+        return self._sessions.of(*identity)
 
     def _inline_tool(self, params: Params) -> Registry:
         inline = self._inline_tools(params, "tool", _one_tool)

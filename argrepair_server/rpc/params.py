@@ -13,10 +13,10 @@ from ..core.syntax.values import Json, loads_exactly
 from .messages import INVALID_PARAMS, NULL, RpcError, split, text_of
 
 _NULL = Raw(NULL)
-_CALL_PARAMS = frozenset(("name", "arguments", "model", "finishReason", "posture", "tool", "confirmed"))
+_CALL_PARAMS = frozenset(("name", "arguments", "model", "finishReason", "posture", "tool", "confirmed", "session"))
 _REPLY_PARAMS = (
     *("reply", "tools", "messages", "toolChoice", "maxTokens", "responseFormat"),
-    *("model", "posture", "dialects", "confirmed", "observe"),
+    *("model", "posture", "dialects", "confirmed", "observe", "host", "session"),
 )
 # Ignored, one of these would let a call run without its arguments or its stop reason.
 _MISNAMED = {

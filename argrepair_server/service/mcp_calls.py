@@ -27,7 +27,7 @@ class McpCall:
         name, toolbox = request.name, service.toolbox(tools)
         call = Call(name, request.arguments, None, service.profile_if_on(request.model, request.posture))
         only_looks = service.only_looks(request.model, request.posture, request.observe)
-        self.outcome = self._judged = service.decide(call, toolbox, only_looks=only_looks)
+        self.outcome = self._judged = service.decide(call, toolbox, (), only_looks=only_looks)
         self._is_rejected = isinstance(tools, Registry) and name in tools.rejected
         # A server may have tools that it does not list, such as those behind a search.
         is_allowed = call.profile.tools is None or name in call.profile.tools
@@ -38,7 +38,7 @@ class McpCall:
             self.outcome = Outcome(result, None)
         self._keys = [item.path.rpartition("/")[2] for item in self.outcome.redacted if item.code == "passed-key"]
         strict = replace(call, profile=call.profile._replace(unknown_keys="refuse"))
-        self._if_keys_fail = service.decide(strict, toolbox, only_looks=only_looks) if self._keys else None
+        self._if_keys_fail = service.decide(strict, toolbox, (), only_looks=only_looks) if self._keys else None
 
         result, acts = self.outcome.result, not self.outcome.is_observed
         self.refusal = result.error if acts else None

@@ -1,6 +1,6 @@
 """The one way into the cascade: it decides whether to repair, observe or stay off, and has each call recorded."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -10,18 +10,21 @@ from ..core.cascade.base.result import Call, Outcome
 from ..core.cascade.base.toolbox import Toolbox
 from ..core.cascade.engine.run import repair
 from ..core.cascade.order import MAY_BE_DISABLED
-from ..core.cascade.queries import tools_named
-from ..core.policy.policy import Profile
+from ..core.cascade.queries import is_near_a_tool, tools_named
+from ..core.policy.policy import Profile, Role
 from ..core.policy.posture import Posture
 from ..core.providers.request import allowed_by, sets_a_format, token_limit
 from ..core.syntax.values import Json
 from ..system.log import log_bug
 from ..workspace.files.settings import Settings
 from ..workspace.registry import Registry, compile_tool
+from .handling import handle
 
 if TYPE_CHECKING:
+    from ..core.providers.history import PastCall
     from ..core.providers.whole import Repaired
     from ..core.reply.machine import ReplyContext
+    from .memory import Memory, Session
 
 
 class Request(Struct, frozen=True):
@@ -37,6 +40,8 @@ class Request(Struct, frozen=True):
     """The MCP server that the call is to."""
     observe: bool = False
     confirmed: bool = False
+    session: "Session | None" = None
+    """Where a question is remembered, so that it is asked only once."""
 
 
 class ReplyRequest(Struct, frozen=True):
@@ -53,6 +58,11 @@ class ReplyRequest(Struct, frozen=True):
     response_format: Json = None
     dialects: Json = None
     """A list of names, in addition to the model's own."""
+    role: Role = "gate"
+    session: "Session | None" = None
+    """For a caller whose `messages` do not show what the model was asked."""
+    may_ask: bool = True
+    """False once a host has no question left. A structured call then goes on as written instead."""
 
 
 ToolSource = Registry | Toolbox
@@ -104,18 +114,25 @@ class Service:
             self._on_bug(outcome.bug)
         return outcome
 
-    def decide(self, call: Call, toolbox: Toolbox, *, only_looks: bool) -> Outcome:
-        """Judge a call that could go on untouched. It does if we only look or its tool is off, and is then observed."""
+    def decide(
+        self, call: Call, toolbox: Toolbox, memories: "Sequence[Memory]", *, only_looks: bool, may_ask: bool = True
+    ) -> Outcome:
+        """Judge a call and handle its refusal. If we only look or its tool is off, that is only observed."""
         if _is_off(call, toolbox):
             only_looks, call = True, replace(call, profile=call.profile._replace(is_posture_fixed=True))
-        outcome = self.judge(call, toolbox)
+        outcome = handle(call, lambda call: self.judge(call, toolbox), memories, may_ask=may_ask)
         return replace(outcome, is_observed=True) if only_looks else outcome
 
     def repair(self, request: Request, tools: ToolSource) -> Outcome:
         """Judge and record one call."""
-        profile = self.profile(request.model, request.posture)
-        call = Call(request.name, request.arguments, request.finish_reason, profile, confirmed=request.confirmed)
-        outcome = self.judge(call, self.toolbox(tools))
+        profile, toolbox, session = self.profile(request.model, request.posture), self.toolbox(tools), request.session
+        call = Call(request.name, request.arguments, request.finish_reason, profile, None, None, request.confirmed)
+        if session:
+            session.turn += 1
+            outcome = handle(call, lambda call: self.judge(call, toolbox), [session])
+            session.remember(call, outcome)
+        else:
+            outcome = self.judge(call, toolbox)
         if self.record:
             self.record(request, tools, outcome)
         return outcome
@@ -127,10 +144,43 @@ class Service:
         service = self
         if self.record and not request.observe and self.only_looks(request.model, request.posture):
             # Switched off, it is counted as if it were observed.
-            self.reply(replace(request, observe=True), tools)
+            self.reply(replace(request, observe=True, session=None), tools)
             service = Service(self._settings, disabled=self._disabled, on_bug=self._on_bug)
-        others = tools.others if isinstance(tools, Registry) else frozenset()
-        return repair_reply(request.reply, service.context(request, tools, lambda: request.messages), others)
+        others, rejected = (tools.others, tools.rejected) if isinstance(tools, Registry) else (frozenset(), {})
+        is_host = request.role != "gate"
+        context = service.context(request, tools, lambda: request.messages, lambda name: is_host and name in rejected)
+        if is_host:
+            service.count_results(request, tools, request.messages)
+        return repair_reply(request.reply, context, others)
+
+    def count_results(self, request: ReplyRequest, tools: ToolSource, messages: Json) -> None:
+        """Record how the passed calls of the model's last reply fared, where the history's API says so."""
+        from .memory import History
+
+        marked = [past for past in History(lambda: messages).latest_results() if past.has_failed is not None]
+        for past, outcome in self._passed(request, tools, marked):
+            if self.record:
+                fared = replace(outcome, fate="failed" if past.has_failed else "worked")
+                self.record(Request(past.name, past.arguments, None, request.model), tools, fared)
+
+    def failure_notes(self, request: ReplyRequest, tools: ToolSource, messages: Json) -> "list[tuple[PastCall, str]]":
+        """Find each passed call in a history that failed, with the note that is to follow its error."""
+        from .memory import History
+
+        passed = self._passed(request, tools, History(lambda: messages).failures())
+        return [(past, outcome.failure_note) for past, outcome in passed if outcome.failure_note]
+
+    def _passed(
+        self, request: ReplyRequest, tools: ToolSource, calls: "list[PastCall]"
+    ) -> "Iterator[tuple[PastCall, Outcome]]":
+        """Of calls that ran, those that a host passes. A name that is like no tool's may be of one that has gone."""
+        profile = self.profile_if_on(request.model, request.posture)._replace(role=request.role)
+        toolbox, only_looks = self.toolbox(tools), self.only_looks(request.model, request.posture, request.observe)
+        for past in calls:
+            call = Call(past.name, past.arguments, None, profile)
+            outcome = self.decide(call, toolbox, (), only_looks=only_looks, may_ask=False)
+            if outcome.fate == "passed" and (outcome.tool or is_near_a_tool(past.name, toolbox)):
+                yield past, outcome
 
     def context(
         self,
@@ -139,19 +189,26 @@ class Service:
         messages: Callable[[], Json],
         is_unchecked: Callable[[str], bool] = lambda _: False,
     ) -> "ReplyContext":
-        """Make what a reply machine needs. A structured call whose name `is_unchecked` need only be whole.
+        """Make what the machine needs for one reply. A structured call whose name `is_unchecked` need only be whole.
 
         Raises ReplyError.
         """
         from ..core.reply.dialects import read_dialects
         from ..core.reply.machine import ReplyContext
+        from .memory import History
 
+        session, history = request.session, History(messages)
+        memories: list[Memory] = [session, history] if session else [history]
+        if session:
+            session.turn += 1
         toolbox, only_looks = self.toolbox(tools), self.only_looks(request.model, request.posture, request.observe)
 
         def judge(call: Call) -> Outcome:
             is_whole_enough = call.name.strip() and call.dialect is None and is_unchecked(call.name)
             used = stand_in(call.name) if is_whole_enough else toolbox
-            outcome = self.decide(call, used, only_looks=only_looks)
+            outcome = self.decide(call, used, memories, only_looks=only_looks, may_ask=request.may_ask)
+            if session:
+                session.remember(call, outcome)
             if self.record:
                 single = Request(call.name, call.arguments, call.finish_reason, request.model)
                 self.record(single, used if is_whole_enough else tools, outcome)
@@ -160,6 +217,7 @@ class Service:
             return replace(self.judge(call, used), is_observed=True) if is_off else outcome
 
         profile = (self.profile_if_on if request.observe else self.profile)(request.model, request.posture)
+        profile = profile._replace(role=request.role)
         if request.dialects is not None:
             profile = profile._replace(dialects=profile.dialects | read_dialects(request.dialects))
         return ReplyContext(

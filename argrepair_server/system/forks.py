@@ -5,7 +5,11 @@ import os
 
 LOADED_LATE = (
     *("encodings.utf_8_sig", "hashlib", "json5", "rapidfuzz.distance", "regex"),
-    *("argrepair_server.core.providers.whole", "argrepair_server.core.reply.machine"),
+    *(
+        "argrepair_server.core.providers.whole",
+        "argrepair_server.core.reply.machine",
+        "argrepair_server.service.memory",
+    ),
 )
 """What a repair may import on first use."""
 

@@ -5,7 +5,8 @@ from typing import Literal, NamedTuple
 Key = tuple[str, str, str, str]
 """Model, tool, status and shape: one row of `counters` in `repair/stats`, and one OpenTelemetry series."""
 
-Fate = Literal["refused", "passed", "repaired"]
+Fate = Literal["refused", "asked", "passed", "worked", "failed", "repaired"]
+"""`worked` and `failed` count some of the `passed` again, by the tool's result."""
 
 OTHER = "*"
 
@@ -32,6 +33,16 @@ class CallKey(NamedTuple):
 
     def without_names(self) -> "CallKey":
         return CallKey(*overflow(self.total), "", self.is_observed)
+
+
+class FateKey(NamedTuple):
+    """What the unrepairable calls that a host did not block are counted by, as well as by their CallKey."""
+
+    model: str
+    tool: str
+    server: str
+    is_observed: bool
+    fate: Fate
 
 
 class FaultKey(NamedTuple):

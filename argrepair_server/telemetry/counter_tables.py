@@ -1,11 +1,11 @@
-"""The tables of the counters file: `calls` and `faults`, each with a row for a key and an hour."""
+"""The tables of the counters file: `calls`, `fates` and `faults`, each with a row for a key and an hour."""
 
 import sqlite3
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from .counter_key import OTHER, CallKey, FaultKey, Times
+from .counter_key import OTHER, CallKey, FateKey, FaultKey, Times
 from .counts import Counts
 
 MAX_DATED = 20_000
@@ -17,18 +17,20 @@ _HOUR, _DAY = 3600, 86400
 _Row = tuple[Any, ...]
 
 _CALL = ", ".join(CallKey._fields)
+_FATE = ", ".join(FateKey._fields)
 _FAULT = ", ".join(FaultKey._fields)
-_KEYS = {"calls": f"{_CALL}, period", "faults": f"{_FAULT}, period"}
+_KEYS = {"calls": f"{_CALL}, period", "fates": f"{_FATE}, period", "faults": f"{_FAULT}, period"}
 _SUMMING = "DO UPDATE SET count = count + excluded.count, seen = max(seen, excluded.seen)"
 _OR_ADD = {
     "calls": f"ON CONFLICT ({_KEYS['calls']}) {_SUMMING}",
+    "fates": f"ON CONFLICT ({_KEYS['fates']}) {_SUMMING}",
     "faults": f"ON CONFLICT ({_KEYS['faults']}) {_SUMMING}, alone = alone + excluded.alone",
 }
 
 
 def create(database: sqlite3.Connection) -> None:
     """Makes the tables that the file lacks."""
-    for table, numbers in (("calls", "count, seen"), ("faults", "count, alone, seen")):
+    for table, numbers in (("calls", "count, seen"), ("fates", "count, seen"), ("faults", "count, alone, seen")):
         columns = f"{_KEYS[table]}, {numbers}, PRIMARY KEY ({_KEYS[table]})"
         database.execute(f"CREATE TABLE IF NOT EXISTS {table} ({columns}) WITHOUT ROWID")
 
@@ -53,6 +55,8 @@ def add(database: sqlite3.Connection, counts: Counts, now: int) -> None:
     hour = now - now % _HOUR
     _add(database, "calls", [(*key, hour, count, now) for key, count in counts.calls.items()])
     _add(database, "faults", [(*key, hour, times.calls, times.alone, now) for key, times in counts.faults.items()])
+    _add(database, "fates", [(*key, hour, count, now) for key, count in counts.fates.items()])
+    _make_room(database, "fates", f"{_FATE}, period - period % {_DAY}, count, seen", now)
     _make_room(database, "faults", f"{_FAULT}, period - period % {_DAY}, count, alone, seen", now)
     # A call is never dropped, so that each status's total stays right. It loses its date first, and then its names.
     if rare := _make_room(database, "calls", f"{_CALL}, period - period % {_DAY}, count, seen", now):
@@ -111,6 +115,10 @@ def select(database: sqlite3.Connection, tool: str | None, since: int | None, wi
         counts.calls += undated
     else:
         counts.calls, counts.undated = +counts.calls, +undated
+    query = f"SELECT {_FATE}, sum(count * (seen >= :since)) FROM fates {of_tool} GROUP BY {_FATE}"
+    for row in _rows(database, query, (str, str, str, int, str, int), **given):
+        counts.fates[FateKey._make((*row[:3], bool(row[3]), row[4]))] = row[5]
+    counts.fates = +counts.fates
     if with_faults:
         sums = "sum(count * (seen >= :since)), sum(alone * (seen >= :since)), max(seen)"
         query = f"SELECT {_FAULT}, {sums} FROM faults {of_tool} GROUP BY {_FAULT}"

@@ -48,7 +48,7 @@ class Counters:
         """Saves and exports the new counts. It never raises: what cannot be saved is kept, and tried again."""
         with self._flushing:
             self._take_fresh()
-            if not self._unsaved.calls:
+            if not (self._unsaved.calls or self._unsaved.fates):
                 return
             from . import counter_file
 
@@ -66,7 +66,7 @@ class Counters:
         with self._counting:
             fresh, self._fresh = self._fresh, Tally()
         counts = fresh.counts()
-        if counts.calls:
+        if counts.calls or counts.fates:
             self.saves += 1
             self._unsaved.add(counts)
             self._unsaved.shrink(MAX_IN_MEMORY)

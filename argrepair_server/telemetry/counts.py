@@ -5,10 +5,11 @@ from collections import Counter
 from msgspec import Struct, field
 
 from ..core.syntax.values import Json
-from .counter_key import CallKey, FaultKey, Key, Times
+from .counter_key import CallKey, FateKey, FaultKey, Key, Times
 
 # JSON's name for each field of a key, in the fields' order.
 _CALL_FIELDS = ("model", "tool", "status", "shape", "server", "observed")
+_FATE_FIELDS = ("model", "tool", "server", "observed", "fate")
 _FAULT_FIELDS = (
     *("tool", "server", "model", "observed", "fate", "code"),
     *("path", "keyword", "undeclared", "meant", "candidate", "mayOpen"),
@@ -21,12 +22,14 @@ class Counts(Struct):
     """One that a filter left out stays, with no calls, since it may be the reason that an alias is unsafe."""
     undated: Counter[CallKey] = field(default_factory=Counter)
     """The calls that a filter by time left out for want of a date."""
+    fates: Counter[FateKey] = field(default_factory=Counter)
 
     def add_fault(self, key: FaultKey, times: Times) -> None:
         self.faults[key] = self.faults.get(key, Times()).plus(times)
 
     def add(self, other: "Counts") -> None:
         self.calls.update(other.calls)
+        self.fates.update(other.fates)
         for key, times in other.faults.items():
             self.add_fault(key, times)
 
@@ -38,6 +41,8 @@ class Counts(Struct):
                 self.calls[key.without_names()] += count
         if len(self.faults) > limit:
             self.faults = dict(sorted(self.faults.items(), key=lambda item: -item[1].calls)[: limit // 2])
+        if len(self.fates) > limit:
+            self.fates = Counter(dict(self.fates.most_common(limit // 2)))
 
     def totals(self, *, only_observed: bool = False) -> Counter[Key]:
         totals: Counter[Key] = Counter()
@@ -58,13 +63,17 @@ class Counts(Struct):
             for key, times in sorted(self.faults.items())
             if times.calls
         ]
-        return {"counters": counters, **({"calls": calls} if calls else {}), **({"faults": faults} if faults else {})}
+        fates = [_row(_FATE_FIELDS, key, count=count) for key, count in sorted(self.fates.items())]
+        lists = {"calls": calls, "fates": fates, "faults": faults}
+        return {"counters": counters, **{name: rows for name, rows in lists.items() if rows}}
 
     @classmethod
     def from_json(cls, report: Json) -> "Counts":
         counts = cls()
         for row in report.get("calls", ()):
             counts.calls[CallKey(*_cells(_CALL_FIELDS, row))] += row["count"]
+        for row in report.get("fates", ()):
+            counts.fates[FateKey(*_cells(_FATE_FIELDS, row))] += row["count"]
         for row in report.get("faults", ()):
             counts.add_fault(FaultKey(*_cells(_FAULT_FIELDS, row)), Times(row["count"], row["alone"]))
         return counts

@@ -30,9 +30,13 @@ def faults_in(call: Sighting) -> dict[FaultKey, bool]:
     return {fault: call.is_refused and causes == [fault] for fault in (*reported, *beside, *_repaired(call))}
 
 
+def _fate(call: Sighting) -> Fate:
+    return call.fate or ("refused" if call.is_refused else "passed")
+
+
 def _reported(call: Sighting) -> Iterator[FaultKey]:
     for problem in call.problems:
-        fault = _fault(call, "refused" if call.is_refused else "passed", problem.code, problem.path)
+        fault = _fault(call, _fate(call), problem.code, problem.path)
         fault = fault._replace(keyword=problem.keyword, meant=problem.meant)
         if fault.is_key:
             tally = _tally(call, problem)
@@ -51,7 +55,7 @@ def _keys_beside(call: Sighting, reported: set[str]) -> Iterator[FaultKey]:
         tally = _tally(call, problem)
         aliases = dict(remedies.aliases(tally))
         for key in remedies.undeclared_keys(tally):
-            fault = _fault(call, "refused", problem.code, _sibling(problem.path, key))
+            fault = _fault(call, _fate(call), problem.code, _sibling(problem.path, key))
             if fault.is_key and fault.path not in reported and not (fault.path in found and found[fault.path].alias):
                 found[fault.path] = _with_alias(fault, aliases)
     yield from found.values()

@@ -1,6 +1,7 @@
 """The refusal feed: how models get the workspace's tools wrong, for authors. It never sees a value."""
 
 import threading
+from collections import Counter
 from collections.abc import Callable, Hashable, Mapping
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ MAX_TALLIES = 500
 MAX_MODELS = 5
 MAX_NEAR = 8
 MAX_SENT = 64
+_NO_FATES: Counter[str] = Counter()
 _MINOR_CODES = ("passed-key", "unknown-tool")
 
 
@@ -42,6 +44,8 @@ class ProblemTally(NamedTuple):
     server: str | None = None
     is_observed: bool = False
     """The calls went on untouched."""
+    fates: Counter[str] = _NO_FATES
+    """How many were asked about or passed, and how many of the passed worked and failed. It is never changed."""
 
     @property
     def key(self) -> Hashable:
@@ -94,9 +98,12 @@ class Feed:
                 new = new._replace(server=call.server or None, is_observed=call.is_observed)
                 # Taken out and put back, so that the one seen longest ago is the first to go.
                 old = self._tallies.pop(new.key, None) or new._replace(times=0)
+                if call.is_sequel and not old.times:
+                    continue
                 others = (other for other in old.models if other != model)
                 self._tallies[new.key] = new._replace(
-                    times=old.times + 1,
+                    times=old.times + (not call.is_sequel),
+                    fates=old.fates + Counter([call.fate]) if call.fate else old.fates,
                     models=(*others, model)[-MAX_MODELS:] if model else old.models,
                     near=tuple(dict.fromkeys((*reported.near, *old.near)))[:MAX_NEAR],
                     sent=tuple(dict.fromkeys((*reported.sent, *old.sent)))[:MAX_SENT],
@@ -106,7 +113,7 @@ class Feed:
                 minor = (key for key, item in self._tallies.items() if item.problem.code in _MINOR_CODES)
                 del self._tallies[next(minor, None) or next(iter(self._tallies))]
         self.changed()
-        if call.is_refused:
+        if call.is_refused and not call.is_sequel:
             for subscriber in tuple(self.subscribers):
                 subscriber(call)
 

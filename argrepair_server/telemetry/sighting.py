@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from ..core.cascade.base.place import public_name
-from ..core.cascade.base.result import Outcome, RedactedProblem, Status
+from ..core.cascade.base.result import CallFate, Outcome, RedactedProblem, Status
 from ..core.policy.policy import Configured
 from ..core.syntax.words import clip
 from .names import public_tool_name
@@ -24,6 +24,12 @@ class Sighting(Struct, frozen=True):
     problems: tuple[RedactedProblem, ...]
     repairs: tuple[tuple[str, str, str], ...]
     """Each one's rule, its redacted path, and the key that it renamed, if any."""
+    fate: CallFate
+
+    @property
+    def is_sequel(self) -> bool:
+        """Whether it only tells how a call that has been counted went on to fare."""
+        return self.fate in ("worked", "failed")
 
     @property
     def is_refused(self) -> bool:
@@ -51,6 +57,7 @@ def sighting_of(outcome: Outcome, model: str | None) -> Sighting:
         outcome.is_observed,
         outcome.redacted,
         tuple(repairs),
+        outcome.fate,
     )
 
 

@@ -2,7 +2,7 @@
 
 from msgspec import Struct, field
 
-from .counter_key import CallKey, FaultKey, Times
+from .counter_key import CallKey, FateKey, FaultKey, Times
 from .counts import Counts
 from .sighting import Sighting
 
@@ -33,7 +33,10 @@ class Tally(Struct):
         sightings, self._sightings = self._sightings, {}
         for call, count in sightings.items():
             model, tool, server = map(_storable, (call.model, call.tool, call.server))
-            self._counts.calls[CallKey(model, tool, call.status, call.shape, server, call.is_observed)] += count
+            if not call.is_sequel:
+                self._counts.calls[CallKey(model, tool, call.status, call.shape, server, call.is_observed)] += count
+            if call.fate:
+                self._counts.fates[FateKey(model, tool, server, call.is_observed, call.fate)] += count
             for fault, is_alone in faults_in(call).items():
                 stored = FaultKey._make(_storable(cell) if isinstance(cell, str) else cell for cell in fault)
                 self._counts.add_fault(stored, Times(count, count * is_alone))

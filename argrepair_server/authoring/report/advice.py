@@ -52,6 +52,7 @@ _OF_A_KEY = {
     "stray-key": "is not a parameter, but means something",
     "ambiguous-alias": "has no single property to be renamed to",
 }
+STRICTER = "The schema is stricter than the tool."
 _GUESSES = ("key-typo", "adopt-donor")
 
 
@@ -87,6 +88,9 @@ def advice(fault: Fault) -> str:
         if fault.code in _GUESSES:
             return f'This was a guess. Check that it means "{fault.meant}".'
         return "Nothing is needed." if fault.is_key else "Nothing is needed; an example in its description may help."
+    if fault.worked:
+        mend = "Declare this key" if fault.is_key else "Loosen it here"
+        return f"{STRICTER} {mend} if the tool is meant to take such calls, or else have the tool reject them."
     if fault.alias:
         return f'Add "{fault.name}" as an alias of "{fault.alias}".'
     if fault.displaces:
@@ -109,14 +113,14 @@ def _for_a_key(fault: Fault) -> str:
         return f"If it means {fault.meant}, name that in the description. If not, declare it."
     if fault.code == "stray-key":
         return "Declare it and act on it, or say in the description that the tool cannot."
-    if fault.fate == "passed":
+    if fault.is_warning:
         return 'The tool may ignore it. Declare it, or set unknownKeys: "refuse" to send such calls back.'
     generated = ' If a generator closed the object, set origin: "generated".' if fault.may_open else ""
     return f"Declare it if the tool should take it, or list the parameters in the description.{generated}"
 
 
 def setting(fault: Fault) -> str:
-    if not (fault.alias or _is_for_json_text(fault)) or fault.is_mended:
+    if not (fault.alias or _is_for_json_text(fault)) or fault.is_mended or fault.worked:
         return ""
     table, *pair = ("aliases", fault.name, fault.alias) if fault.alias else ("fields", fault.place, "stringify")
     tool, key, value = (json.dumps(text, ensure_ascii=False) for text in (fault.label, *pair))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ...core.cascade.order import CODES
 from ...core.policy.entry import label
 from ...core.schema.references import escape, unescape
 from ...core.syntax.values import Json
@@ -10,6 +11,12 @@ from ...telemetry.counter_key import OTHER, Fate
 
 NO_MODEL = "(no model)"
 _MAX_MODELS = 4
+
+
+def of_which(worked: int, failed: int) -> str:
+    """Says how passed calls fared, or nothing if that is not known."""
+    parts = [f"{count:,} {fate}" for count, fate in ((worked, "worked"), (failed, "failed")) if count]
+    return f"of which {' and '.join(parts)}" if parts else ""
 
 
 @dataclass
@@ -35,6 +42,9 @@ class Fault:
     """The settings now have what was advised for it."""
     displaces: str = ""
     """For a key, the required property that was missing whenever it was sent."""
+    worked: int = 0
+    failed: int = 0
+    """How the calls that were passed on fared, where that was seen."""
     what: str = ""
     advice: str = ""
     setting: str = ""
@@ -62,9 +72,16 @@ class Fault:
 
     @property
     def tally(self) -> str:
-        acted = f"{self.count - self.observed:,} {self.fate}" if self.count > self.observed else ""
-        verb = "passed" if self.fate == "passed" else f"would be {self.fate}"
-        return ", ".join(filter(None, (acted, f"{self.observed:,} {verb} (observed)" if self.observed else "")))
+        done = "asked about" if self.fate == "asked" else self.fate
+        acted = f"{self.count - self.observed:,} {done}" if self.count > self.observed else ""
+        verb = "passed" if self.fate == "passed" else f"would be {done}"
+        observed = f"{self.observed:,} {verb} (observed)" if self.observed else ""
+        return ", ".join(filter(None, (acted, observed, of_which(self.worked, self.failed))))
+
+    @property
+    def is_warning(self) -> bool:
+        """Whether the schema allows what was sent."""
+        return self.code in CODES and CODES[self.code].is_warning
 
     @property
     def senders(self) -> str:
@@ -100,6 +117,7 @@ class Fault:
             "count": self.count,
             "observed": self.observed,
             "alone": self.alone,
+            **({"worked": self.worked, "failed": self.failed} if self.worked or self.failed else {}),
             "models": [{"model": model or None, "count": count} for model, count in self.models.items()],
             "alias": self.alias if self.is_key else "",
             "message": f"{self.place} {self.what}.",

@@ -11,6 +11,7 @@ from ...workspace.files.settings import Settings
 from . import advice
 from .fault import Fault
 
+_RESULTS = ("worked", "failed")
 _Rows = list[tuple[FaultKey, Times]]
 _Place = tuple[str, str, str]
 """Tool, server and path."""
@@ -23,10 +24,12 @@ def gather(counts: Counts, settings: Settings) -> list[Fault]:
         if key.alias and _place_of_key(key) not in safe and not _is_mended(key, settings):
             key, times = key._replace(alias=""), times._replace(alone=0)
         if times.calls:
-            groups[key._replace(model="", is_observed=False, may_open=key.may_open and not key.is_key)].append(
-                (key, times)
-            )
-    faults = _one_for_each_mistake([_fault(key, rows, settings) for key, rows in groups.items()])
+            fate = "passed" if key.fate in _RESULTS else key.fate
+            group = key._replace(model="", is_observed=False, may_open=key.may_open and not key.is_key, fate=fate)
+            groups[group].append((key, times))
+    # A filter by time may keep a result, and leave out its call.
+    called = {key: rows for key, rows in groups.items() if any(row.fate not in _RESULTS for row, _ in rows)}
+    faults = _one_for_each_mistake([_fault(key, rows, settings) for key, rows in called.items()])
     for fault in faults:
         fault.what, fault.advice, fault.setting = advice.what(fault), advice.advice(fault), advice.setting(fault)
     return faults
@@ -34,13 +37,13 @@ def gather(counts: Counts, settings: Settings) -> list[Fault]:
 
 def _one_for_each_mistake(faults: list[Fault]) -> list[Fault]:
     """Leaves out each missing property that a key was sent in place of, since that key's fault says both."""
-    objects: defaultdict[_Place, list[Fault]] = defaultdict(list)
+    objects: defaultdict[tuple[str, ...], list[Fault]] = defaultdict(list)
     for fault in faults:
-        objects[fault.tool, fault.server, fault.path.rpartition("/")[0]].append(fault)
+        objects[fault.tool, fault.server, fault.path.rpartition("/")[0], fault.fate].append(fault)
     covered = {id(fault) for fault in faults if fault.alias and not fault.is_key}
     for own in objects.values():
         missing = [fault for fault in own if fault.keyword == "required" and not fault.is_key]
-        keys = [fault for fault in own if fault.is_key and fault.fate not in ("repaired", "passed")]
+        keys = [fault for fault in own if fault.is_key and fault.fate != "repaired" and not fault.is_warning]
         stand_ins = {(fault.alias, fault.name) for fault in missing}
         for key in (key for key in keys if (key.name, key.alias) in stand_ins):
             key.displaces = key.alias
@@ -79,6 +82,8 @@ def _is_mended(key: FaultKey, settings: Settings) -> bool:
 
 
 def _fault(key: FaultKey, rows: _Rows, settings: Settings) -> Fault:
+    worked, failed = (sum(times.calls for row, times in rows if row.fate == fate) for fate in _RESULTS)
+    rows = [(row, times) for row, times in rows if row.fate not in _RESULTS]
     models: Counter[str] = Counter()
     for row, times in rows:
         models[row.model] += times.calls
@@ -93,4 +98,6 @@ def _fault(key: FaultKey, rows: _Rows, settings: Settings) -> Fault:
         alias=key.alias,
         may_open=all(row.may_open for row, _ in rows) and not (key.is_key and entry and entry.origin),
         is_mended=_is_mended(key, settings),
+        worked=worked,
+        failed=failed,
     )

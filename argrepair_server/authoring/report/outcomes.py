@@ -3,15 +3,17 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from ...telemetry.counter_key import CallKey
+from ...telemetry.counter_key import CallKey, FateKey
 
 
 @dataclass
 class Outcomes:
     acted: Counter[str] = field(default_factory=Counter)
-    """By status."""
+    """By status, with the unrepairable calls that a host handed on under `passed`."""
     watched: Counter[str] = field(default_factory=Counter)
     """The calls that ran untouched, by the status that they would have had."""
+    results: Counter[tuple[bool, str]] = field(default_factory=Counter)
+    """The passed calls, by whether they were only observed and whether they `worked` or `failed`."""
     shapes: Counter[str] = field(default_factory=Counter)
     """By rule, code and dialect."""
     keywords: Counter[str] = field(default_factory=Counter)
@@ -20,6 +22,16 @@ class Outcomes:
     def add(self, key: CallKey, count: int) -> None:
         (self.watched if key.is_observed else self.acted)[key.status] += count
         self.shapes.update(dict.fromkeys(filter(None, key.shape.split(",")), count))
+
+    def add_fate(self, key: FateKey, count: int) -> int:
+        """Tells some unrepairable calls from the refused, and returns how many. Those asked about did not run."""
+        statuses = self.watched if key.is_observed else self.acted
+        if key.fate == "passed":
+            count = min(count, statuses["unrepairable"])
+            statuses.update({"unrepairable": -count, "passed": count})
+        elif key.fate != "asked":
+            self.results[key.is_observed, key.fate] += count
+        return count
 
     @property
     def clean(self) -> int:
@@ -53,8 +65,10 @@ class Outcomes:
 
     def worst_first(self) -> tuple[float, float, int]:
         statuses = self.statuses
-        return -statuses["unrepairable"] / self.calls, -statuses["repaired"] / self.calls, -self.calls
+        unfit = statuses["unrepairable"] + statuses["passed"]
+        return -unfit / self.calls, -statuses["repaired"] / self.calls, -self.calls
 
     def __str__(self) -> str:
         acted = f"{self.clean:,} clean, {self.repaired:,} repaired, {self.refused:,} refused"
+        acted += f", {self.acted['passed']:,} passed on" if self.acted["passed"] else ""
         return f"{acted}, {self.observed:,} only observed" if self.observed else acted

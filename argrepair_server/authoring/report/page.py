@@ -18,8 +18,13 @@ _OPEN_FIXES = 5
 _OPEN_ROWS = 15
 _OPEN_TOOLS = 5
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
-_ACTED = {"clean": "clean", "repaired": "repaired", "unrepairable": "refused"}
-_OBSERVED = {"clean": "clean", "repaired": "would be repaired", "unrepairable": "would be refused"}
+_ACTED = {"clean": "clean", "repaired": "repaired", "passed": "passed on", "unrepairable": "refused"}
+_OBSERVED = {
+    "clean": "clean",
+    "repaired": "would be repaired",
+    "passed": "would be passed on",
+    "unrepairable": "would be refused",
+}
 
 
 def render(report: Report, title: str, notes: Sequence[str] = ()) -> str:
@@ -59,7 +64,7 @@ def _sections(report: Report) -> Iterator[Element]:
 
 
 def _bar(counts: Counter[str]) -> Element:
-    parts = (tag(f"i.{status}", style=f"flex:{counts[status]}") for status in STATUSES[::-1] if counts[status])
+    parts = (tag(f"i.{status}", style=f"flex:{counts[status]}") for status in reversed(_ACTED) if counts[status])
     return tag("div.bar", *parts, **{"aria-hidden": "true"})
 
 
@@ -70,7 +75,8 @@ def _totals(counts: Counter[str], heading: str, words: dict[str, str]) -> Elemen
             tag("b", f"{counts[status]:,}"),
             f" {words[status]} · {rate(counts[status], counts.total())}",
         )
-        for status in STATUSES[::-1]
+        for status in reversed(words)
+        if status in STATUSES or counts[status]
     )
     kind = "card observed" if words is _OBSERVED else "card"
     return tag(f"section.{kind}", tag("h2", heading), _bar(counts), tag("ul.figures", *figures))

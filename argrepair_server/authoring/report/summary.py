@@ -15,8 +15,6 @@ from .fault import Fault
 from .gather import gather
 from .outcomes import Outcomes
 
-_FATES = ("refused", "passed", "repaired")
-
 
 class Group(NamedTuple):
     label: str
@@ -35,8 +33,11 @@ class Report:
                 self._by_tool[key.tool].append((key.server, groups[group]))
             groups[group].add(key, count)
             self.total.add(key, count)
+        for fate, count in counts.fates.items():
+            if outcomes := groups.get(Group(label(fate.tool, fate.server), fate.model, fate.is_observed)):
+                self.total.add_fate(fate, outcomes.add_fate(fate, count))
         for fault, times in counts.faults.items():
-            if fault.code == "invalid" and fault.keyword and times.calls:
+            if fault.code == "invalid" and fault.keyword and times.calls and fault.fate not in ("worked", "failed"):
                 group = Group(label(fault.tool, fault.server), fault.model, fault.is_observed)
                 groups.get(group, Outcomes()).keywords[fault.keyword] += times.calls
         self.groups = dict(sorted(groups.items(), key=lambda item: (item[1].worst_first(), item[0])))
@@ -89,17 +90,23 @@ def _joined(parts: Iterable[Outcomes]) -> Outcomes:
     for part in parts:
         whole.acted += part.acted
         whole.watched += part.watched
+        whole.results += part.results
         whole.shapes += part.shapes
         whole.keywords += part.keywords
     return whole
 
 
+def _rank(fault: Fault) -> int:
+    """What does not fit the schema comes first, whatever a host did with it, then warnings, then repairs."""
+    return 2 if fault.fate == "repaired" else int(fault.is_warning)
+
+
 def _is_a_fix(fault: Fault) -> bool:
     has_own_fix = bool(fault.alias or fault.displaces) or not advice.is_bystander(fault)
-    return fault.fate == "refused" and has_own_fix and not fault.is_mended
+    return _rank(fault) == 0 and has_own_fix and not fault.is_mended
 
 
 def _worst_first(fault: Fault) -> tuple[object, ...]:
     # A refusal that has other causes too counts for half.
     weight = fault.count + fault.alone
-    return _FATES.index(fault.fate), not _is_a_fix(fault), -weight, fault.label, fault.path, fault.code, fault.keyword
+    return _rank(fault), not _is_a_fix(fault), -weight, fault.label, fault.path, fault.code, fault.keyword

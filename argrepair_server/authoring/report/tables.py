@@ -49,11 +49,17 @@ def share(part: int, whole: int) -> str:
 def summary(counts: Counter[str]) -> str:
     total = counts.total()
     clean, repaired, refused = (share(counts[status], total) for status in STATUSES)
-    return f"{counted(total, 'call')}: {clean} clean, {repaired} repaired, {refused} refused"
+    return (
+        f"{counted(total, 'call')}: {clean} clean, {repaired} repaired, {refused} refused{_passed(counts, 'passed on')}"
+    )
+
+
+def _passed(counts: Counter[str], words: str) -> str:
+    return f", {share(counts['passed'], counts.total())} {words}" if counts["passed"] else ""
 
 
 def observed_summary(counts: Counter[str]) -> str:
     total = counts.total()
     clean, repaired, refused = (share(counts[status], total) for status in STATUSES)
     would = f"{clean} clean, {repaired} would be repaired, {refused} would be refused"
-    return f"{counted(total, 'call')} only observed, which ran untouched: {would}"
+    return f"{counted(total, 'call')} only observed, which ran untouched: {would}{_passed(counts, 'would pass')}"

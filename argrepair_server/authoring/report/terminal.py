@@ -7,15 +7,21 @@ from rich.text import Text
 
 from ...core.syntax.words import counted
 from . import tables
-from .fault import NO_MODEL, Fault
+from .fault import NO_MODEL, Fault, of_which
 from .summary import Report
 
 _BAR_WIDTH = 12
 _FAULT_WIDTH = 21
 _NUMBERS_WIDTH = 36
 """With all the gaps between columns."""
-_BAR = (("unrepairable", "█", "#", "red"), ("repaired", "▒", "+", "yellow"), ("clean", "·", ".", "dim"))
-_STYLES = {"refused": "red", "passed": "cyan", "repaired": "yellow"}
+_PASSED_WIDTH = 9
+_BAR = (
+    ("unrepairable", "█", "#", "red"),
+    ("passed", "▓", "=", "cyan"),
+    ("repaired", "▒", "+", "yellow"),
+    ("clean", "·", ".", "dim"),
+)
+_STYLES = {"refused": "red", "asked": "red", "passed": "cyan", "repaired": "yellow"}
 _ROOMY = 100
 _LONG_NAME = 32
 _MAX_TOOLS = 10
@@ -25,16 +31,21 @@ _MAX_FAULTS = 6
 def show(report: Report, *, every_fault: bool = False) -> None:
     console, total = tables.console(), report.total
     if total.acted or not total.watched:
-        console.print(tables.summary(total.acted))
+        console.print(tables.summary(total.acted) + _results(report, is_observed=False))
         _outcomes(console, report, is_observed=False)
     if total.watched:
-        console.print(tables.observed_summary(total.watched))
+        console.print(tables.observed_summary(total.watched) + _results(report, is_observed=True))
         _outcomes(console, report, is_observed=True)
     by_tool = report.faults_by_tool()
     for label, faults in list(by_tool.items())[: None if every_fault else _MAX_TOOLS]:
         _faults(console, label, faults, len(faults) if every_fault else _MAX_FAULTS)
     if not every_fault and len(by_tool) > _MAX_TOOLS:
         console.print(f"Faults in {counted(len(by_tool) - _MAX_TOOLS, 'more tool')}; --json has all.")
+
+
+def _results(report: Report, *, is_observed: bool) -> str:
+    said = of_which(*(report.total.results[is_observed, fate] for fate in ("worked", "failed")))
+    return f", {said}" if said and (report.total.watched if is_observed else report.total.acted)["passed"] else ""
 
 
 def _bar(counts: Counter[str], ascii_only: bool) -> Text:
@@ -52,10 +63,14 @@ def _outcomes(console: Console, report: Report, *, is_observed: bool) -> None:
     if not groups:
         return
     titles = ("Would\nrefuse", "Would\nrepair") if is_observed else ("Refused", "Repaired")
-    table = tables.table(("Tool", "Model"), ("Calls", *titles), rows=len(groups))
+    columns = dict(zip(("unrepairable", "repaired"), titles, strict=True))
+    if any(outcomes.statuses["passed"] for outcomes in groups.values()):
+        columns["passed"] = "Would\npass" if is_observed else "Passed"
+    table = tables.table(("Tool", "Model"), ("Calls", *columns.values()), rows=len(groups))
     # In a narrow terminal the names need the room more than the bar does, or a fault that is listed below.
     longest = (max(len(group.label) for group in groups), max(len(group.model or NO_MODEL) for group in groups))
     room = console.width - sum(min(length, _LONG_NAME) for length in longest) - _NUMBERS_WIDTH
+    room -= _PASSED_WIDTH * ("passed" in columns)
     if has_fault := room >= _BAR_WIDTH + _FAULT_WIDTH or not report.faults:
         room -= _FAULT_WIDTH
     if has_bar := room >= _BAR_WIDTH:
@@ -64,7 +79,7 @@ def _outcomes(console: Console, report: Report, *, is_observed: bool) -> None:
         table.add_column("Commonest fault", overflow="fold")
     for group, outcomes in list(groups.items())[: tables.MAX_ROWS]:
         counts = outcomes.statuses
-        rates = (tables.rate(counts[status], outcomes.calls) for status in ("unrepairable", "repaired"))
+        rates = (tables.rate(counts[status], outcomes.calls) for status in columns)
         bar = [_bar(counts, console.options.ascii_only)] if has_bar else []
         fault = [tables.name(outcomes.commonest)] if has_fault else []
         label, model = tables.name(group.label), tables.name(group.model or NO_MODEL)

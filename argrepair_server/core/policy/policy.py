@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Hashable, Mapping
-from typing import NamedTuple, Protocol, TypeVar, cast
+from typing import Literal, NamedTuple, Protocol, TypeVar, cast
 
 from ..schema.cached import cached
 from ..schema.node import Node
@@ -15,6 +15,14 @@ from .posture import Posture
 T = TypeVar("T")
 
 GENERATORS = ("zod", "arktype", "generated")
+
+Role = Literal["gate", "host", "mcp"]
+"""A gate's caller may have no other check. A host has a validator behind it, and behind MCP hooks before it too."""
+_DEFAULTS = {
+    "gate": Entry(unknown_keys="pass", invalid="refuse", renames="run"),
+    "host": Entry(unknown_keys="ask", invalid="pass", renames="run"),
+    "mcp": Entry(unknown_keys="ask", invalid="pass", renames="ask"),
+}
 
 
 class Profile(NamedTuple):
@@ -31,6 +39,12 @@ class Profile(NamedTuple):
     """Those in which the model writes its calls as text, because its server has no parser for them."""
     is_posture_fixed: bool = False
     """Whether the call or the environment set the posture, so that a tool's own does not count."""
+    role: Role = "gate"
+
+    @property
+    def defaults(self) -> Entry:
+        """What holds where neither the model's settings nor the tool's say anything."""
+        return _DEFAULTS[self.role]
 
 
 class Remember(Protocol):
@@ -49,9 +63,11 @@ class Policy:
         is_decided = entry.posture is None or profile.is_posture_fixed or not profile.posture
         self.posture = profile.posture if is_decided else cast(Posture, entry.posture)
         self.disabled = profile.disable | (entry.disable or frozenset())
-        self.unknown_keys = _stricter(UNKNOWN_KEYS, profile.unknown_keys, entry.unknown_keys) or "pass"
-        self.invalid = _stricter(INVALID, profile.invalid, entry.invalid) or "refuse"
-        self.renames = _stricter(RENAMES, profile.renames, entry.renames) or "run"
+        self.unknown_keys = (
+            _stricter(UNKNOWN_KEYS, profile.unknown_keys, entry.unknown_keys) or profile.defaults.unknown_keys
+        )
+        self.invalid = _stricter(INVALID, profile.invalid, entry.invalid) or profile.defaults.invalid
+        self.renames = _stricter(RENAMES, profile.renames, entry.renames) or profile.defaults.renames
         self.root = tool.root(Leeway((entry.origin or "").lower() in GENERATORS, entry.text_limits == "pass"))
         self.aliases = {fold(alias): name for alias, name in entry.aliases.items()}
         self.fields = entry.fields if self.posture else {}

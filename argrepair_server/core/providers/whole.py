@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple, TypeVar
 
-from ..reply.events import OtherCall, ReplyError, Stop, StructuredCall, Verdict, describe_call
+from ..reply.events import OtherCall, ReplyError, Stop, StructuredCall, Verdict
 from ..reply.machine import Machine, ReplyContext
 from ..syntax.errors import ReadError
 from ..syntax.stop_reasons import Stop as StopClass
@@ -34,10 +34,7 @@ class Repaired(NamedTuple):
 
     def to_dict(self) -> dict[str, Json]:
         """The form that `repair/reply` answers with."""
-        calls = [
-            describe_call(call.outcome.result, call.id, call.dialect, is_untouched=call.is_untouched)
-            for call in self.calls
-        ]
+        calls = [{**call.outcome.result.to_dict(), "id": call.id, **call.outcome.marks()} for call in self.calls]
         return {"calls": calls, "content": self.content, "reply": self.reply}
 
 

@@ -1,10 +1,8 @@
 """What the reply machine takes and gives."""
 
-from typing import Any
-
 from msgspec import Struct
 
-from ..cascade.base.result import Outcome, Result
+from ..cascade.base.result import Outcome
 
 MAX_CALLS = 256
 MAX_TEXT = 32 << 20
@@ -68,10 +66,4 @@ class Verdict(Struct, frozen=True):
     @property
     def is_untouched(self) -> bool:
         """Whether the host must get the call as it was written."""
-        return self.outcome.is_observed
-
-
-def describe_call(result: Result, id: str | None, dialect: str | None, *, is_untouched: bool) -> dict[str, Any]:
-    """The form that `repair/reply` lists a call in."""
-    marks = {**({"dialect": dialect} if dialect else {}), **({"untouched": True} if is_untouched else {})}
-    return {**Result.to_dict(result), "id": id, **marks}
+        return self.outcome.is_untouched

@@ -15,6 +15,8 @@ from .rule import Handling
 
 Status = Literal["clean", "repaired", "unrepairable"]
 STATUSES: tuple[Status, ...] = get_args(Status)
+CallFate = Literal["", "asked", "passed", "worked", "failed"]
+"""What a host did with a refusal other than block it, and then what the tool made of a call that was passed."""
 
 
 class Encoded(Struct, frozen=True):
@@ -115,3 +117,23 @@ class Outcome(Struct, frozen=True):
     """The call went on untouched, and this is only what would have become of it."""
     changes: Sequence[Change] = ()
     """The repairs, with their places. They are not redacted."""
+    fate: CallFate = ""
+
+    @property
+    def is_untouched(self) -> bool:
+        """Whether the call must reach the tool as it was written, whatever its status."""
+        return self.is_observed or self.fate == "passed"
+
+    @property
+    def failure_note(self) -> str | None:
+        """What to add to the tool's error, if the call was passed and then fails."""
+        if self.is_observed or self.fate != "passed":
+            return None
+        # The refusal's first and last lines speak of a call that did not run.
+        reasons = (self.result.error or "").split("\n")[1:-1]
+        return "\n".join(["Note on your call: it was sent as you wrote it, and may have failed for this.", *reasons])
+
+    def marks(self) -> dict[str, Any]:
+        """The fields that an answer has beside those of the result."""
+        marks = {"dialect": self.dialect, "untouched": self.is_untouched, "failureNote": self.failure_note}
+        return {name: mark for name, mark in marks.items() if mark}

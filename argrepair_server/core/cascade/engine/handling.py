@@ -5,15 +5,17 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from ...policy.entry import ITEM, FieldPath
 from ...schema.node import Node
 from ...syntax.names import fold
 from ...syntax.strict import NotStrict
-from ...syntax.values import Json
+from ...syntax.values import Json, is_empty
 from ..base.effects import Problem
 from ..base.rule import Handling
 from ..base.run import Run
 from ..steps.s1_parse.read import as_written
 from ..steps.s6_strict_keys.stray import is_dangerous
+from ..steps.s6_strict_keys.unknown import is_idle
 
 _BY_WEIGHT: tuple[Handling, ...] = ("block", "pass", "ask")
 
@@ -27,7 +29,8 @@ def weigh(run: Run, problems: list[Problem]) -> list[Problem]:
     if all(problem.handling == "block" for problem in problems):
         return problems
     has_tool = hasattr(run, "tool")
-    passing: Handling = "pass" if (run.policy if has_tool else run.call.profile).invalid == "pass" else "block"
+    invalid = run.policy.invalid if has_tool else run.call.profile.invalid or run.call.profile.defaults.invalid
+    passing: Handling = "pass" if invalid == "pass" else "block"
     try:
         written = as_written(run.call)
     except NotStrict:
@@ -57,7 +60,7 @@ def _fits(run: Run, written: Json) -> bool:
 
 
 def _must_not_run(run: Run, written: Json) -> bool:
-    for key, value, nodes in _undeclared(written, list(run.policy.root.alternatives)):
+    for (*_, key), value, nodes in _undeclared(written, list(run.policy.root.alternatives)):
         near = [name for node in nodes for name in node.one_edit_from(fold(key))] if len(key) <= 64 else []
         own = run.policy.aliases.get(fold(key), key)
         if run.policy.unknown_keys == "refuse" or any(is_dangerous(name, value) for name in {key, own, *near}):
@@ -65,12 +68,22 @@ def _must_not_run(run: Run, written: Json) -> bool:
     return False
 
 
-def _undeclared(value: Json, nodes: list[Node]) -> Iterator[tuple[str, Json, list[Node]]]:
-    """At any depth, each key that no form of its object declares, with its value and those forms."""
+def keys_left_over(run: Run) -> dict[FieldPath, bool]:
+    """The undeclared keys with a value in `run.value`, each with whether it is idle. Raises TooSlow.
+
+    There are none if anything else is wrong with the call.
+    """
+    found = _undeclared(run.value, list(run.policy.root.alternatives)) if _fits(run, run.value) else ()
+    return {path: is_idle(path[-1], value) for path, value, _ in found if not is_empty(value)}
+
+
+def _undeclared(value: Json, nodes: list[Node], path: FieldPath = ()) -> Iterator[tuple[FieldPath, Json, list[Node]]]:
+    """At any depth, the path of each key that no form of its object declares, with its value and those forms."""
     nodes = [node for node in dict.fromkeys(nodes) if type(value) is not dict or "object" in node.types]
     for key, item in value.items() if type(value) is dict else enumerate(value) if type(value) is list else ():
         if type(key) is str and nodes and all(node.unknown_keys({key: None}) for node in nodes):
-            yield key, item, nodes
+            yield (*path, key), item, nodes
         elif type(item) in (dict, list):
             inner = (node.child(key) if type(key) is str else node.item(key) for node in nodes)
-            yield from _undeclared(item, [option for node in inner if node.parts for option in node.alternatives])
+            options = [option for node in inner if node.parts for option in node.alternatives]
+            yield from _undeclared(item, options, (*path, key if type(key) is str else ITEM))

@@ -2,9 +2,12 @@
 
 from msgspec.structs import replace
 
+from ...policy.entry import FieldPath
+from ...policy.policy import Configured
 from ...policy.posture import Posture
 from ...schema.bounded.budget import CURRENT, NO_BUDGET, Spare
 from ...schema.errors import TooSlow
+from ...syntax.strict import NotStrict
 from ...syntax.values import Json, dumps, is_deeper
 from ..base.effects import Problem, Trace
 from ..base.place import ROOT
@@ -54,6 +57,19 @@ def repair(call: Call, toolbox: Toolbox) -> Outcome:
     finally:
         CURRENT.set(NO_BUDGET)
     return report.refused(run, Trace(problems=[problem]), bug)
+
+
+def undeclared_keys(call: Call, tool: Configured) -> dict[FieldPath, bool]:
+    """The undeclared keys of a call that as written is otherwise valid, each with whether it only explains."""
+    run = Run(replace(call, confirmed=False), Toolbox())
+    try:
+        run.tool, run.policy, run.value = tool, tool.policy(call.profile), as_written(call)
+        CURRENT.set(budget_for(run))
+        return handling.keys_left_over(run)
+    except (NotStrict, TooSlow, RecursionError):
+        return {}
+    finally:
+        CURRENT.set(NO_BUDGET)
 
 
 def _conclude(run: Run, trace: Trace, value: Json) -> Outcome:
