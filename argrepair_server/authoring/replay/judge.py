@@ -1,17 +1,22 @@
 """Giving each call of a log its verdict. Nothing is counted in the workspace."""
 
 import functools
+from collections.abc import Callable, Hashable
 
+from cachetools import LRUCache
 from msgspec.structs import replace
 
-from ...core.cascade.base.result import Call, Outcome
+from ...core.cascade.base.result import Call, Outcome, Result
 from ...core.cascade.base.toolbox import Toolbox
+from ...core.policy.entry import FieldPath
+from ...core.policy.policy import Configured
 from ...core.policy.posture import Posture
 from ...core.providers.request import allowed_by
 from ...core.providers.whole import turns_of
 from ...core.reply.events import MAX_CALLS, Event, OtherCall, Reasoning, Stop, StructuredCall, Text, ToolOutput
 from ...core.reply.machine import Machine, ReplyContext
 from ...core.reply.offer import Offer
+from ...service.handling import handle
 from ...service.service import Service
 from ...workspace.files.settings import Settings
 from ...workspace.registry import compile_tool
@@ -24,6 +29,27 @@ from .totals import Totals, shown_name
 from .turns import Lack, LoggedTurn, identity, is_new
 
 _ANY = "tool"
+_MAX_TAKEN = 1000
+
+
+class _TakenKeys:
+    """A host's memory, as far as a log can supply it: the undeclared keys of calls that worked."""
+
+    def __init__(self) -> None:
+        self._taken: LRUCache[Hashable, None] = LRUCache(_MAX_TAKEN)
+        self._latest: dict[Hashable, None] = {}
+
+    def was_asked(self, call: Call, question: Result) -> bool:
+        return False
+
+    def has_taken(self, tool: Configured, keys: set[FieldPath], call: Call) -> bool:
+        self._latest = dict.fromkeys((tool.label, key) for key in keys)
+        return all(key in self._taken for key in self._latest)
+
+    def taking_the_latest(self) -> Callable[[], None] | None:
+        """Returns what notes that the keys of the call just judged are taken, if it had any."""
+        latest, self._latest = self._latest, {}
+        return functools.partial(self._taken.update, latest) if latest else None
 
 
 class Judge:
@@ -32,10 +58,14 @@ class Judge:
     ) -> None:
         """`model` and `posture` are for calls that name none."""
         self.ledger, self.totals, self.settings = Ledger(), Totals(), settings
-        self.results, self.mentions = Results(), 0
+        self.results, self.mentions, self._taken = Results(), 0, _TakenKeys()
         self._files, self._names = files, Names(files, settings)
         self._model, self._posture, self._disabled = model, posture, disabled
         self._service = Service(lambda: settings, disabled=disabled)
+
+    def start_log(self) -> None:
+        """Forgets the undeclared keys that tools have taken, as a host does with each conversation."""
+        self._taken = _TakenKeys()
 
     def call(self, call: LoggedCall) -> Outcome:
         """A line of a calls file. Raises ValueError."""
@@ -104,14 +134,14 @@ class Judge:
             judged = outcome or self._service.judge(replace(call, name=_ANY), _any_tool())
             name = outcome.tool.label if outcome and outcome.tool else shown_name(call.name)
             predicted = prediction(name, judged, has_schema=outcome is not None)
+            predicted = predicted._replace(if_it_works=self._taken.taking_the_latest())
             if call.dialect:
                 self.results.left_as_text(predicted)
             else:
                 self.results.expect(next(identities), predicted)
             return judged
 
-        profile = self._service.profile(model, self._posture)
-        profile = profile._replace(invalid=profile.invalid or "pass", unknown_keys=profile.unknown_keys or "ask")
+        profile = self._service.profile(model, self._posture)._replace(role="host")
         context = ReplyContext(toolbox, profile, judge, allowed_by(turn.tool_choice), lambda: turn.heard)
         Machine(context).judge([*events, Stop(reason or "stop")])
 
@@ -123,9 +153,10 @@ class Judge:
         if match is None or (match.tool and is_untyped and not call.unreadable):
             return None
         if match.tool and not match.among:
-            outcome = self._service.judge(replace(call, name=match.tool.name), Toolbox([match.tool]))
+            call, toolbox = replace(call, name=match.tool.name), Toolbox([match.tool])
         else:
-            outcome = self._service.judge(call, match.among or Toolbox())
+            toolbox = match.among or Toolbox()
+        outcome = handle(call, lambda call: self._service.judge(call, toolbox), [self._taken])
         tool = outcome.tool and (match.tool or outcome.tool)
         return replace(outcome, tool=tool, server=tool.server) if tool else outcome
 

@@ -41,6 +41,7 @@ class Reader:
 
     def read(self, records: Iterable[Record]) -> bool:
         """Returns whether the format was known. If not, that is an error only for a file that the user named."""
+        self._judge.start_log()
         mentions = self._judge.mentions
         for record in records:
             if not self._first_sign and self._judge.mentions == mentions and _SIGN_OF_A_CALL.search(record.text):

@@ -1,7 +1,7 @@
 """Joining each call's verdict with what the log says came of it, to show what argrepair would have changed."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import Literal, NamedTuple
 
 from cachetools import LRUCache
@@ -41,6 +41,8 @@ class Prediction(NamedTuple):
     action: Literal["none", "repair", "pass", "ask", "block"] = "none"
     cause: str = ""
     has_schema: bool = False
+    if_it_works: Callable[[], None] | None = None
+    """Notes that the tool takes the keys that were asked about, so that they are not asked about again."""
 
 
 def prediction(tool: str, outcome: Outcome, *, has_schema: bool) -> Prediction:
@@ -106,6 +108,8 @@ class Results:
 
     def settle(self, call: Prediction, answer: Answer | None) -> None:
         fate, cause = _fate(call, answer)
+        if call.if_it_works and answer and answer.ending == "worked":
+            call.if_it_works()
         self._has_both |= call.has_schema and answer is not None
         self._count(fate, call.tool, cause)
 

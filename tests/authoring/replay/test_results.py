@@ -79,6 +79,17 @@ def test_what_is_found_without_a_schema(replay, log, fate, cause):
     assert (done.fates, done["calls"], done["unjudged"]["calls"]) == ({fate: [cause]}, 0, 1)
 
 
+def test_a_key_that_the_tool_took_is_asked_about_once_in_a_log(replay):
+    errors = ["Unexpected key", None, None, None]
+    log = [
+        part
+        for number, error in enumerate(errors)
+        for part in session({"path": f"{number}", "zebra": 1}, error, number=number)
+    ]
+    done = replay(log, session({**CLEAN, "zebra": 1}, number=9), tools=[ANTHROPIC_TOOL])
+    assert {fate: len(causes) for fate, causes in done.fates.items()} == {"unhelped": 1, "held": 2, "worked": 2}
+
+
 def test_the_settings_say_what_a_host_holds(replay, root):
     (root / "argrepair.json5").write_text("{tools: {edit: {invalid: 'refuse'}}}")
     assert replay(session(REFUSED), tools=[ANTHROPIC_TOOL]).fates == {"held": ["invalid, blocked"]}
