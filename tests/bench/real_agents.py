@@ -12,7 +12,6 @@ runs    The recipe of docs/agents.md gets a call repaired. A retry at 60% of the
 
 import argparse
 import contextlib
-import itertools
 import json
 import socket
 import subprocess
@@ -128,27 +127,38 @@ def measure_calls(name, verbose):
     return row, faults
 
 
+def is_compacted(model):
+    """Compaction asks for a summary, and then leaves the first call out of the history."""
+    return bool(model.summaries) or "ran.txt" not in json.dumps(model.requests[-1])
+
+
 def measure_runs(name, verbose):
     """The agent's row of the table, and its faults."""
-    tool, arguments = shell = AGENTS[name].shell("echo ran >> ran.txt")
-    window = 200_000 if name == "claude" else WINDOW
-    repairable = calls.call(tool, arguments=arguments)
-    # It is asked about once, and then goes on as written, so both ways have the same turns.
-    doubtful = calls.beside(AGENTS[name].shell("true"), colour="blue")._replace(input_tokens=window * 6 // 10)
-    after = calls.reply(AGENTS[name].shell("pwd"))._replace(input_tokens=doubtful.input_tokens)
-    with scratch() as (home, work):
-        model = ScriptedModel([repairable, doubtful, after])
-        done = run(name, home, work, model, through=True, verbose=verbose)
-        is_repaired = done.returncode == 0 and [path.read_text() for path in work.glob("ran.txt")] == ["ran\n"]
-        # Compaction asks for a summary, and then leaves the first call out of the history.
-        is_whole = model.questions == 1 and not model.summaries and "ran.txt" in json.dumps(model.requests[-1:])
-    with scratch() as (home, work):
-        model = ScriptedModel(itertools.repeat(calls.beside(shell, dry_run=True), 20))
-        status = run(name, home, work, model, through=True, verbose=verbose).returncode
-        is_ended = status != 0 and not (work / "ran.txt").exists()
-    checks = {"not repaired": is_repaired, "compacted, or no retry": is_whole, "a blocked run looks done": is_ended}
-    row = "Yes" if is_repaired else "No", "No" if is_whole else "Yes", status, len(model.requests)
-    return row, [fault for fault, is_fine in checks.items() if not is_fine]
+    agent, faults = AGENTS[name], []
+    tool, arguments = shell = agent.shell("echo ran >> ran.txt")
+
+    def play(*replies, through=True):
+        with scratch() as (home, work):
+            done = run(name, home, work, model := ScriptedModel(replies), through=through, verbose=verbose)
+            return model, done.returncode, [path.read_text() for path in work.glob("ran.txt")]
+
+    def filling(reply, percent):
+        return reply._replace(input_tokens=WINDOW * percent // 100)
+
+    # The second call is asked about once, and then goes on as written.
+    doubtful, last = calls.beside(agent.shell("true"), colour="blue"), calls.reply(agent.shell("pwd"))
+    model, status, ran = play(calls.call(tool, arguments=arguments), filling(doubtful, 60), filling(last, 60))
+    if not (is_repaired := (status, ran) == (0, ["ran\n"])):
+        faults.append("not repaired")
+    if model.questions != 1 or is_compacted(model):
+        faults.append(f"compacted, or asked {model.questions} times")
+    # The control: what the agent does if it is told the two tries' sum.
+    control, *_ = play(calls.reply(shell), filling(doubtful, 120), filling(last, 60), through=False)
+    stubborn, status, ran = play(*[calls.beside(shell, dry_run=True)] * 20)
+    if ran or status == 0:
+        faults.append("a blocked call ran" if ran else "a run that was ended exits with 0")
+    answers = ("Yes" if answer else "No" for answer in (is_repaired, is_compacted(model), is_compacted(control)))
+    return (*answers, status, len(stubborn.requests)), faults
 
 
 PARTS = {
@@ -156,7 +166,10 @@ PARTS = {
         measure_calls,
         ("Took effect directly", "Through the gateway", "Lost", "Wrong effects: directly, through it", "Retries"),
     ),
-    "runs": (measure_runs, ("Repaired", "Compacted", "Exit status when blocked", "Upstream requests until then")),
+    "runs": (
+        measure_runs,
+        ("Repaired", "Compacts after a retry at 60%", "Compacts if told 120%", "Exit status", "Requests"),
+    ),
 }
 
 

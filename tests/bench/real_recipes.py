@@ -196,7 +196,11 @@ CLAUDE = Agent(
     "Claude Code 2.1",
     Recipe(
         ["claude", "--model", "local", "--permission-mode", "acceptEdits", "-p", TASK],
-        {"ANTHROPIC_API_KEY": "none", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"},
+        {
+            "ANTHROPIC_API_KEY": "none",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "CLAUDE_CODE_MAX_CONTEXT_TOKENS": str(WINDOW),
+        },
         {},
         api="anthropic",
     ),
