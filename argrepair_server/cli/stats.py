@@ -18,12 +18,14 @@ from ..core.syntax.words import counted, printable
 from ..rpc import address
 from ..system.environment import find_root
 from ..system.log import warn
+from ..telemetry.counter_file import roots_in
 from ..telemetry.counter_key import CallKey, FateKey, FaultKey
 from ..telemetry.counts import Counts
 from ..workspace.workspace import Workspace
 from . import UsageError
 from .status import ANSWER_SECONDS
 
+_MAX_ROOTS = 10
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 
 
@@ -82,9 +84,17 @@ def _only(counts: Counts, tool: str | None, model: str | None) -> Counts:
         for part in (counts.calls, counts.undated)
     )
     faults = {key: times if is_wanted(key) else times._replace(calls=0) for key, times in counts.faults.items()}
-    return Counts(
-        calls, faults, undated, Counter({key: count for key, count in counts.fates.items() if is_wanted(key)})
-    )
+    fates = Counter({key: count for key, count in counts.fates.items() if is_wanted(key)})
+    # A retry is for a whole reply, and so for no one tool.
+    costs = Counter({key: count for key, count in counts.costs.items() if tool is None and model in (None, key.model)})
+    return Counts(calls, faults, undated, fates, costs)
+
+
+def _other_roots(workspace: Workspace) -> list[str]:
+    roots = [root for root in roots_in(workspace.counters.path.parent) if root != workspace.root.path]
+    lines = [f"  {printable(str(root))}" for root in roots[:_MAX_ROOTS]]
+    more = [f"  and {len(roots) - _MAX_ROOTS:,} more"] if len(roots) > _MAX_ROOTS else []
+    return ["These roots have counts. Give one as --root:", *lines, *more] if roots else []
 
 
 def _scope(options: argparse.Namespace, since: int | None) -> str:
@@ -128,9 +138,12 @@ def run(options: argparse.Namespace) -> int:
         print(f"Wrote {options.html}.")
     elif options.html is None:
         if report.total.calls:
+            if options.tool is None:
+                terminal.show_savings(report)
             terminal.show(report, every_fault=options.tool is not None)
         elif every.calls or not warning:
             print(f"No calls{scope} have been counted for {workspace.root.path}.")
+            notes += [] if every.calls or every.undated or since is not None else _other_roots(workspace)
         for note in notes:
             print(note)
     return 1 if warning and not (every.calls or every.undated) else 0

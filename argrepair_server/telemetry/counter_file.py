@@ -97,11 +97,22 @@ def _exists(path: Path) -> bool:
     return True
 
 
-def add(path: Path, counts: Counts) -> None:
+def roots_in(folder: Path) -> list[Path]:
+    """The roots that have counts, the last counted first. A file that an older argrepair wrote names none."""
+    found = []
+    for path in folder.glob("*.sqlite"):
+        with contextlib.suppress(CounterError, OSError), _opened(path, "ro") as database:
+            found += [(path.stat().st_mtime, root) for root in tables.roots(database)]
+    return [root for _, root in sorted(found, reverse=True)]
+
+
+def add(path: Path, counts: Counts, root: Path | None = None) -> None:
     """Adds the counts, and migrates an older file, in one transaction. Raises CounterError."""
     with _opened(path, "rwc") as database:
         database.execute("BEGIN IMMEDIATE")
         if (version := _format_of(database, path)) != FORMAT:
             _bring_up_to_date(database, version)
+        if root:
+            tables.name_root(database, root)
         tables.add(database, counts, int(time.time()))
         database.execute("COMMIT")

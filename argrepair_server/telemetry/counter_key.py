@@ -45,6 +45,13 @@ class FateKey(NamedTuple):
     fate: Fate
 
 
+class CostKey(NamedTuple):
+    """What the gateway's further tries are counted by."""
+
+    model: str
+    unit: Literal["requests", "tokens"]
+
+
 class FaultKey(NamedTuple):
     """One thing that was wrong with a call."""
 

@@ -1,11 +1,13 @@
-"""The tables of the counters file: `calls`, `fates` and `faults`, each with a row for a key and an hour."""
+"""The tables of the counters file: `root`, and four with a row for a key and an hour."""
 
+import os
 import sqlite3
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
-from .counter_key import OTHER, CallKey, FateKey, FaultKey, Times
+from .counter_key import OTHER, CallKey, CostKey, FateKey, FaultKey, Times
 from .counts import Counts
 
 MAX_DATED = 20_000
@@ -19,20 +21,34 @@ _Row = tuple[Any, ...]
 _CALL = ", ".join(CallKey._fields)
 _FATE = ", ".join(FateKey._fields)
 _FAULT = ", ".join(FaultKey._fields)
-_KEYS = {"calls": f"{_CALL}, period", "fates": f"{_FATE}, period", "faults": f"{_FAULT}, period"}
+_COST = ", ".join(CostKey._fields)
+_KEYS = {
+    table: f"{key}, period" for table, key in {"calls": _CALL, "fates": _FATE, "faults": _FAULT, "costs": _COST}.items()
+}
 _SUMMING = "DO UPDATE SET count = count + excluded.count, seen = max(seen, excluded.seen)"
 _OR_ADD = {
     "calls": f"ON CONFLICT ({_KEYS['calls']}) {_SUMMING}",
     "fates": f"ON CONFLICT ({_KEYS['fates']}) {_SUMMING}",
+    "costs": f"ON CONFLICT ({_KEYS['costs']}) {_SUMMING}",
     "faults": f"ON CONFLICT ({_KEYS['faults']}) {_SUMMING}, alone = alone + excluded.alone",
 }
 
 
 def create(database: sqlite3.Connection) -> None:
     """Makes the tables that the file lacks."""
-    for table, numbers in (("calls", "count, seen"), ("fates", "count, seen"), ("faults", "count, alone, seen")):
+    database.execute("CREATE TABLE IF NOT EXISTS root (path PRIMARY KEY) WITHOUT ROWID")
+    for table in _KEYS:
+        numbers = "count, alone, seen" if table == "faults" else "count, seen"
         columns = f"{_KEYS[table]}, {numbers}, PRIMARY KEY ({_KEYS[table]})"
         database.execute(f"CREATE TABLE IF NOT EXISTS {table} ({columns}) WITHOUT ROWID")
+
+
+def name_root(database: sqlite3.Connection, root: Path) -> None:
+    database.execute("INSERT OR IGNORE INTO root VALUES (?)", [os.fsencode(root)])
+
+
+def roots(database: sqlite3.Connection) -> list[Path]:
+    return [Path(os.fsdecode(path)) for (path,) in _rows(database, "SELECT path FROM root", (bytes,))]
 
 
 def migrate(database: sqlite3.Connection) -> None:
@@ -56,6 +72,8 @@ def add(database: sqlite3.Connection, counts: Counts, now: int) -> None:
     _add(database, "calls", [(*key, hour, count, now) for key, count in counts.calls.items()])
     _add(database, "faults", [(*key, hour, times.calls, times.alone, now) for key, times in counts.faults.items()])
     _add(database, "fates", [(*key, hour, count, now) for key, count in counts.fates.items()])
+    _add(database, "costs", [(*key, hour, count, now) for key, count in counts.costs.items()])
+    _make_room(database, "costs", f"{_COST}, period - period % {_DAY}, count, seen", now)
     _make_room(database, "fates", f"{_FATE}, period - period % {_DAY}, count, seen", now)
     _make_room(database, "faults", f"{_FAULT}, period - period % {_DAY}, count, alone, seen", now)
     # A call is never dropped, so that each status's total stays right. It loses its date first, and then its names.
@@ -119,6 +137,10 @@ def select(database: sqlite3.Connection, tool: str | None, since: int | None, wi
     for row in _rows(database, query, (str, str, str, int, str, int), **given):
         counts.fates[FateKey._make((*row[:3], bool(row[3]), row[4]))] = row[5]
     counts.fates = +counts.fates
+    if tool is None:
+        query = f"SELECT {_COST}, sum(count * (seen >= :since)) FROM costs GROUP BY {_COST}"
+        rows = _rows(database, query, (str, str, int), **given)
+        counts.costs = Counter({CostKey(model, unit): count for model, unit, count in rows if count})
     if with_faults:
         sums = "sum(count * (seen >= :since)), sum(alone * (seen >= :since)), max(seen)"
         query = f"SELECT {_FAULT}, {sums} FROM faults {of_tool} GROUP BY {_FAULT}"

@@ -44,16 +44,21 @@ class Counters:
         with self._counting:
             self._fresh.add(call)
 
+    def count_retry(self, model: str, tokens: int) -> None:
+        """Counts a request that the gateway sent for itself, with its input and output."""
+        with self._counting:
+            self._fresh.add_retry(model, tokens)
+
     def flush(self) -> None:
         """Saves and exports the new counts. It never raises: what cannot be saved is kept, and tried again."""
         with self._flushing:
             self._take_fresh()
-            if not (self._unsaved.calls or self._unsaved.fates):
+            if not (self._unsaved.calls or self._unsaved.fates or self._unsaved.costs):
                 return
             from . import counter_file
 
             try:
-                counter_file.add(self.path, self._unsaved)
+                counter_file.add(self.path, self._unsaved, self._root.path)
             except counter_file.CounterError as error:
                 warning = f"{error}. Meanwhile, calls are counted in memory only."
                 if warning != self.warning and not isinstance(error, counter_file.Busy):
@@ -66,7 +71,7 @@ class Counters:
         with self._counting:
             fresh, self._fresh = self._fresh, Tally()
         counts = fresh.counts()
-        if counts.calls or counts.fates:
+        if counts.calls or counts.fates or counts.costs:
             self.saves += 1
             self._unsaved.add(counts)
             self._unsaved.shrink(MAX_IN_MEMORY)

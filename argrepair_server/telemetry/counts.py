@@ -5,7 +5,7 @@ from collections import Counter
 from msgspec import Struct, field
 
 from ..core.syntax.values import Json
-from .counter_key import CallKey, FateKey, FaultKey, Key, Times
+from .counter_key import CallKey, CostKey, FateKey, FaultKey, Key, Times
 
 # JSON's name for each field of a key, in the fields' order.
 _CALL_FIELDS = ("model", "tool", "status", "shape", "server", "observed")
@@ -23,6 +23,7 @@ class Counts(Struct):
     undated: Counter[CallKey] = field(default_factory=Counter)
     """The calls that a filter by time left out for want of a date."""
     fates: Counter[FateKey] = field(default_factory=Counter)
+    costs: Counter[CostKey] = field(default_factory=Counter)
 
     def add_fault(self, key: FaultKey, times: Times) -> None:
         self.faults[key] = self.faults.get(key, Times()).plus(times)
@@ -30,6 +31,7 @@ class Counts(Struct):
     def add(self, other: "Counts") -> None:
         self.calls.update(other.calls)
         self.fates.update(other.fates)
+        self.costs.update(other.costs)
         for key, times in other.faults.items():
             self.add_fault(key, times)
 
@@ -43,6 +45,8 @@ class Counts(Struct):
             self.faults = dict(sorted(self.faults.items(), key=lambda item: -item[1].calls)[: limit // 2])
         if len(self.fates) > limit:
             self.fates = Counter(dict(self.fates.most_common(limit // 2)))
+        if len(self.costs) > limit:
+            self.costs = Counter(dict(self.costs.most_common(limit // 2)))
 
     def totals(self, *, only_observed: bool = False) -> Counter[Key]:
         totals: Counter[Key] = Counter()
@@ -64,7 +68,8 @@ class Counts(Struct):
             if times.calls
         ]
         fates = [_row(_FATE_FIELDS, key, count=count) for key, count in sorted(self.fates.items())]
-        lists = {"calls": calls, "fates": fates, "faults": faults}
+        costs = [_row(CostKey._fields, key, count=count) for key, count in sorted(self.costs.items())]
+        lists = {"calls": calls, "fates": fates, "faults": faults, "costs": costs}
         return {"counters": counters, **{name: rows for name, rows in lists.items() if rows}}
 
     @classmethod
@@ -74,6 +79,8 @@ class Counts(Struct):
             counts.calls[CallKey(*_cells(_CALL_FIELDS, row))] += row["count"]
         for row in report.get("fates", ()):
             counts.fates[FateKey(*_cells(_FATE_FIELDS, row))] += row["count"]
+        for row in report.get("costs", ()):
+            counts.costs[CostKey(*_cells(CostKey._fields, row))] += row["count"]
         for row in report.get("faults", ()):
             counts.add_fault(FaultKey(*_cells(_FAULT_FIELDS, row)), Times(row["count"], row["alone"]))
         return counts

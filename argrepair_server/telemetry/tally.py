@@ -2,7 +2,7 @@
 
 from msgspec import Struct, field
 
-from .counter_key import CallKey, FateKey, FaultKey, Times
+from .counter_key import CallKey, CostKey, FateKey, FaultKey, Times
 from .counts import Counts
 from .sighting import Sighting
 
@@ -26,6 +26,10 @@ class Tally(Struct):
         # Few wait, so that the one call that has to make room is not held up for long.
         if len(self._sightings) > _MAX_WAITING:
             self.counts()
+
+    def add_retry(self, model: str, tokens: int) -> None:
+        model = _storable(model)
+        self._counts.costs.update({CostKey(model, "requests"): 1, CostKey(model, "tokens"): tokens})
 
     def counts(self) -> Counts:
         from .faults import faults_in  # not needed for a first answer

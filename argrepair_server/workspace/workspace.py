@@ -123,6 +123,10 @@ class Workspace:
         self.settings, self.settings_findings = settings, []
         self.feed.settings_changed(settings.tools)
 
+    def record_retry(self, model: str, tokens: int) -> None:
+        if self.settings.telemetry:
+            self.counters.count_retry(model, tokens)
+
     def record(self, call: Sighting, owner: object) -> None:
         """Count a call and report its problems. `owner` stands for whoever defined the tool."""
         if self.settings.telemetry:

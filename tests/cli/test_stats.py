@@ -72,6 +72,34 @@ def test_it_names_keywords_and_keys_and_its_alias_repairs_the_call(spawn, root, 
     assert "Add " not in stats()
 
 
+def test_it_opens_with_what_was_saved_and_what_it_cost_by_model(root, spawn, stats):
+    server = spawn("--shared")
+    server.register(BASH)
+    for arguments, model in (({"cmd": "a"}, "small"), ({"command": "a"}, "small"), ({"command": "a"}, "big")):
+        server.call("bash", arguments, model=model)
+    gateway = Workspace(Root(root))
+    for tokens in (700, 800):
+        gateway.record_retry("small", tokens)
+    gateway.close()
+    assert stats().startswith("Model Calls Saved by a repair Extra requests Extra tokens")
+    assert "small 2 1 (50%) 2 1,500 big 1 0 0 0 3 calls:" in stats()
+    assert stats("--json")["costs"][1] == {"model": "small", "unit": "tokens", "count": 1500}
+    assert "costs" not in stats("--json", "--model", "big")
+
+
+def test_a_root_without_counts_names_those_that_have_some(root, spawn, state):
+    server = spawn("--shared")
+    server.register(BASH)
+    server.call("bash", {"command": "a"})
+    run("stats", "--root", root)  # which makes the daemon save
+    (state / "counters" / "damaged.sqlite").write_text("no database")
+    (root / "other").mkdir()
+    assert run("stats", "--root", root / "other").stdout.splitlines()[1:] == [
+        "These roots have counts. Give one as --root:",
+        f"  {root}",
+    ]
+
+
 def test_observe_and_posture_off_give_the_same_counts_marked_as_observed(root, spawn, stats):
     upstream = [sys.executable, str(PROJECT / "tests/mcp/scripted_server.py"), "{}"]
     for model, flags in (("model-a", ["--observe"]), ("model-b", ["--posture", "off"])):
@@ -124,7 +152,7 @@ def test_since_says_how_many_calls_have_no_date(spawn, stats, tmp_path_factory):
     first_release = spawn(command=released_command(FIRST, tmp_path_factory.mktemp("released")))
     make_calls(first_release)
     first_release.finish()
-    assert stats().startswith("5 calls") and "leaves out 5 calls with no date" in stats("--since", "1d")
+    assert "5 calls: " in stats() and "leaves out 5 calls with no date" in stats("--since", "1d")
 
 
 def test_it_shows_what_a_daemon_cannot_save(spawn, root, stats):

@@ -61,7 +61,8 @@ def test_an_old_file_reads_as_the_last_release_read_it_before_and_after_its_migr
     counter_file.add(the_file(state), Counts())
     assert [stats(root, *flags) for flags in views] == expected
     with contextlib.closing(sqlite3.connect(the_file(state))) as database:
-        assert sorted(database.execute("SELECT name FROM sqlite_master")) == [("calls",), ("fates",), ("faults",)]
+        tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
+        assert tables == {"calls", "costs", "fates", "faults", "root"}
 
 
 @pytest.mark.parametrize("commit", [FIRST, SECOND])

@@ -6,6 +6,7 @@ from rich.console import Console
 from rich.text import Text
 
 from ...core.syntax.words import counted
+from ...telemetry.counter_key import CostKey
 from . import tables
 from .fault import NO_MODEL, Fault, of_which
 from .summary import Report
@@ -26,6 +27,19 @@ _ROOMY = 100
 _LONG_NAME = 32
 _MAX_TOOLS = 10
 _MAX_FAULTS = 6
+
+
+def show_savings(report: Report) -> None:
+    """Prints what was saved and what it cost, by model."""
+    acted = {group.model: outcomes for group, outcomes in report.by_model().items() if not group.is_observed}
+    if not acted:
+        return
+    table = tables.table(("Model",), ("Calls", "Saved by a repair", "Extra requests", "Extra tokens"), rows=len(acted))
+    for model, outcomes in sorted(acted.items(), key=lambda item: -item[1].calls)[: tables.MAX_ROWS]:
+        costs = (f"{report.counts.costs[CostKey(model, unit)]:,}" for unit in ("requests", "tokens"))
+        saved = tables.share(outcomes.repaired, outcomes.calls)
+        table.add_row(tables.name(model or NO_MODEL), f"{outcomes.calls:,}", saved, *costs)
+    tables.console().print(table)
 
 
 def show(report: Report, *, every_fault: bool = False) -> None:
