@@ -14,6 +14,10 @@ from ..core.syntax.values import Json
 from ..rpc.messages import encode
 
 _NOT_RUN = "This call was not run, since another call of the same reply was refused. Send it again."
+_UNREAD = (
+    "Your last reply had a tool call that could not be parsed, so none of its calls was run. "
+    "Send them again, well formed and with every string escaped."
+)
 
 
 class Step(NamedTuple):
@@ -21,6 +25,8 @@ class Step(NamedTuple):
     is_changed: bool
     again: bytes | None = None
     """The request to send, if the model is to try again."""
+    has_unread_call: bool = False
+    """Whether that is because the server could not parse a call."""
 
 
 def _runs(verdict: Verdict) -> bool:
@@ -79,6 +85,8 @@ class Exchange:
         if not (isinstance(reply, dict) and self.api.turn.recognises(reply)):
             raise ReplyError("it is not a reply of this API")
         turns = split_turns(reply, self.api.turn)
+        if len(turns) == 1 and (step := self.retry_unread_call(reply)):
+            return step
         judged = [
             judge_turn(
                 turn, Machine(self.context, seed=f"attempt {self.attempt}", earlier=self._told), self._other_tools
@@ -97,6 +105,15 @@ class Exchange:
             self.api.join(self.request, self._earlier, reply)
         is_clean = all(verdict.is_untouched or verdict.outcome.result.status == "clean" for verdict in verdicts)
         return Step(verdicts, bool(self._earlier) or not is_clean)
+
+    def retry_unread_call(self, body: Json) -> Step | None:
+        """Ask again if a reply or an error says that the server could not parse a call, and a try is left."""
+        may_retry = self.attempt < self._retries and not self.context.observe
+        if not (may_retry and isinstance(body, dict) and self.api.has_unread_call(body)):
+            return None
+        self._earlier.append(body)
+        self._last_sent = self.api.ask_again(self._last_sent or self.request.whole(), {}, {"": _UNREAD})
+        return Step([], True, encode(self._last_sent), has_unread_call=True)
 
     def mend(self, error: bytes) -> bytes | None:
         """Give a request to send in place of one that the upstream has rejected, if there is one."""

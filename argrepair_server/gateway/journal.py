@@ -61,6 +61,8 @@ class Journal:
 
     def note(self, exchange: Exchange, tools: Registry, model: str | None, step: Step) -> None:
         self._retries += step.again is not None
+        if step.has_unread_call:
+            self.say("the upstream could not parse a call (asking again)")
         for verdict in step.verdicts:
             name = verdict.outcome.result.name
             if verdict.dialect is None and exchange.is_unchecked(name):

@@ -70,7 +70,7 @@ async def _take(job: Job, answer: aiohttp.ClientResponse) -> web.StreamResponse 
         await outbound.begin(200, headers, writer)
         await _read_stream(job, answer, reader, writer.relay)
     if reader.state is ReaderState.FAILED:
-        return await outbound.fail(reader.error)
+        return await _retry_unread_call(job, encode(reader.error)) or await outbound.fail(reader.error)
     step, rest = await asyncio.to_thread(_conclude, job, reader)
     _note_soon(job, step)
     result = step.again or await outbound.end(rest)
@@ -79,8 +79,10 @@ async def _take(job: Job, answer: aiohttp.ClientResponse) -> web.StreamResponse 
 
 
 def _is_stream(job: Job, answer: aiohttp.ClientResponse) -> bool:
-    if answer.status != 200 or answer.content_type in ("application/json", "text/html"):
+    if answer.status != 200 or answer.content_type == "text/html":
         return False
+    if answer.content_type == "application/json":
+        return job.exchange.api.streams_plain_json(job.exchange.request)
     # Not every server labels its stream.
     return answer.content_type == "text/event-stream" or job.exchange.api.is_streamed(job.exchange.request)
 
@@ -91,6 +93,8 @@ async def _take_whole(job: Job, answer: aiohttp.ClientResponse) -> web.StreamRes
         raise too_large(502, "the upstream's answer", MAX_BODY)
     if status == 400 and (mended := await asyncio.to_thread(job.exchange.mend, data)):
         return mended
+    if status == 500 and (again := await _retry_unread_call(job, data)):
+        return again
     is_html = answer.content_type == "text/html"
     if job.outbound.has_begun:
         quoted = "" if is_html else data[:_MAX_QUOTED].decode(errors="replace")
@@ -106,6 +110,15 @@ async def _take_whole(job: Job, answer: aiohttp.ClientResponse) -> web.StreamRes
                 return step.again
             data = repaired
     return web.Response(status=status, body=data, headers=end_to_end(answer.headers, *ABOUT_THE_BODY))
+
+
+async def _retry_unread_call(job: Job, error: bytes) -> bytes | None:
+    """Give the next request, if the upstream's `error` is about a call that it could not parse."""
+    with contextlib.suppress(ValueError, RecursionError):
+        if step := await asyncio.to_thread(lambda: job.exchange.retry_unread_call(loads_exactly(error))):
+            _note_soon(job, step)
+            return step.again
+    return None
 
 
 def _repair_whole(job: Job, data: bytes) -> tuple[Step, bytes]:
@@ -153,7 +166,7 @@ def _conclude(job: Job, reader: Reader) -> tuple[Step, bytes]:
 
 def _note_soon(job: Job, step: Step) -> None:
     """Report the step after the agent has its answer, and even if it then leaves at once."""
-    if step.verdicts:
+    if step.verdicts or step.has_unread_call:
         asyncio.get_running_loop().call_soon(job.note, step)
 
 

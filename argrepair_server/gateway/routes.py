@@ -12,6 +12,7 @@ from ..core.policy.entry import with_defaults
 from ..core.providers.anthropic.request import AnthropicApi
 from ..core.providers.api import Api
 from ..core.providers.chat.request import ChatApi
+from ..core.providers.ollama.request import OllamaApi
 from ..core.providers.request import RawRequest, sort_tools
 from ..core.providers.responses.request import ResponsesApi
 from ..core.providers.stream import Object
@@ -36,7 +37,7 @@ from .outbound import AgentGone, Outbound
 from .repairing import Job, serve_with_repairs
 
 HEALTH = "/argrepair/health"
-_APIS = (ChatApi(), ResponsesApi(), AnthropicApi())
+_APIS = (ChatApi(), ResponsesApi(), AnthropicApi(), OllamaApi())
 
 
 class Options(NamedTuple):
@@ -119,7 +120,8 @@ class Gateway:
         """Read the request and its tools. None means that it is only to be relayed."""
         try:
             # Finding the members takes a small part of the time that reading them would.
-            asked = RawRequest(outbound.request.path, await off_the_loop(len(body) // 32, split, body))
+            members = await off_the_loop(len(body) // 32, split, body)
+            asked = RawRequest(outbound.request.path, members, outbound.request.query)
             model = api.model(asked)
         except (ValueError, RecursionError):
             return None  # the upstream has its own words for that

@@ -42,6 +42,10 @@ class Api(ABC):
         """Whether a body with status 200 holds an error and no reply."""
         return bool(body.get("error")) and not body.get(self.output_key)
 
+    def has_unread_call(self, body: Object) -> bool:
+        """Whether a reply or an error says that the server's own parser could not read the model's call."""
+        return False
+
     def model(self, request: RawRequest) -> str | None:
         return name if isinstance(name := request.value("model"), str) else None
 
@@ -54,6 +58,10 @@ class Api(ABC):
 
     def is_streamed(self, request: RawRequest) -> bool:
         return request.raw("stream") == b"true"
+
+    def streams_plain_json(self, request: RawRequest) -> bool:
+        """Whether an answer labelled `application/json` is a stream."""
+        return False
 
     def may_have_more_tools(self, request: RawRequest) -> bool:
         """Whether the model may know of tools that the request does not list."""

@@ -20,8 +20,10 @@ _ANY_TOOL = ("auto", "any", "required", "validated", "mode_unspecified")
 class RawRequest:
     """An agent's request. Its members stay as bytes until one is needed, so a long history costs next to nothing."""
 
-    def __init__(self, path: str, members: Mapping[str, Raw]) -> None:
+    def __init__(self, path: str, members: Mapping[str, Raw], query: Mapping[str, str] | None = None) -> None:
         self.path, self._members = path, members
+        self.query = query or {}
+        """It may hold a credential."""
 
     def raw(self, name: str) -> bytes:
         return bytes(self._members.get(name, b"null"))

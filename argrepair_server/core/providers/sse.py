@@ -1,6 +1,7 @@
 """Server-sent events."""
 
 import codecs
+from collections.abc import Callable
 
 from msgspec import Struct
 
@@ -66,22 +67,22 @@ def fields(raw: bytes) -> dict[str, str]:
 
 
 class Parser:
-    def __init__(self) -> None:
-        self._splitter = Splitter()
+    def __init__(self, read: Callable[[bytes], Sse] | None = None) -> None:
+        self._splitter, self._read = Splitter(), read or read_event
 
     def feed(self, data: bytes) -> list[Sse]:
         """Give the events that are now whole. Empty data is the end of the body. Raises ReplyError."""
         if data:
-            return [_read(raw) for raw in self._splitter.feed(data)]
+            return [self._read(raw) for raw in self._splitter.feed(data)]
         # Proxies leave out the blank line after the last event.
         rest = self._splitter.rest().rstrip(b"\r\n")
         try:
-            return [_read(rest + b"\n\n")] if rest else []
+            return [self._read(rest + b"\n\n")] if rest else []
         except ReplyError:
             return []  # it was cut off
 
 
-def _read(raw: bytes) -> Sse:
+def read_event(raw: bytes) -> Sse:
     try:
         found = fields(raw)
         name, text = found.get("event"), found.get("data")

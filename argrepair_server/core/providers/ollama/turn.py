@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from ...reply.events import Event, Reasoning, Stop
 from ...syntax.values import Json
-from ..turn import Field, NewCall, Turn
+from ..turn import Field, GatewayTurn, NewCall
 
 
-class OllamaTurn(Turn):
+class OllamaTurn(GatewayTurn):
     id_keys = ("created_at",)
     usage_keys = ("eval_count",)
 
@@ -30,3 +30,17 @@ class OllamaTurn(Turn):
         self._message.value["tool_calls"] = [
             {"id": id, "function": {"name": name, "arguments": arguments}} for id, name, arguments in calls
         ]
+
+    def remove_calls(self, indexes: list[int]) -> None:
+        message, is_removed = self._message.value, self._are_among(indexes)
+        if kept := [call for call in message.pop("tool_calls", None) or () if not is_removed(call["function"])]:
+            message["tool_calls"] = kept
+
+    def end_at_limit(self) -> None:
+        self._field.value["done_reason"] = "length"
+
+    def end_with_text(self, text: str) -> None:
+        message = self._message.value
+        message.pop("tool_calls", None)
+        message["content"] = f"{message['content']}\n\n{text}" if message.get("content") else text
+        self._field.value["done_reason"] = "stop"

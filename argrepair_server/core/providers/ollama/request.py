@@ -1,0 +1,66 @@
+"""Requests of Ollama's own chat API."""
+
+from ...syntax.patterns import regex
+from ...syntax.values import Json
+from ..api import Api
+from ..request import RawRequest, sets_a_format
+from ..stream import Object
+from .stream import OllamaReader, OllamaWriter, plain_calls
+from .turn import OllamaTurn
+
+# Ollama's errors have no codes, and most of its parsers pass on the bare words of Go's XML or JSON reader.
+_UNREAD_CALL = regex(
+    r"(?i)(?:error parsing|failed to parse|invalid) (?:\w+ )?tool.?call|(?:\S+ )?tool call parsing failed"
+    r"|failed to parse (?:XML|JSON)|XML syntax error|expected element type <"
+    r"|invalid character '|unexpected end of JSON input"
+)
+
+
+class OllamaApi(Api):
+    endings = ("/api/chat",)
+    turn = OllamaTurn
+    writer = OllamaWriter
+    output_key = "message"
+
+    def reader(self, request: RawRequest) -> OllamaReader:
+        return OllamaReader()
+
+    def error(self, status: int, message: str) -> Object:
+        return {"error": message}
+
+    def has_unread_call(self, body: Object) -> bool:
+        return isinstance(error := body.get("error"), str) and bool(_UNREAD_CALL.match(error))
+
+    def tool_choice(self, request: RawRequest) -> Json:
+        return None  # Ollama ignores one
+
+    def is_streamed(self, request: RawRequest) -> bool:
+        return request.raw("stream") != b"false"
+
+    def max_tokens(self, request: RawRequest) -> int | None:
+        limit = options.get("num_predict") if isinstance(options := request.value("options"), dict) else None
+        return limit if type(limit) is int else None
+
+    def has_output_format(self, request: RawRequest) -> bool:
+        return isinstance(given := request.value("format"), (str, dict)) and sets_a_format(given)
+
+    def ask_again(self, request: Object, reply: Object, results: dict[str, str]) -> Object:
+        message, calls, answers = reply.get("message") or {}, [], []
+        for at, call in enumerate(message.get("tool_calls") or ()):
+            if result := results.get(call.get("id") or str(at)):
+                id = {"tool_call_id": call["id"]} if call.get("id") else {}
+                answers.append({"role": "tool", "tool_name": call["function"]["name"], **id, "content": result})
+                calls.append(call)
+        if calls:
+            turn = [{**message, "role": "assistant", "tool_calls": plain_calls(calls)}, *answers]
+        else:
+            turn = [{"role": "user", "content": "\n\n".join(results.values())}]
+        return {**request, "messages": [*(request.get("messages") or ()), *turn]}
+
+    def join(self, request: RawRequest, earlier: list[Object], reply: Object) -> None:
+        # Agents take the input for the size of their own context.
+        reply |= next(({key: each[key]} for each in earlier if (key := "prompt_eval_count") in each), {})
+        first, message = earlier[0].get("message") or {}, reply["message"]
+        for key in ("thinking", "content") if self.is_streamed(request) else ():
+            if first.get(key):
+                message[key] = f"{first[key]}\n\n{message[key].lstrip()}" if message.get(key) else first[key]

@@ -1,0 +1,103 @@
+"""Agents on the official SDKs of Ollama and Gemini. Each `ask` is one turn, which also answers the last one's calls."""
+
+import contextlib
+from typing import NamedTuple
+
+import httpx
+import ollama
+from google import genai
+from google.genai import errors, types
+
+from .gateway import Gateway
+from .native_upstream import NativeUpstream
+from .sdk_agents import SCHEMA
+
+KEY = "a-secret-key"
+ERRORS = (ollama.ResponseError, errors.APIError)
+
+
+class Turn(NamedTuple):
+    text: str
+    calls: list
+    stop: str
+    usage: tuple
+
+
+class Wire(httpx.HTTPTransport):
+    """Keeps the bytes of the last request and response."""
+
+    def handle_request(self, request):
+        response = super().handle_request(request)
+        self.asked, self.got = request.read(), response.read()
+        return httpx.Response(response.status_code, headers=response.headers, content=self.got)
+
+
+class Rig(NamedTuple):
+    upstream: NativeUpstream
+    gateway: Gateway
+    wire: Wire
+
+
+@contextlib.contextmanager
+def rig_in(folder, *flags):
+    with NativeUpstream() as upstream, Gateway(upstream.url, folder, *flags) as gateway, Wire(verify=False) as wire:
+        yield Rig(upstream, gateway, wire)
+
+
+class OllamaAgent:
+    def __init__(self, rig, *, streams):
+        self.streams, self._messages = streams, [{"role": "user", "content": "Go."}]
+        self._client = ollama.Client(rig.gateway.url, transport=rig.wire, trust_env=False, timeout=30)
+
+    def ask(self, limit=None, system=None, is_json=False):
+        got = self._client.chat(
+            "m",
+            [{"role": "system", "content": system}] * bool(system) + self._messages,
+            tools=[{"type": "function", "function": {"name": "read_file", "parameters": SCHEMA}}],
+            stream=self.streams,
+            options={"num_predict": limit} if limit else None,
+            format="json" if is_json else None,
+        )
+        chunks = list(got) if self.streams else [got]
+        text = "".join(chunk.message.content for chunk in chunks)
+        calls, last = [call for chunk in chunks for call in chunk.message.tool_calls or ()], chunks[-1]
+        self._messages.append({"role": "assistant", "content": text, "tool_calls": calls})
+        results = [{"role": "tool", "tool_name": call.function.name, "content": "ok"} for call in calls]
+        self._messages += results or [{"role": "user", "content": "Go on."}]
+        named = [(call.function.name, call.function.arguments) for call in calls]
+        return Turn(text, named, last.done_reason, (last.prompt_eval_count, last.eval_count))
+
+
+class GeminiAgent:
+    """It uses the SDK's own chat, which forgets a turn if any chunk of it is empty."""
+
+    def __init__(self, rig, *, streams):
+        self.streams, self._next = streams, "Go."
+        wire = httpx.Client(transport=rig.wire, trust_env=False, timeout=30)
+        options = types.HttpOptions(base_url=rig.gateway.url, httpx_client=wire)
+        self._client = genai.Client(vertexai=False, api_key=KEY, http_options=options)
+        self._chat = self._client.chats.create(model="m")
+
+    def ask(self, limit=None, system=None, is_json=False):
+        config = {
+            "tools": [{"function_declarations": [{"name": "read_file", "parameters": SCHEMA}]}],
+            "automatic_function_calling": {"disable": True},
+            "max_output_tokens": limit,
+            "system_instruction": system,
+            "response_mime_type": "application/json" if is_json else None,
+        }
+        send = self._chat.send_message_stream if self.streams else self._chat.send_message
+        got = send(self._next, types.GenerateContentConfig(**config))
+        chunks = list(got) if self.streams else [got]
+        text = "".join(part.text or "" for chunk in chunks for part in chunk.parts or () if not part.thought)
+        calls, usage = [call for chunk in chunks for call in chunk.function_calls or ()], chunks[-1].usage_metadata
+        results = [types.FunctionResponse(id=call.id, name=call.name, response={"output": "ok"}) for call in calls]
+        self._next = [types.Part(function_response=result) for result in results] or "Go on."
+        reason = chunks[-1].candidates[0].finish_reason.value
+        stop = {"STOP": "stop", "MAX_TOKENS": "length"}.get(reason, reason)
+        counts = (usage.prompt_token_count, usage.candidates_token_count)
+        assert usage.total_token_count == sum(counts)
+        return Turn(text, [(call.name, call.args) for call in calls], stop, counts)
+
+
+AGENTS = {"ollama": OllamaAgent}
