@@ -62,8 +62,8 @@ class Totals:
             notes.append(f"To judge the calls to {server}, save its tools and give that file with --tools:")
             notes.append(f"  argrepair snapshot --name {server} -- SERVER_COMMAND > {server}.tools.json")
         if not all(map(MCP_NAME.fullmatch, self.unjudged[Lack.SCHEMA])):
-            notes.append("To judge an agent's own tools, use it through the gateway, and give the record with --tools:")
-            notes.append("  argrepair gateway --upstream URL --observe --record agent.jsonl")
+            notes.append("To judge an agent's own tools, record a session that calls them, and give it with --tools:")
+            notes.append("  argrepair run --observe --record agent.jsonl -- AGENT_COMMAND")
         return notes
 
     def to_dict(self) -> dict[str, Json]:
