@@ -14,7 +14,7 @@ from .misfit import misfit
 class BadDefault(Lint, name="bad-default", severity="warning"):
     """A `default` fails its own schema. Models copy defaults into their calls.
 
-    There is a fix for a default that only has quotes too many or too few, and for a `null`, which is removed.
+    The fix corrects its quotes, or removes a `null`.
 
     Before: {"name": "list", "inputSchema": {"properties": {"limit": {"type": "integer", "default": "10"}}}}
     After: {"name": "list", "inputSchema": {"properties": {"limit": {"type": "integer", "default": 10}}}}

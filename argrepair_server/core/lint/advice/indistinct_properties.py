@@ -12,8 +12,8 @@ from ..subject import Subject
 class IndistinctProperties(Lint, name="indistinct-properties", severity="warning"):
     """Two properties of one object differ only in case or separators, or are common aliases of each other.
 
-    Models mix them up, and a third spelling is refused as `ambiguous-alias` where it would have been renamed.
-    An alias in the tool's entry that sends such a spelling to one of the two silences the warning. An optional
+    Models mix them up, and a third spelling is refused as `ambiguous-alias`. An alias for it in the tool's entry
+    silences the warning. An optional
     `file` or `filename` beside `path` gets none, since no alias is ever renamed to it.
 
     Before: {"name": "copy", "inputSchema": {"properties": {"path": {}, "target_file": {}}}}

@@ -17,7 +17,7 @@ class MissingDescription(Lint, name="missing-description", severity="hint"):
 
     Only top-level parameters count, and a tool gets one hint for them all. One is left alone if the tool's
     description mentions it, if it has an `enum`, a `const`, a `format`, `examples` or properties of its own, or if
-    it is a required string or list of strings, such as `path`, whose name usually says enough.
+    it is a required string or list of strings, such as `path`.
 
     Before: {"name": "wait", "description": "Pause.", "inputSchema": {"properties": {"time": {"type": "number"}}}}
     After: {"name": "wait", "description": "Pause.",

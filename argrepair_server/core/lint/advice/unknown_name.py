@@ -11,10 +11,8 @@ from ..subject import Subject
 class UnknownName(Lint, name="unknown-name", severity="warning"):
     """A name or a glob in the settings, or an `origin`, matches nothing, so it has no effect.
 
-    An agent may register a tool that no file defines. So a tool's name, in `tools`, `ignoreLints` or an allowlist,
-    is reported only if it is one slip from a known tool's, or if its server's snapshot lacks it. Likewise a key of
-    `models` is reported only if it is one slip from matching a model that has been counted. A glob under
-    `toolFiles` is reported if it matches no file.
+    Agents may register tools, so a tool's name is reported only if it is one slip from a known one, or its server's
+    snapshot lacks it. A key of `models` must be one slip from a counted model, and a glob of `toolFiles` match no file.
 
     Before: {"name": "run", "x-repair": {"origin": "genrated"}}
     After: {"name": "run", "x-repair": {"origin": "generated"}}

@@ -13,8 +13,8 @@ from ..subject import Subject
 class UnusedDef(Lint, name="unused-def", severity="hint"):
     """Nothing refers to a definition, yet it is sent to the model with every request.
 
-    One that only unused definitions refer to is unused too, so the fix removes all of a tool's together. Several
-    under one `$defs` get one hint, and several tools' hints are summed up in one line.
+    One that only unused definitions refer to is unused too. Each `$defs` gets one hint, whose fix removes all of the
+    tool's.
 
     Before: {"name": "ping", "inputSchema": {"type": "object", "$defs": {"host": {"type": "string"}}}}
     After: {"name": "ping", "inputSchema": {"type": "object"}}

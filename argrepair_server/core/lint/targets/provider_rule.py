@@ -13,8 +13,7 @@ class ProviderRule(Lint, name="provider-rule", severity="warning"):
     """A target, named by `check --target` or under `providers` in the settings, does not take this definition.
 
     The rules of strict mode apply to a tool with `strict: true`, and to every tool under `openai-strict` or
-    `anthropic-strict`. Providers change their rules, and some frameworks rewrite a schema before they send it, so
-    this is a warning.
+    `anthropic-strict`. It is only a warning, since rules change and frameworks may rewrite a schema.
 
     Providers: anthropic
     Before: {"name": "files.read", "input_schema": {"type": "object"}}
