@@ -12,6 +12,7 @@ from ..core.policy.entry import with_defaults
 from ..core.providers.anthropic.request import AnthropicApi
 from ..core.providers.api import Api
 from ..core.providers.chat.request import ChatApi
+from ..core.providers.gemini.request import GeminiApi
 from ..core.providers.ollama.request import OllamaApi
 from ..core.providers.request import RawRequest, sort_tools
 from ..core.providers.responses.request import ResponsesApi
@@ -37,7 +38,7 @@ from .outbound import AgentGone, Outbound
 from .repairing import Job, serve_with_repairs
 
 HEALTH = "/argrepair/health"
-_APIS = (ChatApi(), ResponsesApi(), AnthropicApi(), OllamaApi())
+_APIS = (ChatApi(), ResponsesApi(), AnthropicApi(), OllamaApi(), GeminiApi())
 
 
 class Options(NamedTuple):

@@ -100,4 +100,4 @@ class GeminiAgent:
         return Turn(text, [(call.name, call.args) for call in calls], stop, counts)
 
 
-AGENTS = {"ollama": OllamaAgent}
+AGENTS = {"ollama": OllamaAgent, "gemini": GeminiAgent}

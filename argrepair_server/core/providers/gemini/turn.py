@@ -1,15 +1,52 @@
 """One candidate of a whole reply, in the API's camelCase or the Python SDK's snake_case."""
 
+import functools
 from collections.abc import Iterator
 
 from ...reply.events import Event, Reasoning, Stop, ToolOutput
+from ...syntax.names import fold
+from ...syntax.stop_reasons import classify
 from ...syntax.values import Json
-from ..turn import NewCall, Turn, without_empty_text
+from ..turn import GatewayTurn, NewCall
 
-_RESULTS = ("codeExecutionResult", "code_execution_result", "toolResponse", "tool_response")
+CALL, SIGNATURE = "functionCall", "thoughtSignature"
+RESULTS = ("codeExecutionResult", "toolResponse")
+_UNSIGNED = "skip_thought_signature_validator"
+"""Gemini 3 rejects a history whose calls have no signature, but takes this for a call that it did not sign."""
 
 
-class GeminiTurn(Turn):
+@functools.cache
+def _in_snake_case(key: str) -> str:
+    return "".join(f"_{letter.lower()}" if letter.isupper() else letter for letter in key)
+
+
+def spelt(holder: dict[str, Json], key: str) -> str:
+    """Give a camelCase key as `holder` spells it."""
+    return _in_snake_case(key) if holder.get(key) is None and _in_snake_case(key) in holder else key
+
+
+def member(holder: Json, key: str) -> Json:
+    """Give the value of a camelCase key in either spelling, or None."""
+    return holder.get(spelt(holder, key)) if isinstance(holder, dict) else None
+
+
+def parts_of(candidate: Json) -> list[dict[str, Json]]:
+    return member(member(candidate, "content"), "parts") or []
+
+
+def is_blank(part: dict[str, Json]) -> bool:
+    """Whether it is an empty text. One with a signature must still be sent back."""
+    return part.get("text") == "" and not member(part, SIGNATURE)
+
+
+def _stop(reason: str | None) -> Stop:
+    """Read a finish reason. Of those that other providers lack, one is a limit and the rest are failures."""
+    if reason and classify(reason) == "unfinished":
+        return Stop("MAX_TOKENS" if fold(reason).endswith("continuation") else "error")
+    return Stop(reason)
+
+
+class GeminiTurn(GatewayTurn):
     choices_key = "candidates"
     id_keys = ("responseId", "response_id")
     arguments_key = "args"
@@ -20,30 +57,48 @@ class GeminiTurn(Turn):
 
     @staticmethod
     def recognises(reply: dict[str, Json]) -> bool:
-        return not reply.keys().isdisjoint(("candidates", "promptFeedback", "prompt_feedback"))
+        return not reply.keys().isdisjoint(("candidates", "promptFeedback", "prompt_feedback", "usageMetadata"))
 
     def events(self) -> Iterator[Event]:
         candidate = self._field
         for part in candidate.object("content").objects("parts") if candidate.has("content") else ():
-            if key := next(filter(part.has, ("functionCall", "function_call")), None):
+            if part.has(key := spelt(part.value, CALL)):
                 call = part.object(key)
-                is_unfinished = bool(call.value.get("willContinue") or call.value.get("will_continue"))
+                is_unfinished = bool(member(call.value, "willContinue"))
                 yield self._call(call, call.text("id"), absent={}, is_unfinished=is_unfinished)
             elif part.value.get("thought"):
                 yield Reasoning(part.text("text") or "")
             elif part.has("text"):
                 yield from self._prose(part, "text")
-            elif any(map(part.has, _RESULTS)):
+            elif any(member(part.value, key) is not None for key in RESULTS):
                 yield ToolOutput(part.value)
-        yield Stop(candidate.text("finishReason") or candidate.text("finish_reason"))
+        yield _stop(candidate.text(spelt(candidate.value, "finishReason")))
 
     def add_calls(self, calls: list[NewCall]) -> None:
-        content = self._field.value["content"]
-        key = "function_call" if "finish_reason" in self._field.value else "functionCall"
-        # A part that carries a signature must be sent back, even with no text left.
-        kept = [
-            part
-            for part in content["parts"]
-            if without_empty_text([part]) or part.get("thoughtSignature") or part.get("thought_signature")
-        ]
-        content["parts"] = kept + [{key: {"id": id, "name": name, "args": arguments}} for id, name, arguments in calls]
+        candidate, keys = self._field.value, (CALL, SIGNATURE)
+        call_key, signature_key = map(_in_snake_case, keys) if "finish_reason" in candidate else keys
+        added: list[dict[str, Json]] = [{call_key: {"id": id, "name": name, "args": args}} for id, name, args in calls]
+        if added:
+            added[0][signature_key] = _UNSIGNED
+        self._set_parts([part for part in parts_of(candidate) if not is_blank(part)] + added)
+
+    def remove_calls(self, indexes: list[int]) -> None:
+        parts, is_removed = parts_of(self._field.value), self._are_among(indexes)
+        kept = [part for part in parts if not is_removed(member(part, CALL))]
+        was_first, is_first = (next((part for part in each if member(part, CALL)), {}) for each in (parts, kept))
+        # The first call has the signature for them all.
+        if is_first and not member(is_first, SIGNATURE) and member(was_first, SIGNATURE):
+            is_first[spelt(was_first, SIGNATURE)] = member(was_first, SIGNATURE)
+        self._set_parts(kept)
+
+    def end_at_limit(self) -> None:
+        self._field.value[spelt(self._field.value, "finishReason")] = "MAX_TOKENS"
+
+    def end_with_text(self, text: str) -> None:
+        kept = [part for part in parts_of(self._field.value) if member(part, CALL) is None]
+        has_prose = any(part.get("text") and not part.get("thought") for part in kept)
+        self._set_parts([*kept, {"text": f"\n\n{text}" if has_prose else text}])
+        self._field.value[spelt(self._field.value, "finishReason")] = "STOP"
+
+    def _set_parts(self, parts: list[dict[str, Json]]) -> None:
+        self._field.value["content"] = {**(self._field.value.get("content") or {"role": "model"}), "parts": parts}
