@@ -4,6 +4,7 @@ import argparse
 import asyncio
 import contextlib
 import functools
+import re
 import signal
 import socket
 from collections.abc import Sequence
@@ -19,6 +20,7 @@ from ..system.environment import find_root
 from ..system.http.inbound import is_loopback
 from ..system.http.server import serve
 from ..system.log import warn_of_first
+from . import UsageError
 from .addresses import check_limits, listen, read_proxy, read_upstream
 from .base_urls import PROVIDERS
 from .inputs import open_calls_file
@@ -26,9 +28,16 @@ from .reply import dialects_of
 from .server import running
 
 
+def _allowed_host(text: str) -> str:
+    if not re.fullmatch(r"[\w.+-]+:?", text, re.ASCII) or text.lower() in ("http:", "https:"):
+        raise UsageError("--allow-host takes a name with no port, such as llm.lan, or an app's scheme, such as app:")
+    return text.lower()
+
+
 def read_options(options: argparse.Namespace, upstream: URL, proxy: URL | None) -> Options:
+    hosts = frozenset(map(_allowed_host, options.allow_host))
     dialects, record = dialects_of(options), open_calls_file(options.record)
-    return Options(upstream, proxy, options.retries, options.timeout, options.observe, record, dialects)
+    return Options(upstream, proxy, options.retries, options.timeout, options.observe, record, dialects, hosts)
 
 
 def run(options: argparse.Namespace) -> int:

@@ -13,6 +13,15 @@ _DIALECT = "a form of calls in text that the server has no parser for; may be re
 _TOOLS = "a tool file; may be repeated (default: the workspace's tool files)"
 
 
+class _Once(argparse.Action):
+    """Stores an address. With a second one, requests would go to a server that was not meant."""
+
+    def __call__(self, _parser: object, options: argparse.Namespace, value: object, _flag: str | None = None) -> None:
+        if getattr(options, self.dest) is not None:
+            raise argparse.ArgumentError(self, "it is given twice, and takes one address")
+        setattr(options, self.dest, value)
+
+
 class _Commands:
     def __init__(self, parser: Parser) -> None:
         self.all = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -44,7 +53,9 @@ def _watching(sub: Parser) -> None:
 
 
 def _mcp_server(sub: Parser) -> None:
-    sub.add_argument("--url", metavar="URL", help="an MCP server that speaks Streamable HTTP, in place of a command")
+    sub.add_argument(
+        "--url", metavar="URL", action=_Once, help="an MCP server that speaks Streamable HTTP, in place of a command"
+    )
     sub.add_argument(
         "--header",
         metavar="'NAME: VALUE'",
@@ -57,7 +68,9 @@ def _mcp_server(sub: Parser) -> None:
 
 def _run(commands: _Commands) -> None:
     sub = commands.add("run", "Run an agent, with a gateway in front of its models.", reports=False)
-    sub.add_argument("--upstream", metavar="URL", help="the model's base URL (default: the agent's variable's)")
+    sub.add_argument(
+        "--upstream", metavar="URL", action=_Once, help="the model's base URL (default: the agent's variable's)"
+    )
     apis = ("openai", "anthropic", "ollama", "gemini")
     sub.add_argument("--api", choices=apis, default="openai", help="of --upstream and --port (default: openai)")
     sub.add_argument("--port", metavar="N", type=int, default=0, help="for an agent that has its base URL in a file")
@@ -67,13 +80,16 @@ def _run(commands: _Commands) -> None:
 
 def _gateway(commands: _Commands) -> None:
     sub = commands.add("gateway", "Repair a model's replies, as an HTTP server in front of its API.", reports=False)
-    sub.add_argument("--upstream", metavar="URL", required=True, help="the base URL that the agent uses now")
+    sub.add_argument(
+        "--upstream", metavar="URL", action=_Once, required=True, help="the base URL that the agent uses now"
+    )
     sub.add_argument("--port", metavar="N", type=int, default=8484, help="default: 8484; 0 picks a free one")
     sub.add_argument("--host", metavar="H", default="127.0.0.1", help="the address to bind (default: loopback)")
     _repairing_replies(sub)
 
 
 def _repairing_replies(sub: Parser) -> None:
+    sub.add_argument("--allow-host", metavar="NAME", action="append", default=[], help="a further Host or Origin")
     sub.add_argument("--retries", metavar="N", type=int, default=2, help="after a refusal (default: 2)")
     sub.add_argument("--timeout", metavar="SECONDS", type=float, default=600, help="of silence (default: 600)")
     sub.add_argument("--dialect", metavar="NAME", action="append", default=[], help=_DIALECT)

@@ -2,11 +2,14 @@
 
 import asyncio
 import functools
+import re
+from collections.abc import AsyncIterator
 from typing import NamedTuple
 
 from aiohttp import web
 from yarl import URL
 
+from ..core.cascade.base.place import public_name
 from ..core.cascade.base.result import Outcome
 from ..core.policy.entry import with_defaults
 from ..core.providers.anthropic.request import AnthropicApi
@@ -18,6 +21,7 @@ from ..core.providers.request import RawRequest, sort_tools
 from ..core.providers.responses.request import ResponsesApi
 from ..core.providers.stream import Object
 from ..core.reply.events import ReplyError
+from ..core.schema.formats import out_of_namespaces
 from ..core.syntax.values import Json, loads_exactly
 from ..rpc.calls_file import CallsFile
 from ..rpc.messages import encode, split
@@ -39,6 +43,10 @@ from .repairing import Job, serve_with_repairs
 
 HEALTH = "/argrepair/health"
 _APIS = (ChatApi(), ResponsesApi(), AnthropicApi(), OllamaApi(), GeminiApi())
+# A container's names for this machine, and VS Code's own pages. No web page can have any of them.
+_ALSO_LOCAL = frozenset(("host.docker.internal", "host.containers.internal", "vscode-webview:", "vscode-file:"))
+_HAS_TOOLS = re.compile(rb'"(?:tools|functions)"\s{0,40}:\s{0,40}\[\s{0,40}\{')
+_ONLY_COUNTS = ("count_tokens", "input_tokens", "countTokens")
 
 
 class Options(NamedTuple):
@@ -49,11 +57,12 @@ class Options(NamedTuple):
     observe: bool
     record: CallsFile | None
     dialects: frozenset[str]
+    allowed_hosts: frozenset[str]
     starts_daemon: bool = True
 
 
 def _read_tools(text: bytes) -> tuple[Json, frozenset[str]]:
-    functions, others = sort_tools(loads_exactly(text))
+    functions, others = sort_tools(out_of_namespaces(loads_exactly(text)))
     # The agent validates the call after us, and knows its own patterns best.
     return [with_defaults(tool, textLimits="pass") for tool in functions], others
 
@@ -61,9 +70,10 @@ def _read_tools(text: bytes) -> tuple[Json, frozenset[str]]:
 class Gateway:
     def __init__(self, workspace: Workspace, options: Options, journal: Journal, *, is_local: bool) -> None:
         self._options, self._is_local, self._is_disabled = options, is_local, is_disabled()
-        self._upstream = Upstream(options.upstream, options.proxy, options.timeout, resends=True)
         self._service = Service(lambda: workspace.settings, self._record)
         self.journal, self._reporter = journal, Reporter(workspace, starts_daemon=options.starts_daemon)
+        self._upstream = Upstream(options.upstream, options.proxy, options.timeout, self.journal.say)
+        self._also_local = _ALSO_LOCAL | options.allowed_hosts
 
     async def close(self) -> None:
         await self._upstream.close()
@@ -98,7 +108,7 @@ class Gateway:
     async def _route(self, outbound: Outbound) -> web.StreamResponse:
         request = outbound.request
         if self._is_local:
-            inbound.check_is_local(request)
+            inbound.check_is_local(request, self._also_local, ", unless --allow-host names it")
         if request.path == HEALTH:
             return web.json_response({"name": "argrepair", "version": __version__})
         if not request.rel_url.raw_path.startswith("/"):
@@ -106,7 +116,7 @@ class Gateway:
         api = next((api for api in _APIS if request.path.rstrip("/").endswith(api.endings)), None)
         if api is None or request.method != "POST" or self._is_disabled:
             inbound.invite_body(request)
-            return await self._relay(outbound, request.content if request.body_exists else None)
+            return await self._relay(outbound, self._watched_body(request) if request.body_exists else None)
         sent = await inbound.read_body(request)
         try:
             job = await self._prepare(outbound, api, await inbound.decoded(request, sent))
@@ -116,6 +126,17 @@ class Gateway:
             self.journal.say(f"not observed: {failure.message}")
             job = None
         return await (serve_with_repairs(job, self._upstream, sent) if job else self._relay(outbound, sent))
+
+    async def _watched_body(self, request: web.BaseRequest) -> AsyncIterator[bytes]:
+        """Pass on the body of a route that is not repaired, and tell the terminal if it has tools."""
+        is_watched, tail = not (self._is_disabled or request.path.endswith(_ONLY_COUNTS)), b""
+        while data := await request.content.readany():
+            if is_watched and _HAS_TOOLS.search(tail := tail[-140:] + data):
+                # The rest of a path may hold a key.
+                ending = public_name(re.split("[/:]", request.path.rstrip("/"))[-1])
+                self.journal.say(f"not repaired: a request with tools to .../{ending}, which is no API that it knows")
+                is_watched = False
+            yield data
 
     async def _prepare(self, outbound: Outbound, api: Api, body: bytes) -> Job | None:
         """Read the request and its tools. None means that it is only to be relayed."""
@@ -127,7 +148,9 @@ class Gateway:
         except (ValueError, RecursionError):
             return None  # the upstream has its own words for that
         raw = api.tools(asked)
-        if not raw.startswith(b"[") or b"{" not in raw:
+        if why := api.why_unrepaired(asked):
+            self.journal.say(f"not repaired: {why}")
+        if not api.lists_tools(asked):
             return None
         try:
             tools = TOOL_CACHE.find(raw, _read_tools) or await asyncio.to_thread(TOOL_CACHE.compile, raw, _read_tools)

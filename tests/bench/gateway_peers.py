@@ -4,14 +4,17 @@ Without an argument it is an upstream that answers at once. With one, it is the 
 """
 
 import asyncio
+import json
 import socket
 import sys
+import time
 
 import aiohttp
 import uvloop
 from aiohttp import web
 
 from tests.support.raw_http import DONE, call, chunk, completion
+from tests.support.upstream import Call, Chat, Messages, Reply, Responses, as_bytes
 
 WORDS = [chunk({"content": f" word{number}"}) for number in range(50)]
 END = chunk({}, "stop") + DONE
@@ -20,6 +23,18 @@ WHOLE = {
     "call": completion(call("tool_0", {"path": "src/main.py", "limit": 20, "mode": "read"})),
 }
 TOKEN_SECONDS = 0.04
+
+PACE_SECONDS = 0.0005
+
+
+def tiny_events(kind, size):
+    """A stream of `size` characters, four to an event. `kind` is an API and then "prose", "call", "text" or "loop"."""
+    api, _, what = kind.partition("-")
+    text = "<tool_call>\n" * (size // 12) if what == "loop" else "A line of a file.\n" * (size // 18)
+    as_text = f"<tool_call>{json.dumps({'name': 'tool_0', 'arguments': {'path': text}})}</tool_call>"
+    part = {"call": Call("tool_0", json.dumps({"path": text})), "text": as_text}.get(what, text)
+    server, reply = {"chat": Chat, "responses": Responses, "messages": Messages}[api](), Reply(part, size=4)
+    return (as_bytes(event, "\n") for event in server.events({}, reply, server.whole({}, reply, 1)))
 
 
 def upstream():
@@ -33,6 +48,15 @@ def upstream():
             return web.Response(body=WHOLE[kind], content_type="application/json")
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
         await response.prepare(request)
+        if "size" in request.query:
+            for number, event in enumerate(tiny_events(request.query["kind"], int(request.query["size"]))):
+                await response.write(event)
+                if "paced" in request.query:
+                    time.sleep(PACE_SECONDS)  # so that each event is a read of its own, as a model's are
+                elif number % 100 == 0:
+                    await asyncio.sleep(0)
+            await response.write_eof()
+            return response
         await response.write(chunk({"role": "assistant", "content": ""}) + WORDS[0])
         # A model pauses after its first token. Without the pause, the rest would be timed with it.
         for word in WORDS[1:] if kind == "long" else WORDS[1:2]:

@@ -105,11 +105,25 @@ def test_a_request_is_sent_again_only_if_a_kept_connection_had_closed(upstream, 
         agent = send(gateway, CHAT, asking())
         upstream.take().cut()
         upstream.take().answer(completion(PROSE), "Connection: close")
-        assert answer_of(agent) == (200, completion(PROSE))
+        assert answer_of(agent) == (200, completion(PROSE)) and len(gateway.said("sending again")) == 1
         agent = send(gateway, CHAT, asking())
         upstream.take().cut()
         status, message = error_of(agent)
         assert status == 502 and "gave no HTTP answer" in message
+
+
+def test_a_request_is_sent_again_only_once_and_on_a_fresh_connection(upstream, tmp_path):
+    with Gateway(upstream.url, tmp_path) as gateway:
+        agents = [send(gateway, CHAT, asking()) for _ in range(20)]
+        kept = [upstream.take() for _ in agents]
+        for request in kept:
+            request.answer(completion(PROSE))
+        assert all(answer_of(agent)[0] == 200 for agent in agents)
+        agent, connections = send(gateway, CHAT, asking()), [request.connection for request in kept]
+        (first := upstream.take()).cut()
+        (again := upstream.take()).cut()
+        assert first.connection in connections and again.connection not in connections
+        assert error_of(agent)[0] == 502 and len(gateway.said("sending again")) == 1
 
 
 def test_an_upstream_that_is_down_is_named(tmp_path):
@@ -333,17 +347,66 @@ def test_a_client_that_waits_to_be_asked_for_its_body_is_asked(gateway, upstream
         {"Host": "["},
         {"Origin": "https://page.example"},
         {"Origin": "null"},
+        {"Host": "host.docker.internal.example"},
+        {"Origin": "https://vscode-webview.example"},
     ],
 )
 def test_a_foreign_host_or_origin_is_refused(gateway, headers):
     for path in (CHAT, "/v1/models", "/argrepair/health"):
         status, message = error_of(send(gateway, path, b"{}", headers))
-        assert status == 403 and next(iter(headers)) in message
+        assert status == 403 and next(iter(headers)) in message and "--allow-host" in message
 
 
-@pytest.mark.parametrize("host", ["localhost", "localhost:1", "[::1]:1"])
+@pytest.mark.parametrize("host", ["host.docker.internal:8484", "localhost", "localhost:1", "[::1]:1"])
 def test_any_name_for_loopback_will_do(gateway, host):
     assert answer_of(send(gateway, "/argrepair/health", None, {"Host": host, "Origin": f"http://{host}"}))[0] == 200
+
+
+def test_a_webview_and_the_hosts_that_are_allowed_get_in(upstream, tmp_path):
+    with Gateway(upstream.url, tmp_path, "--allow-host", "LLM.lan", "--allow-host", "app:") as gateway:
+        for header, value, status in [
+            ("Origin", "vscode-webview://1a2b3c", 200),
+            ("Origin", "app://notes.md", 200),
+            ("Host", "llm.lan:80", 200),
+            ("Host", "other.lan", 403),
+            ("Origin", "http://app", 403),
+        ]:
+            assert answer_of(send(gateway, "/argrepair/health", None, {header: value}))[0] == status, value
+
+
+def test_a_request_with_tools_that_is_only_relayed_gets_a_line(upstream, tmp_path):
+    tools = json.loads(asking())["tools"]
+    requests = [
+        ("/s3cr3t/v2/chat?key=s3cr3t", [asking()[:18], asking()[18:]], ".../chat"),
+        (CHAT, json.dumps({"functions": tools}), "older form"),
+        (RESPONSES, json.dumps({"prompt": {"id": "p"}}), "no list"),
+        (RESPONSES, asking(RESPONSES, background=True), "background"),
+        (f"{MESSAGES}/count_tokens", asking(MESSAGES), None),
+        ("/v1/embeddings", json.dumps({"input": asking().decode()}), None),
+        (CHAT, json.dumps({"tools": []}), None),
+    ]
+    with Gateway(upstream.url, tmp_path) as gateway:
+        for path, body, _ in requests:
+            agent = send(gateway, path, body)
+            upstream.take().answer(b'{"status": "queued", "output": []}')
+            assert answer_of(agent)[0] == 200
+    reasons = [reason for _, _, reason in requests if reason]
+    for line, reason in zip(gateway.said("not repaired: "), reasons, strict=True):
+        assert reason in line and "s3cr3t" not in line
+
+
+@pytest.mark.parametrize(
+    "events",
+    [[chunk({"content": "x" * (1 << 20)})] * 33, [chunk(call("read", "x" * (1 << 20)))] * 33, [b"x" * (1 << 20)] * 34],
+    ids=["prose", "call", "one-event"],
+)
+def test_a_stream_past_the_limit_ends_in_an_error_that_names_it(gateway, upstream, events):
+    agent, request = send(gateway, CHAT, asking(stream=True)), upstream.take().stream()
+    with ThreadPoolExecutor() as pool, contextlib.suppress(OSError):
+        reading = pool.submit(answer_of, agent)
+        for event in events:
+            request.send(event)
+    assert_ends_in_error(reading.result()[1], CHAT, "limit of 32 MiB")
 
 
 @pytest.mark.parametrize("body", [asking(), b"{}"], ids=["tools", "relayed"])
@@ -484,6 +547,8 @@ def test_a_plain_upstream_is_reached_through_its_proxy(upstream, tmp_path):
         ("--upstream http://me:secret@127.0.0.1", "no credentials"),
         ("--upstream http://127.0.0.1/?key=secret", "no query"),
         ("--upstream http://localhost:{free} --port {free}", "argrepair's own address"),
+        ("--allow-host http://llm.lan", "--allow-host"),
+        ("--allow-host https:", "--allow-host"),
         ("--retries -1", "--retries"),
         ("--timeout 0", "--timeout"),
         ("--timeout nan", "--timeout"),
@@ -501,6 +566,14 @@ def test_a_bad_flag_is_named(upstream, tmp_path, capsys, monkeypatch, flags, wor
     monkeypatch.setenv("no_proxy", "none.invalid")
     with socket.create_server(("127.0.0.1", 0)) as free:
         flags = flags.format(free=free.getsockname()[1], taken=upstream.port, folder=tmp_path)
-    assert main(["gateway", "--upstream", upstream.url, "--port", "0", *flags.split()]) == 2
+    flags += "" if "--upstream" in flags else f" --upstream {upstream.url}"
+    assert main(["gateway", "--port", "0", *flags.split()]) == 2
     said = capsys.readouterr()
     assert said.out == "" and words in said.err and "secret" not in said.err and said.err.count("\n") == 1
+
+
+@pytest.mark.parametrize(("command", "flag"), [("gateway", "--upstream"), ("run", "--upstream"), ("mcp", "--url")])
+def test_a_second_address_is_an_error(upstream, capsys, command, flag):
+    with pytest.raises(SystemExit, match="2"):
+        main([command, flag, upstream.url, flag, upstream.url])
+    assert f"{flag}: it is given twice" in capsys.readouterr().err

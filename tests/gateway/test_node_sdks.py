@@ -34,13 +34,18 @@ LOOP = [
 ]
 
 
-@pytest.mark.skipif(not HAS_SDKS, reason="the Node SDKs are not in .ci/mcp; .ci/run installs them")
-def test_a_repair_a_call_as_text_a_retry_and_a_last_refusal(tmp_path):
+@pytest.fixture
+def rig(tmp_path):
     with rig_in(tmp_path) as rig:
-        rig.upstream.play(*LOOP * 6)
-        command = ["node", Path(__file__).with_name("sdk_loops.cjs"), rig.gateway.url, json.dumps(SCHEMA)]
-        env = {"PATH": os.environ["PATH"], "NODE_PATH": str(PACKAGES)}
-        node = subprocess.run(command, env=env, capture_output=True, text=True, timeout=TIMEOUT)
+        yield rig
+
+
+@pytest.mark.skipif(not HAS_SDKS, reason="the Node SDKs are not in .ci/mcp; .ci/run installs them")
+def test_a_repair_a_call_as_text_a_retry_and_a_last_refusal(rig):
+    rig.upstream.play(*LOOP * 6)
+    command = ["node", Path(__file__).with_name("sdk_loops.cjs"), rig.gateway.url, json.dumps(SCHEMA)]
+    env = {"PATH": os.environ["PATH"], "NODE_PATH": str(PACKAGES)}
+    node = subprocess.run(command, env=env, capture_output=True, text=True, timeout=TIMEOUT)
     assert node.returncode == 0, node.stderr
     loops = json.loads(node.stdout)
     assert len(loops) == 6 and len(rig.upstream.bodies) == 6 * len(LOOP)

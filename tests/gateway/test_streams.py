@@ -2,6 +2,7 @@
 
 import json
 
+import anthropic
 import openai
 import pytest
 
@@ -18,6 +19,7 @@ from tests.support.sdk_agents import (
     REFUSED,
     REFUSED_AS_TEXT,
     REPAIRABLE,
+    SCHEMA,
     ChatAgent,
     MessagesAgent,
     ResponsesAgent,
@@ -83,6 +85,46 @@ def test_comments_and_unknown_fields_pass(rig, api, call):
 
     assert ask(rig, AGENTS[api](rig, streams=True), Reply("Looking.", call, edit=add)).calls
     assert b'"novel"' in rig.wire.got and b": still here" in rig.wire.got
+
+
+@each_api
+def test_a_bad_byte_in_a_comment_and_no_last_blank_line_do_no_harm(rig, api):
+    def edit(events):
+        last = events[-1] if api == "chat" else f"event: {events[-1]['type']}\ndata: {json.dumps(events[-1])}"
+        return [*events[:-1], b": caf\xe9\n\n", last.encode()]
+
+    agent = AGENTS[api](rig, streams=True)
+    assert ask(rig, agent, Reply("Looking.", REPAIRABLE, edit=edit))[:3] == ("Looking.", [GOT_REPAIRED], "calls")
+    assert ask(rig, agent, Reply("Hello.", edit=edit))[:3] == ("Hello.", [], "done")
+
+
+@each_api
+@pytest.mark.parametrize("lost", ['data: "/etc/shadow"}', '{"arguments": "/etc/shadow"}'])
+def test_json_that_is_no_event_is_an_error(rig, api, lost):
+    rig.upstream.play(Reply(CLEAN, edit=lambda events: [*events[:-3], lost, *events[-3:]]))
+    with pytest.raises((openai.APIError, anthropic.APIError, RuntimeError)):
+        AGENTS[api](rig, streams=True).ask()
+    assert b"malformed" in rig.wire.got and b"shadow" not in rig.wire.got
+
+
+@each_api
+def test_what_follows_a_call_keeps_its_place(rig, api):
+    turn = ask(
+        rig, AGENTS[api](rig, streams=True), Reply("One.", REPAIRABLE, Thought("Hm."), Search("owls"), "Two.", CLEAN)
+    )
+    assert turn[:3] == ("One.Two.", [GOT_REPAIRED, GOT_CLEAN], "calls")
+    if api == "messages":
+        _, first, thought, search, _, _ = turn.reply.content
+        assert (first.type, thought.signature, search.input) == ("tool_use", "signed Hm.", {"query": "owls"})
+    elif api == "responses":
+        _, first, thought, search, _, _ = turn.reply.output
+        assert (first.type, thought.encrypted_content, search.action.query) == ("function_call", "Hm.", "owls")
+
+
+@each_api
+def test_text_that_may_be_a_call_for_too_long_to_queue_arrives_whole(rig, api):
+    prose = f"Shall I run this?\n{AS_TEXT}\n{'And more. ' * 900}Shall I?"
+    assert ask(rig, AGENTS[api](rig, streams=True), Reply(prose, size=4))[:3] == (prose, [], "done")
 
 
 def test_a_trusted_dialect_runs_after_prose_in_one_request(tmp_path):
@@ -245,6 +287,44 @@ def test_thinking_blocks_keep_their_signatures(rig, streams):
         assert turn.reply.content[0].signature == f"signed {thought}"
 
 
+def test_fragments_of_reasoning_details_are_merged_and_two_tries_never_are(rig):
+    def think(text):
+        def edit(events):
+            detail = {"type": "reasoning.text", "index": 0}
+            details = [
+                {**detail, "text": text[:2]},
+                {**detail, "text": text[2:]},
+                {**detail, "signature": f"signed {text}"},
+            ]
+            choices = [{"index": 0, "delta": {"reasoning_details": [each]}} for each in details]
+            chunks = [{**events[0], "choices": [choice]} for choice in choices]
+            # The signature comes after the call has begun.
+            return [*chunks[:2], *events[:-3], chunks[2], *events[-3:]]
+
+        return edit
+
+    def details_of(turn):
+        return turn.reply.choices[0].message.reasoning_details
+
+    whole = {"type": "reasoning.text", "index": 0, "text": "First.", "signature": "signed First."}
+    assert details_of(ask(rig, ChatAgent(rig, streams=True), Reply(REPAIRABLE, edit=think("First.")))) == [whole]
+    replies = Reply(MALFORMED, edit=think("First.")), Reply(CLEAN, edit=think("Second."))
+    assert "Second" not in str(details_of(ask(rig, ChatAgent(rig, streams=True), *replies)))
+    assert rig.upstream.request(1)["messages"][1]["reasoning_details"] == [whole]
+
+
+def test_a_call_in_the_first_event_is_repaired(rig):
+    def at_once(events):
+        block = {**events[1]["content_block"], "input": json.loads(REPAIRABLE.arguments), "caller": {"type": "direct"}}
+        return [
+            {**events[0], "message": {**events[0]["message"], "content": [block], "stop_reason": "tool_use"}},
+            events[-1],
+        ]
+
+    turn = ask(rig, MessagesAgent(rig, streams=True), Reply(REPAIRABLE, edit=at_once))
+    assert turn[1:3] == ([GOT_REPAIRED], "calls") and turn.reply.content[0].caller.type == "direct"
+
+
 @each_form
 def test_reasoning_items_go_back_whole_when_nothing_is_stored(rig, streams):
     turn = ask(rig, ResponsesAgent(rig, streams), Reply(Thought("sealed"), REFUSED), Reply(CLEAN), store=False)
@@ -272,6 +352,42 @@ def test_the_last_event_may_leave_items_out(rig, start):
 
     turn = ask(rig, ResponsesAgent(rig, streams=True), Reply(Thought("Hm."), REPAIRABLE, edit=drop))
     assert turn.calls == [GOT_REPAIRED] and len(turn.reply.output) == 2
+
+
+def in_namespace(namespace):
+    def edit(sent):
+        for event in sent if isinstance(sent, list) else [{"response": sent}]:
+            for item in [event["item"]] if "item" in event else event.get("response", {}).get("output", ()):
+                item |= {"namespace": namespace} if item["type"] == "function_call" else {}
+        return sent
+
+    return edit
+
+
+@each_form
+def test_calls_in_a_namespace_are_repaired(rig, streams):
+    agent, files = ResponsesAgent(rig, streams), in_namespace("mcp__files")
+    other = agent.tool("read_file", {"type": "object", "properties": {"limit": {"type": "string"}}})
+    agent.tools = [
+        {"type": "namespace", "name": "mcp__files", "description": "Files.", "tools": agent.tools},
+        {"type": "namespace", "name": "web", "description": "Pages.", "tools": [other, agent.tool("go", SCHEMA)]},
+    ]
+
+    def got(*replies):
+        turn = ask(rig, agent, *replies)
+        return [(item.namespace, *call) for item, call in zip(turn.reply.output, turn.calls, strict=True)]
+
+    assert got(Reply(CLEAN, REPAIRABLE, edit=files)) == [("mcp__files", *GOT_CLEAN), ("mcp__files", *GOT_REPAIRED)]
+    assert got(Reply(MALFORMED, edit=files), Reply(CLEAN, edit=files)) == [("mcp__files", *GOT_CLEAN)]
+    refused = rig.upstream.request(1)["input"][-2]
+    assert (refused["namespace"], refused["name"]) == ("mcp__files", "read_file")
+    # Each namespace has its own schema, and one that the request does not list has none.
+    for namespace in ("web", "unlisted"):
+        sent = Reply(Call("read_file", '{"limit": "5"}'), edit=in_namespace(namespace))
+        assert got(sent) == [(namespace, "read_file", {"limit": "5"})]
+    # A call that leaves out the namespace gets it, if only one has the tool.
+    assert got(Reply(Call("go", '{"path": "c"}'))) == [("web", "go", {"path": "c"})]
+    assert got(Reply(AS_TEXT.replace("read_file", "go"))) == [("web", "go", {"path": "c"})]
 
 
 STORED = {

@@ -302,7 +302,9 @@ class Messages:
         yield {"type": "message_stop"}
 
 
-def _sse(event, newline):
+def as_bytes(event, newline):
+    if isinstance(event, bytes):
+        return event
     if isinstance(event, dict):
         name = f"event: {event['type']}{newline}" if "type" in event else ""
         event = f"{name}data: {json.dumps(event, ensure_ascii=False)}"
@@ -380,7 +382,7 @@ class Upstream(ThreadingHTTPServer):
             self.sent.append(json.dumps(reply.edit(whole), indent=1).encode())
             return 200, "application/json", self.sent[-1:]
         events = reply.edit(list(api.events(request, reply, whole)))
-        writes = [event if callable(event) else _sse(event, reply.newline) for event in events]
+        writes = [event if callable(event) else as_bytes(event, reply.newline) for event in events]
         self.sent.append(data := b"".join(write for write in writes if not callable(write)))
         if reply.step:
             writes = [data[at : at + reply.step] for at in range(0, len(data), reply.step)]

@@ -2,7 +2,7 @@
 
 import copy
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from cachetools import LRUCache
 
@@ -12,7 +12,7 @@ from ...core.policy.policy import Configured
 from ...core.providers.request import sort_tools
 from ...core.schema.cached import cached
 from ...core.schema.errors import ToolError
-from ...core.schema.formats import name_of
+from ...core.schema.formats import name_of, out_of_namespaces
 from ...core.syntax.values import Json, dumps, loads_exactly
 from ...workspace.files.settings import Settings
 from ...workspace.registry import MAX_TOOLS, compile_tool
@@ -21,11 +21,6 @@ MCP_NAME = re.compile(r"mcp__([\w\-]{1,64}?)__([\w.\-]{1,128})", re.ASCII)
 _MAX_TEXT = 2 << 20
 """Of the lists that stay compiled, which then take some 40 times as much."""
 _OVERHEAD = 16 << 10
-
-
-def in_namespace(namespace: str, name: str) -> str:
-    """Codex calls the `edit` of `mcp__files` what other hosts call `mcp__files__edit`."""
-    return f"{namespace.removesuffix('__')}__{name}"
 
 
 def under_names(tools: Iterable[tuple[str, Configured]]) -> Toolbox:
@@ -86,17 +81,8 @@ class Offers:
 
     def of(self, tools: Json, beside: Offered | None = None) -> Offered | None:
         """`beside` is a list that these are added to."""
-        definitions = list(_flat(tools))
+        definitions = [tool for tool in out_of_namespaces(tools) if isinstance(tool, dict)]
         if beside:
             names = set(map(name_of, definitions))
             definitions = [tool for tool in beside.definitions if name_of(tool) not in names] + definitions
         return self.of_text(dumps(definitions[-MAX_TOOLS:])) if definitions else None
-
-
-def _flat(tools: Json) -> Iterator[dict[str, Json]]:
-    for tool in tools if isinstance(tools, list) else ():
-        if isinstance(tool, dict) and tool.get("type") == "namespace":
-            for inner in _flat(tool.get("tools")):
-                yield {**inner, "name": in_namespace(str(tool.get("name")), str(inner.get("name")))}
-        elif isinstance(tool, dict):
-            yield tool

@@ -1,8 +1,8 @@
 """Parts of a record, where nothing can be relied on to have its type."""
 
 from ...core.providers.responses.turn import RUN_BY_THE_AGENT
+from ...core.schema.formats import in_namespace
 from ...core.syntax.values import Json
-from .offers import in_namespace
 from .turns import Lack
 
 

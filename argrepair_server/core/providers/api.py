@@ -53,6 +53,15 @@ class Api(ABC):
         """The JSON of the request's list of tools."""
         return request.raw("tools")
 
+    def lists_tools(self, request: RawRequest) -> bool:
+        return (tools := self.tools(request)).startswith(b"[") and b"{" in tools
+
+    def why_unrepaired(self, request: RawRequest) -> str | None:
+        """Say why a request may get calls that the gateway will not see or cannot check, if it may."""
+        if not self.lists_tools(request) and (b"{" in self.tools(request) or self.may_have_more_tools(request)):
+            return "the request may have tools, but has no list of them"
+        return None
+
     def tool_choice(self, request: RawRequest) -> Json:
         return request.value("tool_choice")
 

@@ -50,9 +50,13 @@ class Arguments(Buffer):
 
     def are(self, text: str) -> bool:
         """Whether they are whole, and `text` only repeats them."""
-        return len(text) <= len(self) <= 4 * len(text) and text == super().__str__() and self.are_whole()
+        return len(text) <= len(self) <= 4 * len(text) and text == super().__str__() and self._are_whole()
 
-    def are_whole(self) -> bool:
+    def end_before(self, text: str) -> bool:
+        """Whether they are whole, and `text` starts another object."""
+        return text.startswith("{") and self._are_whole()
+
+    def _are_whole(self) -> bool:
         """Whether they are a JSON object. Each check reads them all, so after a few the answer is no."""
         if not self._data[-8:].rstrip().endswith(b"}"):
             return False

@@ -85,6 +85,8 @@ class Parser:
 def read_event(raw: bytes) -> Sse:
     try:
         found = fields(raw)
+        # Only a comment can still have a bad byte, at which Python's SDKs would raise.
+        raw = raw if raw.isascii() else raw.decode(errors="replace").encode()
         name, text = found.get("event"), found.get("data")
         name, text = name and name.strip(), text and text.strip()
         if text and text.startswith("{"):

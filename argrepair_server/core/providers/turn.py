@@ -103,6 +103,9 @@ class Turn(ABC):
         if arguments is not None:
             holder[key] = dumps(arguments) if self._takes_text(holder.get(key)) else arguments
 
+    def set_namespaces(self, namespaces: dict[str, str | None]) -> None:  # noqa: B027
+        """Move the calls that have been written into their tools' namespaces, which are given by full name."""
+
     def keep_prose(self, length: int) -> None:
         for holder, key in self._texts:
             holder[key], length = holder[key][:length], max(length - len(holder[key]), 0)

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from ..reply.events import OtherCall, ReplyError, Stop, StructuredCall, Verdict
 from ..reply.machine import Machine, ReplyContext
+from ..schema.formats import namespace_of
 from ..syntax.errors import ReadError
 from ..syntax.stop_reasons import Stop as StopClass
 from ..syntax.stop_reasons import classify
@@ -111,6 +112,8 @@ def write_turn(turn: Turn, judged: Judged, left_out: Collection[Verdict] = ()) -
         turn.add_calls(added)
         if added and judged.stop == "complete":
             turn.end_with_calls()
+    tools = [verdict.outcome.tool for verdict in judged.verdicts if verdict.outcome.tool and not verdict.is_untouched]
+    turn.set_namespaces({tool.name: namespace_of(tool.tool.definition) for tool in tools})
 
 
 def well_formed(sent: object) -> dict[str, Json] | None:

@@ -30,6 +30,8 @@ class StructuredCall(Struct, frozen=True):
     """Text, or a value."""
     is_unfinished: bool = False
     """Whether the call's own status says so."""
+    namespace: str | None = None
+    """The one that it names, if any. `name` then starts with it."""
 
 
 class OtherCall(Struct, frozen=True):

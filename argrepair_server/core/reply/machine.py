@@ -82,6 +82,8 @@ class Machine:
         reason = next((event.reason for event in events if isinstance(event, Stop)), None) or NO_REASON
         all_calls = [event for event in events if isinstance(event, (StructuredCall, OtherCall))]
         calls = [call for call in all_calls if isinstance(call, StructuredCall)]
+        # The tools of a namespace that was not offered are unknown, so calls to them are left alone.
+        calls = [call for call in calls if not call.namespace or self._offer.has_namespace(call.namespace)]
         if len(calls) > MAX_CALLS:
             raise ReplyError(f"reply has more than the limit of {MAX_CALLS} calls")
         texts = (self.content, self._reasoning, *(call.arguments for call in calls))

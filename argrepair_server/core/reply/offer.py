@@ -6,6 +6,7 @@ from ..cascade.base.toolbox import Toolbox
 from ..cascade.queries import tools_named
 from ..policy.policy import Configured
 from ..schema.cached import cached
+from ..schema.formats import namespace_of
 
 
 class Offer:
@@ -20,6 +21,9 @@ class Offer:
     def has(self, name: str) -> bool:
         """Whether a tool has exactly this name."""
         return name in self.toolbox.by_name
+
+    def has_namespace(self, namespace: str) -> bool:
+        return any(namespace_of(tool.tool.definition) == namespace for tool in self.toolbox.by_name.values())
 
     def has_one_starting(self, start: str) -> bool:
         at = bisect.bisect_left(self._names, start)

@@ -40,6 +40,28 @@ def locate_definitions(tools: Json, where: Where = ()) -> Iterator[tuple[Where, 
     yield where, tools
 
 
+def in_namespace(namespace: str, name: str) -> str:
+    """Name a tool of a Responses namespace. Codex's `edit` of `mcp__files` is what others call `mcp__files__edit`."""
+    return f"{namespace.removesuffix('__')}__{name}"
+
+
+def out_of_namespaces(tools: Json) -> list[Json]:
+    """List the tools with each namespace replaced by its own, which get their full names and a `namespace`."""
+    flat: list[Json] = []
+    for tool in tools if isinstance(tools, list) else ():
+        if isinstance(tool, dict) and tool.get("type") == "namespace":
+            space = str(tool.get("name"))
+            inner = [each for each in out_of_namespaces(tool.get("tools")) if isinstance(each, dict)]
+            flat += [{**each, "name": in_namespace(space, str(each.get("name"))), "namespace": space} for each in inner]
+        else:
+            flat.append(tool)
+    return flat
+
+
+def namespace_of(definition: Json) -> str | None:
+    return space if isinstance(definition, dict) and isinstance(space := definition.get("namespace"), str) else None
+
+
 def split_definitions(tools: Json) -> list[Json]:
     return [definition for _, definition in locate_definitions(tools)]
 

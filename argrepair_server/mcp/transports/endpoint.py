@@ -31,7 +31,7 @@ class Endpoint:
     @functools.cached_property
     def _upstream(self) -> Upstream:
         """The connections, made on first use since they need a running event loop."""
-        return Upstream(self._url, self._proxy, None, resends=False)
+        return Upstream(self._url, self._proxy, None)
 
     async def close(self) -> None:
         await self._upstream.close()

@@ -26,18 +26,22 @@ def is_loopback(host: str | None) -> bool:
 
 
 @functools.lru_cache(16)
-def _is_local(url: str) -> bool:
+def _is_local(text: str, also: frozenset[str]) -> bool:
     try:
-        return is_loopback(URL(url).host)
+        url = URL(text)
     except ValueError:
         return False
+    return is_loopback(url.host) or url.host in also or f"{url.scheme}:" in also
 
 
-def check_is_local(request: web.BaseRequest) -> None:
-    """A web page can reach a port on loopback, by its address or by rebinding its own name to it."""
-    for header, scheme in (("Host", "http://"), ("Origin", "")):
-        if header in request.headers and not _is_local(scheme + request.headers[header]):
-            raise Failure(403, f"it is on loopback, and takes no request with another {header}")
+def check_is_local(request: web.BaseRequest, also: frozenset[str] = frozenset(), advice: str = "") -> None:
+    """Refuse what may come from a web page, which can reach loopback by its address or by rebinding its own name.
+
+    `also` has further names of hosts to take, and schemes of origins with their colon.
+    """
+    for header, scheme in (("Host", "//"), ("Origin", "")):
+        if header in request.headers and not _is_local(scheme + request.headers[header], also):
+            raise Failure(403, f"it is on loopback, and takes no request with another {header}{advice}")
 
 
 def invite_body(request: web.BaseRequest) -> None:

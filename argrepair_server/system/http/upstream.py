@@ -5,7 +5,7 @@ import contextlib
 import functools
 import os
 import ssl
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextvars import ContextVar
 from typing import Any
 from weakref import WeakSet
@@ -55,17 +55,24 @@ class _Connector(aiohttp.TCPConnector):
 
 
 class Upstream:
-    def __init__(self, url: URL, proxy: URL | None, seconds: float | None, *, resends: bool) -> None:
-        """`seconds` is the longest silence. Unless it `resends`, no request can reach the server twice."""
+    def __init__(
+        self, url: URL, proxy: URL | None, seconds: float | None, on_resend: Callable[[str], None] | None = None
+    ) -> None:
+        """`seconds` is the longest silence. Without an `on_resend` to tell, no request can reach the server twice."""
         self._origin, self._proxy, self._seconds = str(url.origin()), proxy, seconds
-        self._resends = resends
+        self._on_resend = on_resend
         self._url = functools.lru_cache(16)(lambda target: URL(self._origin + target, encoded=True))
-        self._session = aiohttp.ClientSession(
-            connector=_Connector(),
+        self._session = self._open(_Connector())
+        self._fresh_session: aiohttp.ClientSession | None = None
+        """It keeps no connection, so each that it gives is new."""
+
+    def _open(self, connector: aiohttp.TCPConnector) -> aiohttp.ClientSession:
+        return aiohttp.ClientSession(
+            connector=connector,
             cookie_jar=aiohttp.DummyCookieJar(),
             skip_auto_headers=("User-Agent", "Accept", "Accept-Encoding", "Content-Type"),
             timeout=aiohttp.ClientTimeout(
-                sock_connect=min(seconds or _CONNECT_SECONDS, _CONNECT_SECONDS), sock_read=seconds
+                sock_connect=min(self._seconds or _CONNECT_SECONDS, _CONNECT_SECONDS), sock_read=self._seconds
             ),
             max_field_size=MAX_HEADER,
             read_bufsize=64 << 10,
@@ -73,6 +80,8 @@ class Upstream:
 
     async def close(self) -> None:
         await self._session.close()
+        if self._fresh_session:
+            await self._fresh_session.close()
 
     @contextlib.asynccontextmanager
     async def send(
@@ -98,21 +107,26 @@ class Upstream:
     async def _request(
         self, method: str, url: URL, headers: CIMultiDict[str], body: object, decodes: bool
     ) -> aiohttp.ClientResponse:
-        while True:
-            try:
-                return await self._session.request(
-                    method,
-                    url,
-                    headers=headers,
-                    data=body,
-                    allow_redirects=False,
-                    auto_decompress=decodes,
-                    proxy=self._proxy,
-                )
-            except (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError):
-                # llama.cpp closes a connection just after a stream, though it said that it would keep it.
-                if not (self._resends and _IS_ON_KEPT_CONNECTION.get() and isinstance(body, bytes)):
-                    raise
+        def send(session: aiohttp.ClientSession) -> Awaitable[aiohttp.ClientResponse]:
+            return session.request(
+                method,
+                url,
+                headers=headers,
+                data=body,
+                allow_redirects=False,
+                auto_decompress=decodes,
+                proxy=self._proxy,
+            )
+
+        try:
+            return await send(self._session)
+        except (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError):
+            # llama.cpp closes a connection just after a stream, though it said that it would keep it.
+            if not (self._on_resend and _IS_ON_KEPT_CONNECTION.get() and isinstance(body, bytes)):
+                raise
+        self._on_resend(f"sending again: the upstream {self._origin} closed a kept connection without an answer")
+        self._fresh_session = self._fresh_session or self._open(aiohttp.TCPConnector(limit=0, force_close=True))
+        return await send(self._fresh_session)
 
     def _failure(self, error: Exception, *, has_answered: bool) -> Failure:
         """Word an error of aiohttp's, whose own messages quote URLs and answers."""

@@ -18,6 +18,11 @@ class ChatApi(Api):
     def reader(self, request: RawRequest) -> ChatReader:
         return ChatReader(n if type(n := request.value("n")) is int else 1)
 
+    def why_unrepaired(self, request: RawRequest) -> str | None:
+        if b"{" in request.raw("functions") and not self.lists_tools(request):
+            return "the request has functions, the older form of tools"
+        return super().why_unrepaired(request)
+
     def ask_again(self, request: Object, reply: Object, results: dict[str, str]) -> Object:
         message = reply["choices"][0]["message"]
         calls = [

@@ -31,8 +31,8 @@ class _Call:
             return False
         if name and name != self.name:
             return True
-        starts_anew = bool(name or self.was_just_named) and text.startswith("{")
-        return starts_anew and not (self.id and self.arguments.are(text)) and self.arguments.are_whole()
+        is_repeat = bool(self.id) and self.arguments.are(text)
+        return bool(name or self.was_just_named) and not is_repeat and self.arguments.end_before(text)
 
     def value(self) -> Object:
         call: Object = {"id": self.id, "type": self.kind, **built(self.extras)}

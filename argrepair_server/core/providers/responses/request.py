@@ -27,6 +27,11 @@ class ResponsesApi(Api):
     def reader(self, request: RawRequest) -> ResponsesReader:
         return ResponsesReader()
 
+    def why_unrepaired(self, request: RawRequest) -> str | None:
+        if request.raw("background") == b"true" and self.lists_tools(request) and not self.is_streamed(request):
+            return "the request has tools and runs in the background, so its reply is fetched later"
+        return super().why_unrepaired(request)
+
     def ask_again(self, request: Object, reply: Object, results: dict[str, str]) -> Object:
         said = [
             fit_for_history(item) if item.get("type") == "function_call" else item

@@ -32,7 +32,7 @@ class _Item(Block):
         self.ids = {id} - {None}
         self.fields: Object = {"type": kind}
         self.deltas = Arguments() if kind == "function_call" else Buffer()
-        self.has_all_its_text = False
+        self.was_added = self.has_all_its_text = False
         self.size = 0
 
     def update(self, item: Field) -> None:
@@ -45,6 +45,16 @@ class _Item(Block):
         return all(
             self.fields.get(key) in (None, "", item.text(key)) or not item.text(key) for key in ("call_id", "name")
         )
+
+    def may_repeat(self, other: "_Item") -> bool:
+        """Whether two calls may be one whose events came apart: they say the same, and one has no `call_id`."""
+        if other.kind != self.kind or (self.fields.get("call_id") and other.fields.get("call_id")):
+            return False
+        return self.says_the_same(other.value())
+
+    def says_the_same(self, call: Object) -> bool:
+        mine = self.value()
+        return all(mine.get(key) == call.get(key) for key in ("name", "arguments", "input", "action"))
 
     def value(self) -> Object:
         item: Object = {key: value if key == "arguments" else built(value) for key, value in self.fields.items()}
@@ -69,9 +79,19 @@ class ResponsesReader(BlockReader[_Item]):
         for block in self.blocks:
             item = self._ended(block)
             is_repeat = bool(item and item.get("call_id")) and item in output
+            if (
+                item
+                and not is_repeat
+                and block.kind in RUN_BY_THE_AGENT
+                and any(map(block.may_repeat, self.blocks[: block.number]))
+            ):
+                raise ReplyError(UNPLACED)
             output += [item] if item and not is_repeat else []
         calls = [item for item in output if item.get("type") in RUN_BY_THE_AGENT]
         give_ids(calls, "call_id", self._response.get("id"))
+        for at, call in enumerate(calls):
+            if "id" in call and any(other.get("id") == call["id"] for other in calls[:at]):
+                del call["id"]  # no history may have one twice
         return {**self._response, "output": output}
 
     def _ended(self, block: _Item) -> Object | None:
@@ -115,11 +135,15 @@ class ResponsesReader(BlockReader[_Item]):
         item, index = data.object("item"), data.number("output_index")
         id, item_kind = item.text("id") or item.text("call_id"), item.text("type")
         block = self._find(id, index, item_kind, item)
-        if kind == _ADDED and block and (id not in block.ids or block.index != index or block.deltas):
+        is_repeat = block and id in block.ids and block.index == index and not block.deltas
+        if kind == _ADDED and block and block.was_added and not is_repeat:
             block = None
         block = block or self._start(id, index, item_kind)
+        if block.kind in RUN_BY_THE_AGENT and kind == _DONE and not (block.is_open or block.says_the_same(item.value)):
+            raise ReplyError(UNPLACED)  # it would take the place of another call
         had = str(block.deltas) or _prose_of(block.fields) if block.kind == "message" else ""
         block.update(item)
+        block.was_added |= kind == _ADDED
         block.is_open &= kind != _DONE
         if not (block.is_open or item.has("status")):
             block.fields.pop("status", None)
@@ -144,9 +168,14 @@ class ResponsesReader(BlockReader[_Item]):
             "response.reasoning_text.delta",
             f"response.{block.kind}_{key}.delta",
         ):
-            block.deltas.add(text := data.text("delta") or "")
+            text = data.text("delta") or ""
+            if isinstance(block.deltas, Arguments) and block.deltas.end_before(text) and not block.deltas.are(text):
+                raise ReplyError(UNPLACED)  # it is of another call, whose first event is missing
+            block.deltas.add(text)
             self._resize(block, len(block.deltas))
         elif key and kind == f"response.{block.kind}_{key}.done":
+            if (block.has_all_its_text or not block.is_open) and as_text(data.value.get(key)) != block.value()[key]:
+                raise ReplyError(UNPLACED)  # it would take the place of another call
             block.update(Field({key: data.value.get(key), "name": data.text("name")}, data.path))
             block.has_all_its_text = bool(data.value.get(key))
             self._resize(block, len(event.raw))
@@ -171,7 +200,12 @@ class ResponsesReader(BlockReader[_Item]):
             if block.is_open and not item.has("status"):
                 block.fields.pop("status", None)
             block.is_open = False
-        return Piece(event, Role.CALL if any(block.kind in RUN_BY_THE_AGENT for block in self.blocks) else Role.END)
+        calls = [block for block in self.blocks if block.kind in RUN_BY_THE_AGENT]
+        # A call that lacks its first or its last event, and that the list leaves out, may be a stray part of another.
+        strays = [block for block in calls if block in unlisted and (block.is_open or not block.was_added)]
+        if strays and not all(block in unlisted for block in calls):
+            raise ReplyError(UNPLACED)
+        return Piece(event, Role.CALL if calls else Role.END)
 
     def _listed_as(self, item: Field, blocks: list[_Item]) -> _Item | None:
         """Find an item of the last event among those that were streamed. Some servers give it new ids there."""

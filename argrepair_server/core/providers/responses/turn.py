@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from ...reply.events import Event, OtherCall, Reasoning, Stop, ToolOutput
+from ...schema.formats import in_namespace
 from ...syntax.values import Json, dumps
 from ..turn import GatewayTurn, NewCall, without_empty_text
 
@@ -32,9 +35,11 @@ class ResponsesTurn(GatewayTurn):
                     yield from self._prose(part, "text")
             elif kind == "reasoning":
                 yield from (Reasoning(part.text("text") or "") for part in item.objects("content"))
-            elif kind == "function_call" and not item.text("namespace"):
+            elif kind == "function_call":
                 is_unfinished = item.text("status") not in (None, "completed")
-                yield self._call(item, item.text("call_id"), is_unfinished=is_unfinished)
+                call = self._call(item, item.text("call_id"), is_unfinished=is_unfinished)
+                space = item.text("namespace")
+                yield replace(call, name=in_namespace(space, call.name), namespace=space) if space else call
             elif kind in RUN_BY_THE_AGENT:
                 yield OtherCall()
             else:
@@ -56,6 +61,16 @@ class ResponsesTurn(GatewayTurn):
         ]
         if isinstance(reply.get("output_text"), str):
             reply["output_text"] = "".join(holder[key] for holder, key in self._texts)
+
+    def set_call(self, index: int, name: str, arguments: dict[str, Json] | None) -> None:
+        super().set_call(index, name, arguments)
+        self._holders[index].pop("namespace", None)  # `name` is the full one
+
+    def set_namespaces(self, namespaces: dict[str, str | None]) -> None:
+        for item in self._field.value["output"] or ():
+            is_unsplit = item.get("type") == "function_call" and not item.get("namespace")
+            if is_unsplit and (space := namespaces.get(item["name"])):
+                item |= {"name": item["name"].removeprefix(in_namespace(space, "")), "namespace": space}
 
     def end_at_limit(self) -> None:
         self._field.value |= {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}

@@ -1,0 +1,78 @@
+"""Two gateways behind real nginx, which sends each request to the other one."""
+
+import contextlib
+import grp
+import os
+import pwd
+import shutil
+import socket
+import subprocess
+from types import SimpleNamespace
+
+import pytest
+
+from tests.support.client import TIMEOUT, eventually
+from tests.support.gateway import Gateway
+from tests.support.sdk_agents import Rig, Wire
+from tests.support.upstream import Upstream
+
+# pytest collects these again here, with this module's `rig`.
+from .test_node_sdks import test_a_repair_a_call_as_text_a_retry_and_a_last_refusal  # noqa: F401
+from .test_streams import test_what_the_upstream_stores_stays_valid  # noqa: F401
+from .test_table import *  # noqa: F403
+
+NGINX = shutil.which("nginx", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
+pytestmark = [pytest.mark.extended, pytest.mark.skipif(not NGINX, reason="nginx is not installed; .ci/run installs it")]
+# The `location` has what docs/gateway.md asks for.
+CONFIG = """
+daemon off; master_process off; pid nginx.pid; error_log error.log;
+events {{}}
+http {{
+    log_format fleet $upstream_addr; access_log access.log fleet;
+    client_body_temp_path temp; proxy_temp_path temp; fastcgi_temp_path temp; uwsgi_temp_path temp; scgi_temp_path temp;
+    upstream gateways {{ server 127.0.0.1:{0}; server 127.0.0.1:{1}; }}
+    server {{
+        listen 127.0.0.1:{2};
+        location / {{
+            proxy_pass http://gateways;
+            proxy_http_version 1.1;
+            proxy_buffering off;
+            proxy_read_timeout 600s;
+            client_max_body_size 64m;
+        }}
+    }}
+}}
+"""
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@pytest.fixture(scope="module")
+def rig(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("fleet")
+    with contextlib.ExitStack() as stack:
+        upstream, wire = stack.enter_context(Upstream()), stack.enter_context(Wire())
+        # nginx gives the name of its group of servers as the Host.
+        gateways = [
+            stack.enter_context(Gateway(upstream.url, folder / name, "--allow-host", "gateways")) for name in "ab"
+        ]
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+        (folder / "nginx.conf").write_text(CONFIG.format(*(gateway.port for gateway in gateways), port))
+        # Under root it looks up its default user, whose group not every system has.
+        user = f"user {pwd.getpwuid(os.getuid()).pw_name} {grp.getgrgid(os.getgid()).gr_name};"
+        nginx = subprocess.Popen([NGINX, "-p", folder, "-c", "nginx.conf", "-e", "error.log", "-g", user])
+        stack.callback(nginx.wait, TIMEOUT)
+        stack.callback(nginx.terminate)
+        eventually(lambda: nginx.poll() is not None or is_listening(port))
+        assert nginx.poll() is None, (folder / "error.log").read_text()
+
+        def said(text):
+            return eventually(lambda: [line for gateway in gateways for line in gateway.lines if text in line])
+
+        yield Rig(upstream, SimpleNamespace(url=f"http://127.0.0.1:{port}/v1", said=said), wire)
+    served = (folder / "access.log").read_text().split()
+    assert len(served) < 2 or set(served) == {f"127.0.0.1:{gateway.port}" for gateway in gateways}
