@@ -43,7 +43,7 @@ class Outbound:
         if data:
             self._last_write = time.monotonic()
             try:
-                await self.response.write(data)
+                await self.response.write(self.writer.on_the_wire(data) if self.writer else data)
             except ConnectionError:
                 raise AgentGone from None
 
@@ -55,7 +55,7 @@ class Outbound:
     async def end(self, data: bytes = b"") -> web.StreamResponse:
         self.stop_keep_alives()
         with contextlib.suppress(ConnectionError):
-            await self.response.write_eof(data)
+            await self.response.write_eof(self.writer.on_the_wire(data) if self.writer else data)
         return self.response
 
     async def fail(self, error: Object) -> web.StreamResponse:

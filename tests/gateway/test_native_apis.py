@@ -2,16 +2,16 @@
 
 import contextlib
 import json
+import time
 
 import pytest
 
-from tests.support.native_agents import AGENTS, ERRORS, rig_in
+from tests.support.client import patched
+from tests.support.native_agents import AGENTS, BLOCKED, ERRORS, STREAMS, post, rig_in
 from tests.support.native_upstream import Unread
-from tests.support.sdk_agents import AS_TEXT, CLEAN, GOT_CLEAN, GOT_REPAIRED, GOT_TEXT, REPAIRABLE
+from tests.support.sdk_agents import AS_TEXT, CLEAN, GOT_CLEAN, GOT_REPAIRED, GOT_TEXT, REPAIRABLE, SCHEMA
 from tests.support.upstream import INPUT_TOKENS, OUTPUT_TOKENS, Call, Error, Reply, Thought
 
-# The tool would ignore the flag, and do what it says not to.
-BLOCKED = Call("read_file", '{"path": "held", "dry_run": true}')
 BARE = '{"name": "read_file", "arguments": {"path": "c"}}'
 
 
@@ -111,13 +111,13 @@ def test_another_error_of_the_upstreams_is_passed_on_at_once(rig, agent):
     assert [rig.wire.got] == rig.upstream.sent
 
 
-@pytest.mark.parametrize("api", AGENTS)
+@pytest.mark.parametrize("api", STREAMS)
 def test_a_stream_that_fails_or_just_ends_is_an_error_with_no_call(rig, api):
     error = {"error": "overloaded" if api == "ollama" else {"code": 503, "message": "overloaded"}}
     for end, words in (([error], "overloaded"), ([], "argrepair: the upstream's stream ended")):
         rig.upstream.play(Reply("Look.", CLEAN, edit=lambda chunks, end=end: chunks[:-1] + end))
         with pytest.raises(ERRORS, match=words):
-            AGENTS[api](rig, streams=True).ask()
+            STREAMS[api](rig, streams=True).ask()
         assert b"read_file" not in rig.wire.got and len(rig.upstream.bodies) == 1
 
 
@@ -130,3 +130,43 @@ def test_observing_changes_nothing_and_asks_nothing(tmp_path):
                     with contextlib.suppress(*ERRORS):
                         make(rig, streams=streams).ask()
                     assert [rig.wire.got] == rig.upstream.sent
+
+
+def test_keep_alives_leave_no_trace_in_a_reply_or_an_error(tmp_path):
+    def slowly(chunks):
+        return [each for chunk in chunks for each in (chunk, lambda: time.sleep(0.05))]
+
+    hasty = patched("from argrepair_server.gateway import outbound\noutbound.KEEP_ALIVE_SECONDS = 0.005")
+    signs = {"ollama": b'"content": ""}, "done": false}\n', "gemini": b"data:   ", "array": b"}  "}
+    with rig_in(tmp_path, command=hasty) as rig:
+        for api, make in STREAMS.items():
+            rig.upstream.play(Reply("Look here.", BLOCKED, size=5, edit=slowly), Reply(REPAIRABLE, edit=slowly))
+            assert make(rig, streams=True).ask()[:2] == ("Look here.", [GOT_REPAIRED]) and signs[api] in rig.wire.got
+            rig.upstream.play(Reply("Look.", CLEAN, edit=lambda chunks: slowly(chunks[:-1])))
+            with pytest.raises(ERRORS, match="stream ended"):
+                make(rig, streams=True).ask()
+
+
+def test_ollama_streams_unless_told_not_to_and_ids_pair_a_retrys_results(rig):
+    rig.upstream.play(Reply(BLOCKED, CLEAN), Reply(REPAIRABLE, CLEAN))
+    tools = [{"type": "function", "function": {"name": "read_file", "parameters": SCHEMA}}]
+    request = {"model": "m", "messages": [{"role": "user", "content": "Go."}], "tools": tools, "tool_choice": "none"}
+    *chunks, last = map(json.loads, post(rig, "/api/chat", request).text.splitlines())
+    calls = [call for chunk in chunks for call in chunk["message"].get("tool_calls", ())]
+    assert [(call["id"], call["function"]["index"]) for call in calls] == [("call_2_0", 0), ("call_2_1", 1)]
+    assert last["done"] and not rig.upstream.rejections
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        "error parsing tool call: raw='{\"path\": \"held\"]', err=invalid character ']' after object key:value pair",
+        "failed to parse JSON: unexpected end of JSON input",
+        "failed to parse XML: XML syntax error on line 2: element <tool_call> closed by </arg_value>",
+        "expected element type <function> but have <parameter>",
+        "invalid character ']' after object key:value pair",
+    ],
+)
+def test_each_of_ollamas_parsers_gets_another_try(rig, error):
+    turn = turn_of(rig, AGENTS["ollama"](rig, streams=False), Reply(Unread(error)), Reply(CLEAN))
+    assert turn.calls == [GOT_CLEAN] and "held" not in str(rig.gateway.lines)

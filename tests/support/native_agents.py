@@ -1,6 +1,7 @@
 """Agents on the official SDKs of Ollama and Gemini. Each `ask` is one turn, which also answers the last one's calls."""
 
 import contextlib
+import functools
 from typing import NamedTuple
 
 import httpx
@@ -11,8 +12,12 @@ from google.genai import errors, types
 from .gateway import Gateway
 from .native_upstream import NativeUpstream
 from .sdk_agents import SCHEMA
+from .upstream import Call
 
 KEY = "a-secret-key"
+GO = [{"role": "user", "parts": [{"text": "Go."}]}]
+BLOCKED = Call("read_file", '{"path": "held", "dry_run": true}')
+"""The tool would ignore the flag, and do what it says not to."""
 ERRORS = (ollama.ResponseError, errors.APIError)
 
 
@@ -39,8 +44,12 @@ class Rig(NamedTuple):
 
 
 @contextlib.contextmanager
-def rig_in(folder, *flags):
-    with NativeUpstream() as upstream, Gateway(upstream.url, folder, *flags) as gateway, Wire(verify=False) as wire:
+def rig_in(folder, *flags, **how):
+    with (
+        NativeUpstream() as upstream,
+        Gateway(upstream.url, folder, *flags, **how) as gateway,
+        Wire(verify=False) as wire,
+    ):
         yield Rig(upstream, gateway, wire)
 
 
@@ -68,15 +77,20 @@ class OllamaAgent:
         return Turn(text, named, last.done_reason, (last.prompt_eval_count, last.eval_count))
 
 
+@functools.cache
+def _gemini_client(rig):
+    """One is slow to make."""
+    wire = httpx.Client(transport=rig.wire, trust_env=False, timeout=30)
+    options = types.HttpOptions(base_url=rig.gateway.url, httpx_client=wire)
+    return genai.Client(vertexai=False, api_key=KEY, http_options=options)
+
+
 class GeminiAgent:
     """It uses the SDK's own chat, which forgets a turn if any chunk of it is empty."""
 
     def __init__(self, rig, *, streams):
         self.streams, self._next = streams, "Go."
-        wire = httpx.Client(transport=rig.wire, trust_env=False, timeout=30)
-        options = types.HttpOptions(base_url=rig.gateway.url, httpx_client=wire)
-        self._client = genai.Client(vertexai=False, api_key=KEY, http_options=options)
-        self._chat = self._client.chats.create(model="m")
+        self._chat = _gemini_client(rig).chats.create(model="m")
 
     def ask(self, limit=None, system=None, is_json=False):
         config = {
@@ -101,3 +115,31 @@ class GeminiAgent:
 
 
 AGENTS = {"ollama": OllamaAgent, "gemini": GeminiAgent}
+
+
+class ArrayAgent:
+    """Reads Gemini's stream as one JSON array, which no SDK asks for."""
+
+    def __init__(self, rig, *, streams=True):
+        self._rig = rig
+
+    def ask(self):
+        tools = [{"functionDeclarations": [{"name": "read_file", "parametersJsonSchema": SCHEMA}]}]
+        chunks = post(self._rig, "/v1beta/models/m:streamGenerateContent", {"contents": GO, "tools": tools}).json()
+        if "error" in chunks[-1]:
+            errors.APIError.raise_error(chunks[-1]["error"]["code"], chunks[-1], None)
+        parts = parts_in(chunks)
+        text = "".join(part.get("text", "") for part in parts if not part.get("thought"))
+        calls = [(call["name"], call["args"]) for part in parts if (call := part.get("functionCall"))]
+        return Turn(text, calls, chunks[-1]["candidates"][0]["finishReason"], ())
+
+
+def post(rig, path, body):
+    return rig.wire.handle_request(httpx.Request("POST", rig.gateway.url + path, json=body))
+
+
+def parts_in(chunks):
+    return [part for chunk in chunks for part in chunk["candidates"][0].get("content", {}).get("parts", ())]
+
+
+STREAMS = {**AGENTS, "array": ArrayAgent}

@@ -148,6 +148,10 @@ class Writer(ABC, Generic[R]):
     def keep_alive(self) -> bytes:
         return b": keep-alive\n\n"
 
+    def on_the_wire(self, data: bytes) -> bytes:
+        """Fit bytes to those before them as they go out, since a keep-alive may have overtaken them."""
+        return data
+
     @abstractmethod
     def error(self, body: Object) -> bytes:
         """Give the event that ends the stream with an error, from the body of an error response."""

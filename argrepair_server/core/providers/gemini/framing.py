@@ -33,14 +33,16 @@ class Events:
 
     def write(self, chunk: Object, raw: bytes = b"") -> bytes:
         """Frame a chunk. `raw` is how it came, if it is the upstream's."""
-        data = raw if raw.startswith(_DATA) else event(chunk).raw
-        was_begun, self._is_begun = self._is_begun, False
-        return data.removeprefix(_DATA) if was_begun else data
+        return raw if raw.startswith(_DATA) else event(chunk).raw
 
     def keep_alive(self) -> bytes:
-        """Begin the next event with spaces. Google's SDKs fail on a comment, and one even on a blank line."""
-        was_begun, self._is_begun = self._is_begun, True
-        return b" " if was_begun else _DATA
+        """Begin the next event. Google's SDKs fail on a comment, and would keep an empty chunk in the history."""
+        return _DATA
+
+    def on_the_wire(self, data: bytes) -> bytes:
+        """Go on with the event that a keep-alive has begun. Its JSON may start with spaces."""
+        was_begun, self._is_begun = self._is_begun, data == _DATA
+        return b" " + data.removeprefix(_DATA) if was_begun else data
 
     def end(self) -> bytes:
         return b""
@@ -90,6 +92,9 @@ class Array:
 
     def keep_alive(self) -> bytes:
         return b" "
+
+    def on_the_wire(self, data: bytes) -> bytes:
+        return data
 
     def end(self) -> bytes:
         return b"]"

@@ -93,9 +93,10 @@ class GeminiApi(Api):
             return
         carried: list[Object] = []
         for other in earlier:
-            has_gone_out = other is earlier[0] and self.is_streamed(request)
+            # The prose of a try that could not be parsed may hold the rest of its call.
+            keeps_prose = other is earlier[0] and self.is_streamed(request) and not self.has_unread_call(other)
             parts = [part for part in parts_of(_candidate(other)) if member(part, CALL) is None and not is_blank(part)]
-            carried += [part for part in parts if has_gone_out or any(member(part, key) for key in _SERVER_WORK)]
+            carried += [part for part in parts if keeps_prose or any(member(part, key) for key in _SERVER_WORK)]
         gap = [{"text": "\n\n"}] if _has_prose(carried) and _has_prose(parts_of(candidate)) else []
         candidate["content"] = {"role": "model", "parts": carried + gap + parts_of(candidate)}
 

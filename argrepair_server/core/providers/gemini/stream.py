@@ -127,6 +127,9 @@ class GeminiWriter(Writer[GeminiReader]):
     def keep_alive(self) -> bytes:
         return self._first.framing.keep_alive()
 
+    def on_the_wire(self, data: bytes) -> bytes:
+        return self._first.framing.on_the_wire(data)
+
     def error(self, body: Object) -> bytes:
         # The Python SDK sees an error only if it is the first key.
         return self._first.framing.fail({"error": body.get("error") or {"code": 500, "message": dumps(body)}})
@@ -171,6 +174,6 @@ class GeminiWriter(Writer[GeminiReader]):
 
     def _was_sent(self, other: Json) -> bool:
         """Whether the agent has it. Each that it has answers for only one."""
-        if was_sent := other in self._sent_others:
+        if was_sent := other is not None and other in self._sent_others:
             self._sent_others.remove(other)
         return was_sent
