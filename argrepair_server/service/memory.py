@@ -14,6 +14,7 @@ from ..core.cascade.engine.run import undeclared_keys
 from ..core.policy.entry import FieldPath
 from ..core.policy.policy import Configured
 from ..core.providers.history import PastCall, past_calls
+from ..core.providers.whole import well_formed
 from ..core.reply.bodies.json_calls import value_of
 from ..core.schema.cached import cached
 from ..core.syntax.patterns import regex
@@ -137,10 +138,13 @@ class History:
 
     def was_asked(self, call: Call, question: Result) -> bool:
         # A long message is shortened in a refusal.
-        words, spelling = _MAY_BE_ESCAPED.sub("", question.problems[0].message[:70]), _spelling(call.arguments)
+        words, spellings = _MAY_BE_ESCAPED.sub("", question.problems[0].message[:70]), [_spelling(call.arguments)]
+        if call.dialect is None and well_formed(call.arguments) is None:
+            spellings.append(_spelling({}))  # as a history has malformed arguments
         return any(
             (past.is_latest or not call.is_unconfirmed) and words in _MAY_BE_ESCAPED.sub("", _text_of(past.result))
             for name in {call.name, question.name}
+            for spelling in spellings
             for past in self._refusals.get((name, spelling), ())
         )
 

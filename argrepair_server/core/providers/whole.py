@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple, TypeVar
 
+from ..reply.bodies.json_calls import value_of
 from ..reply.events import OtherCall, ReplyError, Stop, StructuredCall, Verdict
 from ..reply.machine import Machine, ReplyContext
 from ..schema.formats import namespace_of
@@ -103,6 +104,8 @@ def write_turn(turn: Turn, judged: Judged, left_out: Collection[Verdict] = ()) -
         if not (verdict.is_untouched or result.status == "clean" or any(verdict is other for other in left_out)):
             arguments = result.arguments if result.arguments is not None else well_formed(verdict.sent)
             if verdict.index is None:
+                if result.handling == "ask":  # the call must be known again, even if its JSON is loose
+                    arguments = well_formed(value_of(verdict.sent))
                 added.append(NewCall(verdict.id or "", _name_for_history(verdict), arguments or {}))
             else:
                 is_kept = result.arguments is None and arguments is not None
