@@ -128,10 +128,10 @@ NARRATED = f"I will write it.\n<tool_call>{BARE}</tool_call>"
 )
 def test_every_reply_method_takes_the_requests_keywords(client, content, keywords, expected):
     reply = {"content": content, "finishReason": "stop", "usage": {"outputTokens": 50}}
-    dispatcher = Dispatcher([Tool(lambda path: path, name="write")], client=client)
+    first, second = (Dispatcher([Tool(lambda path: path, name="write")], client=client) for _ in "ab")
     asynchronous = AsyncClient()
     asynchronous._client = client
-    turns = dispatcher.dispatch_reply(reply, **keywords), asyncio.run(dispatcher.adispatch_reply(reply, **keywords))
+    turns = first.dispatch_reply(reply, **keywords), asyncio.run(second.adispatch_reply(reply, **keywords))
     for results in (
         client.reply(reply, tools=[WRITE], **keywords).calls,
         asyncio.run(asynchronous.reply(reply, tools=[WRITE], **keywords)).calls,

@@ -7,7 +7,8 @@ from typing import Any
 
 from ._client import Checker, Client
 from ._errors import ArgrepairError
-from ._results import Posture
+from ._json import as_text
+from ._results import Posture, ReplyCall, ReplyResult
 from ._source import location_of
 
 SUPPORTED_VERSIONS = {"langchain": "1.7", "openai-agents": "0.28 to 0.30", "pydantic-ai": "2.82 to 2.85"}
@@ -50,7 +51,7 @@ def default_client() -> Client:
 
 
 def checker_for(client: Client | None, posture: Posture | None, observe: bool) -> Checker:
-    return Checker(client or default_client(), posture, observe)
+    return Checker(client or default_client(), posture, observe, is_host=True)
 
 
 def definition(name: str, schema: Mapping[str, Any], source: object = None) -> dict[str, Any]:
@@ -76,6 +77,17 @@ def tool_choice(choice: object) -> object:
     return choice or None
 
 
+def choice_of(names: Iterable[str]) -> dict[str, Any]:
+    """Build the tool choice that leaves just these tools."""
+    return {"type": "allowed_tools", "tools": [{"name": name} for name in names]}
+
+
+def text_calls(found: ReplyResult) -> list[tuple[ReplyCall, str]]:
+    """Pair each call that was text with its arguments. A refused one keeps them, so that it is known if sent again."""
+    arguments = {call["id"]: call["arguments"] for call in found.reply.get("calls", ())}
+    return [(call, as_text(arguments[call.id])) for call in found.calls if not call.untouched]
+
+
 def token_limit(*settings: object) -> int | None:
     """Find the request's limit on output tokens in a framework's settings, of which the first to have one wins."""
     return next((value for value in _values(settings, _LIMIT_KEYS) if type(value) is int), None)
@@ -94,9 +106,20 @@ def _values(settings: Iterable[object], keys: tuple[str, ...]) -> Iterator[objec
             yield from map(layer.get, keys)
 
 
-def history_message(role: str, content: object) -> dict[str, str]:
+def history_message(role: str, content: object) -> dict[str, Any]:
     """Build a message from the text at any depth of `content`, unescaped, as the model would repeat it."""
     return {"role": role, "content": "\n".join(_texts(content))}
+
+
+def history_reply(content: object, calls: Iterable[tuple[str | None, str, object]]) -> dict[str, Any]:
+    """Build the model's own message, from its text and the id, name and arguments of each call."""
+    listed = [{"id": id, "name": name, "arguments": as_text(arguments or {})} for id, name, arguments in calls]
+    return history_message("assistant", content) | {"calls": listed}
+
+
+def history_result(call_id: str | None, content: object, *, is_error: bool | None) -> dict[str, Any]:
+    """Build a call's result. `is_error` is None if the framework does not show how the tool fared."""
+    return history_message("tool", content) | {"id": call_id, "isError": is_error}
 
 
 def _texts(content: object) -> Iterator[str]:
@@ -104,6 +127,9 @@ def _texts(content: object) -> Iterator[str]:
         # An inline image or file is long, and the model never sees it as text.
         if not (content.startswith("data:") and ";base64," in content[:100]):
             yield content
-    elif isinstance(content, (Mapping, list, tuple)):
-        for part in content.values() if isinstance(content, Mapping) else content:
+    elif isinstance(content, Mapping):
+        inline = "data" if "base64" in (content.get("type"), content.get("source_type")) else "base64"
+        yield from _texts([part for key, part in content.items() if key != inline])
+    elif isinstance(content, (list, tuple)):
+        for part in content:
             yield from _texts(part)

@@ -47,6 +47,8 @@ class ReplyCall(Result):
     """Set if the model wrote the call as text."""
     untouched: bool = False
     """If true, the result is only a report: the call must go on as the model wrote it."""
+    failure_note: str | None = None
+    """Set if a host passes the call on. It is to follow the tool's error, should there be one."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,11 @@ def read_result(answer: dict[str, Any]) -> Result:
 def read_reply(answer: dict[str, Any]) -> ReplyResult:
     calls = tuple(
         ReplyCall(
-            **vars(read_result(call)), id=call["id"], dialect=call.get("dialect"), untouched=bool(call.get("untouched"))
+            **vars(read_result(call)),
+            id=call["id"],
+            dialect=call.get("dialect"),
+            untouched=bool(call.get("untouched")),
+            failure_note=call.get("failureNote"),
         )
         for call in answer["calls"]
     )

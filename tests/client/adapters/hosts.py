@@ -34,11 +34,12 @@ REFUSED = "argrepair_refused__"
 class Reply:
     """One reply of the model, with its calls as (name, arguments text). A reply without calls is the final answer.
 
-    Only the loopback provider reads the rest: the `text`, a stop `reason` ("" for none), the output `tokens` that it
-    reports, and `fields` of each call.
+    Only the loopback provider reads the rest: the `text`, its `thought`, a stop `reason` ("" for none), the output
+    `tokens` that it reports, and `fields` of each call.
     """
 
-    def __init__(self, *calls, is_cut_off=False, text=None, reason=None, tokens=None, **fields):
+    def __init__(self, *calls, is_cut_off=False, text=None, thought=None, reason=None, tokens=None, **fields):
+        self.thought = thought
         self.calls, self.is_cut_off, self.tokens, self.fields = calls, is_cut_off, tokens, fields
         self.text = ("" if calls else "done") if text is None else text
         self.reason = ("length" if is_cut_off else "tool_calls" if calls else "stop") if reason is None else reason
@@ -112,7 +113,7 @@ def pydantic_model(script):
     return model
 
 
-def run_pydantic(mode, script, functions, approve=False, chat=None, is_bare=False, setup=(), **options):
+def run_pydantic(mode, script, functions, approve=False, chat=None, is_bare=False, setup=(), prompt="go", **options):
     seen = Seen()
     agent = pydantic_ai.Agent(
         chat or pydantic_model(script),
@@ -138,7 +139,7 @@ def run_pydantic(mode, script, functions, approve=False, chat=None, is_bare=Fals
         result = asyncio.run(agent.run(event_stream_handler=hear if mode == "events" else None, **more))
         return result.output, result.all_messages()
 
-    seen.output, history = run(user_prompt="go")
+    seen.output, history = run(user_prompt=prompt)
     while isinstance(seen.output, pydantic_ai.DeferredToolRequests):
         seen.approved += [(call.tool_name, call.args_as_dict()) for call in seen.output.approvals]
         results = pydantic_ai.DeferredToolResults(approvals={call.tool_call_id: True for call in seen.output.approvals})
@@ -184,7 +185,7 @@ class ScriptedChat(BaseChatModel):
         yield ChatGenerationChunk(message=last)
 
 
-def run_langchain(mode, script, functions, approve=False, chat=None, is_bare=False, setup=(), **options):
+def run_langchain(mode, script, functions, approve=False, chat=None, is_bare=False, setup=(), prompt="go", **options):
     seen, config = Seen(), {"configurable": {"thread_id": "1"}, "recursion_limit": 40}
     approval = [HumanInTheLoopMiddleware({function.__name__: True for function in functions})] * approve
     agent = create_agent(
@@ -208,7 +209,7 @@ def run_langchain(mode, script, functions, approve=False, chat=None, is_bare=Fal
         async for event in agent.astream(given, config, stream_mode=["messages", "updates"]):
             hear(*event)
 
-    given = {"messages": [("user", "go")]}
+    given = {"messages": [("user", prompt)]}
     while given:
         if mode == "invoke":
             agent.invoke(given, config)
@@ -251,7 +252,7 @@ def agents_model(script):
     return model
 
 
-def run_agents(mode, script, functions, approve=False, chat=None, is_bare=False, setup=(), **options):
+def run_agents(mode, script, functions, approve=False, chat=None, is_bare=False, setup=(), prompt="go", **options):
     seen, model = Seen(), chat or agents_model(script)
     agent = agents.Agent(
         name="agent",
@@ -266,7 +267,7 @@ def run_agents(mode, script, functions, approve=False, chat=None, is_bare=False,
         return {call.call_id: (call.name, as_object(call.arguments or "{}")) for call in calls}
 
     async def run():
-        given = "go"
+        given = prompt
         while True:
             if mode == "run":
                 result = await agents.Runner.run(agent, given)

@@ -23,14 +23,15 @@ def chat_reply(turn, calls, reply, is_streamed):
     head = {"id": f"reply-{turn}", "created": 1, "model": "m1-2030-01-01"}
     counts = {"prompt_tokens": 0, "completion_tokens": reply.tokens, "total_tokens": reply.tokens}
     usage = {"usage": counts} if reply.tokens else {}
+    thought = {"reasoning_content": reply.thought} if reply.thought else {}
     if not is_streamed:
         made = [
             {"id": id, "type": "function", "function": {"name": name, "arguments": text}} for id, name, text in calls
         ]
-        message = {"role": "assistant", "content": reply.text or None, "tool_calls": made or None}
+        message = {"role": "assistant", "content": reply.text or None, "tool_calls": made or None, **thought}
         choice = {"index": 0, "message": message, "finish_reason": reply.reason or None}
         return "application/json", json.dumps({**head, "object": "chat.completion", "choices": [choice], **usage})
-    deltas = [{"role": "assistant", "content": half} for half in halves(reply.text)]
+    deltas = [thought] * bool(thought) + [{"role": "assistant", "content": half} for half in halves(reply.text)]
     for index, (id, name, text) in enumerate(calls):
         start = {"index": index, "id": id, "type": "function", "function": {"name": name, "arguments": ""}}
         pieces = [{"index": index, "function": {"arguments": half}} for half in halves(text)]
@@ -84,6 +85,7 @@ def responses_reply(turn, calls, reply, is_streamed):
 def ollama_reply(turn, calls, reply, is_streamed):
     made = [{"function": {"name": name, "arguments": json.loads(text)}} for _, name, text in calls]
     first = {"model": "m1", "message": {"role": "assistant", "content": reply.text, "tool_calls": made}}
+    first["message"] |= {"thinking": reply.thought} if reply.thought else {}
     end = {"done": True, "done_reason": "length" if reply.is_cut_off else "stop"}
     end |= {"prompt_eval_count": 0, "eval_count": reply.tokens} if reply.tokens else {}
     last = {"model": "m1", "message": {"role": "assistant", "content": ""}, **end}

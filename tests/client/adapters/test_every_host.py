@@ -77,7 +77,7 @@ def test_only_the_last_call_is_cut_off(host, tools):
 
 @pytest.mark.parametrize("approve", [False, True])
 def test_the_model_gets_the_refusal_and_retries(host, tools, approve):
-    script = Script(Reply(("write", '{"content": "hello"}')), Reply(GOOD))
+    script = Script(Reply(("write", "{content: 'hello'}")), Reply(GOOD))
     seen = host(script, tools.all, approve)
     assert (tools.ran, seen.approved, seen.output) == ([WRITTEN], [WRITTEN] * approve, "done")
     assert script.told["c0"].startswith("The call to write was not run.\n- path is required")

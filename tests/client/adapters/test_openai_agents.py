@@ -52,14 +52,14 @@ def test_a_handoff_without_input_ignores_its_arguments(client):
     assert run(client, model, handoffs=[second]).last_agent is second
 
 
-def test_a_key_that_the_function_tolerates_passes_with_a_hint(client, tools):
-    script = Script(Reply(("write", '{"path": "a", "mood": "calm"}')))
+def test_a_key_that_only_explains_passes_with_a_hint(client, tools):
+    script = Script(Reply(("write", '{"path": "a", "reason": "to keep it"}')))
     run(client, agents_model(script), tools=[function_tool(tools.write)])
     assert script.told["c0"].startswith("written\n\nNote on your call:")
 
 
 def test_a_refusal_does_not_stop_the_run_at_its_tool(client, tools):
-    model = agents_model(Script(Reply(("write", "{}")), Reply(("write", '{"path": "a"}'))))
+    model = agents_model(Script(Reply(("write", "{content: 'a'}")), Reply(("write", '{"path": "a"}'))))
     result = run(client, model, tools=[function_tool(tools.write)], tool_use_behavior={"stop_at_tool_names": ["write"]})
     assert result.final_output == "written"
     assert [[tool.name for tool in call.tools] for call in model.calls] == [["write"]] * 2
@@ -80,7 +80,7 @@ def test_a_namespaced_tool_is_repaired(client, tools):
 
 def test_a_namespaced_tool_is_refused(client, tools):
     grouped = tool_namespace(name="fs", description="Files.", tools=[function_tool(tools.write)])
-    assert "path is required" in stopping(client, [call("write", "{}", namespace="fs")], tools=grouped)
+    assert "path is required" in stopping(client, [call("write", "{content: 'a'}", namespace="fs")], tools=grouped)
 
 
 def test_an_agent_as_a_tool_is_repaired(client):
@@ -133,7 +133,7 @@ def told_to_a_program(client, arguments):
 
 
 def test_a_programs_refused_call_gets_an_error_that_it_can_parse(client):
-    assert "ticket_id is required" in told_to_a_program(client, "{}")["error"]
+    assert "ticket_id" in told_to_a_program(client, "{ticket_id: null}")["error"]
 
 
 def test_a_programs_repaired_call_gets_json_and_no_hint(client):

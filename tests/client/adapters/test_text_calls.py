@@ -28,7 +28,7 @@ def test_after_prose_it_is_asked_about_and_runs_when_sent_alone(way, client, too
     seen, requests = talk(
         way, tools.all, Reply(text=f"Writing.\n{CALL}"), Reply(text=CALL), client=client, approve=True
     )
-    question, result = calls_and_results(requests[-1])[1]
+    question, result = (calls_and_results(request)[1][-1] for request in requests[1:])
     assert (tools.ran, len(seen.approved)) == ([WRITTEN], 1)
     assert "alone" in question and result.startswith("written")
 

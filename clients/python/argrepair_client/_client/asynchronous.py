@@ -48,6 +48,7 @@ class AsyncClient:
         posture: Posture | None = None,
         tools: object = None,
         confirmed: bool = False,
+        session: str | None = None,
     ) -> Result:
         repair = (await self._ready()).repair
         return await asyncio.to_thread(
@@ -59,6 +60,7 @@ class AsyncClient:
             posture=posture,
             tools=tools,
             confirmed=confirmed,
+            session=session,
         )
 
     async def reply(
@@ -75,6 +77,8 @@ class AsyncClient:
         max_tokens: int | None = None,
         response_format: object = None,
         dialects: Sequence[str] | None = None,
+        session: str | None = None,
+        host: bool = False,
     ) -> ReplyResult:
         return await asyncio.to_thread(
             (await self._ready()).reply,
@@ -89,6 +93,8 @@ class AsyncClient:
             max_tokens=max_tokens,
             response_format=response_format,
             dialects=dialects,
+            session=session,
+            host=host,
         )
 
     async def refusals(self) -> "AsyncRefusals":

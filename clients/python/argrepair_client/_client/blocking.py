@@ -72,11 +72,12 @@ class Client:
         posture: Posture | None = None,
         tools: object = None,
         confirmed: bool = False,
+        session: str | None = None,
     ) -> Result:
         """Check one call: a provider's, as its SDK gives it, or a tool's name with `arguments` beside it.
 
-        `tools` replaces the client's tools for this call. `confirmed` skips the checks that only ask. Raises
-        ArgrepairError if the call could not be checked.
+        `tools` replaces the client's tools for this call. `confirmed` skips the checks that only ask, and so does
+        a call that was asked about earlier in `session`. Raises ArgrepairError if the call could not be checked.
         """
         if not isinstance(call, str):
             if arguments is not None:
@@ -84,7 +85,7 @@ class Client:
             read = ToolCall.read(call)
             call, arguments = read.name, read.arguments
         params = {"name": call, "arguments": arguments, "model": model, "posture": posture, "confirmed": confirmed}
-        text = _json_text("the call", {**params, "finishReason": reason_text(finish_reason)})
+        text = _json_text("the call", {**params, "finishReason": reason_text(finish_reason), "session": session})
         answer, rejected = self._session.request(
             "repair/toolCall", text, self._tools if tools is None else _json_text("the tools", tools)
         )
@@ -106,15 +107,19 @@ class Client:
         max_tokens: int | None = None,
         response_format: object = None,
         dialects: Sequence[str] | None = None,
+        session: str | None = None,
+        host: bool = False,
     ) -> ReplyResult:
         """Check every call of a whole reply: the neutral dict, a provider's JSON or its SDK's response.
 
         `tools` replaces the client's tools for this reply. `messages`, `tool_choice`, `max_tokens` and
         `response_format` are those of the request. `dialects` are the ones in which a call written as text is trusted.
-        Raises ArgrepairError if the reply could not be checked.
+        `session` names the conversation, if `messages` do not show its calls. With `host`, the caller has a validator
+        of its own, to which a call may be passed. Raises ArgrepairError if the reply could not be checked.
         """
         given = {"tools": tools, "toolChoice": tool_choice, "model": model, "posture": posture, "observe": observe}
         given |= {"confirmed": confirmed, "maxTokens": max_tokens, "dialects": dialects}
+        given |= {"session": session, "host": host}
         # OpenAI's SDK also takes a class as the format.
         given["responseFormat"] = True if isinstance(response_format, type) else response_format
         params = {"reply": _json_text("the reply", reply, lambda value: dumps(as_wire(value)))}

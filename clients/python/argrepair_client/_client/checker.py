@@ -34,6 +34,8 @@ class Checker:
     client: Client
     posture: Posture | None = None
     observe: bool = False
+    is_host: bool = False
+    """Whether a framework validates each call after us, so that a call need not be refused for its schema."""
 
     @property
     def is_off(self) -> bool:
@@ -56,7 +58,7 @@ class Checker:
             _warn_once(type(error).__name__)
 
     def check_reply(self, reply: object, **request: Any) -> ReplyResult:
-        return self.client.reply(reply, posture=self.posture, observe=self.observe, **request)
+        return self.client.reply(reply, posture=self.posture, observe=self.observe, host=self.is_host, **request)
 
     def check_calls(
         self, calls: Sequence[Mapping[str, Any]], ending: Ending, tools: list[dict[str, Any]], **request: Any
@@ -73,8 +75,11 @@ class Checker:
     def find_text_calls(
         self, content: str, reasoning: str, ending: Ending, tools: list[dict[str, Any]], **request: Any
     ) -> ReplyResult | None:
-        """Find the calls in the text of a reply that has no structured one. Gives None if the text stays as it is."""
-        if not tools or not (content or reasoning):
+        """Find the calls in the text of a reply that has no structured one. Gives None if the text stays as it is.
+
+        Ask even if no text may be a call, since the server learns from `messages` how the last calls fared.
+        """
+        if not tools:
             return None
         stop = None if ending.reason is NO_REASON_GIVEN else reason_text(ending.reason)
         reply = _present(content=content, reasoning=reasoning or None, finishReason=stop)

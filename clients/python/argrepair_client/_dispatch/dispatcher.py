@@ -4,6 +4,7 @@ import asyncio
 import copy
 import functools
 import inspect
+import uuid
 from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -69,6 +70,9 @@ class Dispatcher:
 
     `approve` returns True to let a call run. An exception from it or from a hook stops the call and reaches the caller.
     With `observe`, calls are judged and counted, but run as the model wrote them.
+
+    A doubtful call is asked about once in a conversation, which is known by `messages` or `session`. Without either,
+    the dispatcher is taken to serve one conversation.
     """
 
     def __init__(
@@ -90,6 +94,7 @@ class Dispatcher:
         self._definitions = [tool._definition() for tool in self._tools.values()]
         self._checker = Checker(client or Client(), posture, observe)
         self._approve, self._before, self._after, self._on_event = approve, before, after, on_event
+        self._id = uuid.uuid4().hex
 
     def definitions(self, provider: Provider) -> list[dict[str, Any]]:
         """List the tools as `provider` takes them in a request."""
@@ -102,9 +107,11 @@ class Dispatcher:
         model: str | None = None,
         finish_reason: object = None,
         confirmed: bool = False,
+        session: str | None = None,
     ) -> list[Outcome]:
         """Run the calls of one reply, in order. All are checked first, so an ArgrepairError means that none ran."""
-        checked = check_calls(self._checker, self._definitions, calls, finish_reason, model=model, confirmed=confirmed)
+        request = {"model": model, "confirmed": confirmed, "session": self._session(session)}
+        checked = check_calls(self._checker, self._definitions, calls, finish_reason, **request)
         return [_run(self._steps(*item)) for item in checked]
 
     async def adispatch(
@@ -114,10 +121,12 @@ class Dispatcher:
         model: str | None = None,
         finish_reason: object = None,
         confirmed: bool = False,
+        session: str | None = None,
     ) -> list[Outcome]:
         """Run calls as `dispatch` does, awaiting async tools, hooks and `approve`. A plain tool runs in a thread."""
+        request = {"model": model, "confirmed": confirmed, "session": self._session(session)}
         checked = await asyncio.to_thread(
-            check_calls, self._checker, self._definitions, calls, finish_reason, model=model, confirmed=confirmed
+            check_calls, self._checker, self._definitions, calls, finish_reason, **request
         )
         return [await _run_async(self._steps(*item)) for item in checked]
 
@@ -132,6 +141,7 @@ class Dispatcher:
         max_tokens: int | None = None,
         response_format: object = None,
         dialects: Sequence[str] | None = None,
+        session: str | None = None,
     ) -> Turn:
         """Run the calls of a provider's whole response, including those written as text.
 
@@ -148,6 +158,7 @@ class Dispatcher:
             max_tokens=max_tokens,
             response_format=response_format,
             dialects=dialects,
+            session=self._session(session, messages),
         )
         return Turn(tuple(_run(self._steps(*item)) for item in checked), repaired)
 
@@ -162,6 +173,7 @@ class Dispatcher:
         max_tokens: int | None = None,
         response_format: object = None,
         dialects: Sequence[str] | None = None,
+        session: str | None = None,
     ) -> Turn:
         """Run a response as `dispatch_reply` does, awaiting async tools, hooks and `approve`."""
         checked, repaired = await asyncio.to_thread(
@@ -176,8 +188,13 @@ class Dispatcher:
             max_tokens=max_tokens,
             response_format=response_format,
             dialects=dialects,
+            session=self._session(session, messages),
         )
         return Turn(tuple([await _run_async(self._steps(*item)) for item in checked]), repaired)
+
+    def _session(self, given: str | None, messages: object = None) -> str | None:
+        """Name the conversation for the server, unless its messages are there to show what the model was asked."""
+        return self._id if given is None and messages is None else given
 
     def _steps(self, call: ToolCall, reported: ReplyCall) -> _Steps:
         result = as_written(call, self._definitions) if reported.untouched else reported

@@ -4,18 +4,18 @@ from dataclasses import dataclass
 from typing import Any
 
 from langchain.agents.middleware import ModelRequest
-from langchain_core.messages import AIMessage, InvalidToolCall, ToolCall
+from langchain_core.messages import AIMessage, BaseMessage, InvalidToolCall, ToolCall, ToolMessage
 
-from .._adapters import history_message, output_format, token_limit, tool_choice
+from .._adapters import history_message, history_reply, history_result, output_format, token_limit, tool_choice
 from .._client import NO_REASON_GIVEN, Checker, Ending
 from .._providers import status_of
 from .._results import ReplyCall, ReplyResult
 from ._messages import own_fields
 from ._recorder import Recording
-from ._tools import still_offered
+from ._tools import final_tools, still_offered
 
 _REASON_KEYS = ("finish_reason", "done_reason", "stop_reason", "stopReason", "status")
-_ROLES = {"human": "user", "ai": "assistant", "AIMessageChunk": "assistant", "system": "system"}
+_ROLES = {"ai": "assistant", "AIMessageChunk": "assistant", "system": "system"}
 
 Call = ToolCall | InvalidToolCall
 
@@ -45,17 +45,24 @@ class ReplyCheck:
             if not last["args"] and not self._is_foreign(last):
                 groups = [[call for call in groups[0] if call is not last], [last]]
         results: dict[int, ReplyCall] = {}
-        for group in filter(None, groups):
+        # Beside a call that ends the run, a question would go unanswered.
+        is_last_reply = len(calls) > 1 and not final_tools(self.request).isdisjoint(call["name"] for call in calls)
+        for place, group in enumerate(filter(None, groups)):
             result = self.checker.check_calls(
-                [*map(self._neutral, group)], self._ending(), self.tools, model=self.model
+                [*map(self._neutral, group)],
+                self._ending(),
+                self.tools,
+                messages=None if place else self._history(),  # its last results are counted each time
+                confirmed=is_last_reply,
+                model=self.model,
             )
             results |= zip(map(id, group), result.calls, strict=True)
         return [(call, results.get(id(call))) for call in calls]
 
     def find_text_calls(self) -> ReplyResult | None:
         # A provider that holds the conversation would reject the result of a call that it never made.
-        if getattr(self.request.model, "use_previous_response_id", False):
-            return None
+        is_held = getattr(self.request.model, "use_previous_response_id", False)
+        choice = "none" if is_held else self.recording.params.get("tool_choice") or self.request.tool_choice
         blocks = self.reply.content_blocks
         return self.checker.find_text_calls(
             str(self.reply.text),
@@ -64,7 +71,7 @@ class ReplyCheck:
             tools=still_offered(self.tools, self.recording),
             messages=self._history(),
             response_format=output_format(*self._settings()),
-            tool_choice=tool_choice(self.recording.params.get("tool_choice") or self.request.tool_choice),
+            tool_choice=tool_choice(choice),
             model=self.model,
         )
 
@@ -82,11 +89,12 @@ class ReplyCheck:
             "status": status_of(own_fields(self.reply, call["id"])),
         }
 
-    def _history(self) -> list[dict[str, str]]:
-        """Give the text of the request's messages, and of any that later middleware added, such as a prompt."""
-        given = [*filter(None, [self.request.system_message]), *self.request.messages, *self.recording.messages]
-        messages = {id(message): message for message in given}.values()
-        return [history_message(_ROLES.get(message.type, "tool"), message.content) for message in messages]
+    def _history(self) -> list[dict[str, Any]]:
+        """Give the request's messages, after the text of any that later middleware added, such as a prompt."""
+        given = [*filter(None, [self.request.system_message]), *self.request.messages]
+        known = set(map(id, given))
+        added = (message for message in self.recording.messages if id(message) not in known)
+        return [*map(_as_text, added), *map(_with_calls, given)]
 
     def _settings(self) -> list[dict[str, Any]]:
         """List the request's settings, with those that override the others first."""
@@ -104,3 +112,15 @@ class ReplyCheck:
         metadata = self.reply.response_metadata
         reasons = [(metadata.get("incomplete_details") or {}).get("reason"), *map(metadata.get, _REASON_KEYS)]
         return next(filter(None, reasons), None if self.recording.is_streamed else NO_REASON_GIVEN)
+
+
+def _as_text(message: BaseMessage) -> dict[str, Any]:
+    return history_message(_ROLES.get(message.type, "user"), message.content)
+
+
+def _with_calls(message: BaseMessage) -> dict[str, Any]:
+    if isinstance(message, AIMessage):
+        return history_reply(message.content, ((call["id"], call["name"], call["args"]) for call in message.tool_calls))
+    if isinstance(message, ToolMessage):
+        return history_result(message.tool_call_id, message.content, is_error=message.status == "error")
+    return _as_text(message)

@@ -10,7 +10,7 @@ from .._adapters import REFUSED
 from .._json import as_object
 from .._results import with_hints
 
-# The key for a reply's hints. They are kept in its metadata, which a checkpoint saves.
+# The key for a reply's hints and failure notes. They are kept in its metadata, which a checkpoint saves.
 METADATA_KEY = "argrepair"
 
 _STANDARD_BLOCKS = ("tool_call", "tool_call_chunk", "invalid_tool_call")
@@ -76,14 +76,15 @@ def as_call(call: Any) -> ToolCall:
 
 
 def for_model(messages: Sequence[AnyMessage]) -> list[AnyMessage]:
-    """Add the hints to the history, and give refused calls the names that the model used."""
+    """Add the hints and failure notes to the history, and give refused calls the names that the model used."""
     shown: list[AnyMessage] = []
     hints: dict[str, list[str]] = {}
+    failure_notes: dict[str, str] = {}
     refused: dict[str | None, int | None] = {}  # the place of each one's answer
     for message in messages:
         if isinstance(message, AIMessage):
             notes = message.response_metadata.get(METADATA_KEY, {})
-            hints = notes.get("hints", {})
+            hints, failure_notes = notes.get("hints", {}), notes.get("failure_notes", {})
             refused = {call["id"]: None for call in message.tool_calls if call["name"].startswith(REFUSED)}
             if refused:
                 calls = [as_call(call) if call["id"] in refused else call for call in message.tool_calls]
@@ -97,12 +98,14 @@ def for_model(messages: Sequence[AnyMessage]) -> list[AnyMessage]:
                 continue
             refused[message.tool_call_id] = len(shown)
         elif isinstance(message, ToolMessage) and message.tool_call_id in hints:
-            message = _hinted(message, tuple(hints[message.tool_call_id]))
+            message = _followed_by(message, with_hints("", tuple(hints[message.tool_call_id])))
+        elif isinstance(message, ToolMessage) and message.tool_call_id in failure_notes and message.status == "error":
+            message = _followed_by(message, failure_notes[message.tool_call_id])
         shown.append(message)
     return shown
 
 
-def _hinted(message: ToolMessage, hints: tuple[str, ...]) -> ToolMessage:
+def _followed_by(message: ToolMessage, note: str) -> ToolMessage:
     if isinstance(message.content, str):
-        return message.model_copy(update={"content": with_hints(message.content, hints)})
-    return message.model_copy(update={"content": [*message.content, {"type": "text", "text": with_hints("", hints)}]})
+        return message.model_copy(update={"content": f"{message.content}\n\n{note}".lstrip("\n")})
+    return message.model_copy(update={"content": [*message.content, {"type": "text", "text": note}]})

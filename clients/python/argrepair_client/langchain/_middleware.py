@@ -37,15 +37,17 @@ class RepairMiddleware(AgentMiddleware[Any, Any, Any]):
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
     ) -> ModelResponse[Any]:
+        request = request.override(messages=for_model(request.messages))
         with recording_models() as recorder:
-            response = handler(request.override(messages=for_model(request.messages)))
+            response = handler(request)
         return self._check(request, response, recorder)
 
     async def awrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]]
     ) -> ModelResponse[Any]:
+        request = request.override(messages=for_model(request.messages))
         with recording_models() as recorder:
-            response = await handler(request.override(messages=for_model(request.messages)))
+            response = await handler(request)
         return await asyncio.to_thread(self._check, request, response, recorder)
 
     def _check(

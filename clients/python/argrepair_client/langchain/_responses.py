@@ -8,7 +8,7 @@ from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain.agents.structured_output import OutputToolBinding
 from langchain_core.messages import AIMessage, BaseMessage, InvalidToolCall, ToolCall, ToolMessage
 
-from .._adapters import REFUSED
+from .._adapters import REFUSED, text_calls
 from .._client import Checker
 from .._providers import is_from_program
 from .._results import ReplyCall
@@ -35,13 +35,10 @@ def checked_response(
             draft.add(call, result)
     elif response.structured_response is None and (found := check.find_text_calls()):
         draft.reply = with_prose(reply, found.content or "")
-        for result in found.calls:
-            if not result.untouched:
-                draft.add(
-                    InvalidToolCall(type="invalid_tool_call", id=result.id, name=result.name, args="", error=None),
-                    result,
-                )
-    if not (draft.is_changed or draft.hints):
+        for result, text in text_calls(found):
+            call = InvalidToolCall(type="invalid_tool_call", id=result.id, name=result.name, args=text, error=None)
+            draft.add(call, result)
+    if not (draft.is_changed or draft.hints or draft.failure_notes):
         return response
     messages: list[BaseMessage] = [
         draft.finished() if message is reply else message
@@ -62,11 +59,14 @@ class _Draft:
     invalid: list[InvalidToolCall] = field(default_factory=list)
     answers: dict[str, ToolMessage] = field(default_factory=dict)
     hints: dict[str, list[str]] = field(default_factory=dict)
+    failure_notes: dict[str, str] = field(default_factory=dict)
     is_changed: bool = False
 
     def add(self, call: Any, result: ReplyCall | None) -> None:
         if result is None or result.untouched:
             (self.calls if isinstance(call["args"], dict) else self.invalid).append(call)
+            if result and result.failure_note and not is_from_program(own_fields(self.reply, call["id"])):
+                self.failure_notes[call["id"]] = result.failure_note
             return
         call_id = call["id"] or f"call_{uuid.uuid4().hex}"
         if result.arguments is None:
@@ -112,5 +112,6 @@ class _Draft:
 
     def finished(self) -> AIMessage:
         message = with_calls(self.reply, self.calls, self.invalid) if self.is_changed else self.reply
-        notes = {METADATA_KEY: {"hints": self.hints}} if self.hints else {}
+        kept = {key: told for key, told in (("hints", self.hints), ("failure_notes", self.failure_notes)) if told}
+        notes = {METADATA_KEY: kept} if kept else {}
         return message.model_copy(update={"response_metadata": {**message.response_metadata, **notes}})

@@ -20,6 +20,12 @@ def output_tools(request: ModelRequest[Any]) -> dict[str, OutputToolBinding[Any]
     return {spec.name: OutputToolBinding.from_schema_spec(spec) for spec in specs}
 
 
+def final_tools(request: ModelRequest[Any]) -> set[str]:
+    """Name the tools after which the model gets no further turn."""
+    direct = (tool.name for tool in request.tools if isinstance(tool, BaseTool) and tool.return_direct)
+    return {*direct, *output_tools(request)}
+
+
 def definitions(request: ModelRequest[Any], recording: Recording, outputs: Iterable[str]) -> list[dict[str, Any]]:
     """Define the request's tools, and any that later middleware gave the model."""
     found: dict[str, dict[str, Any]] = {}

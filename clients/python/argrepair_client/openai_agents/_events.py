@@ -3,31 +3,37 @@
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from typing import Any
 
-from agents.items import TResponseOutputItem, TResponseStreamEvent
-from openai.types.responses import ResponseFunctionToolCall
+from agents.items import TResponseStreamEvent
+from openai.types.responses import Response, ResponseFunctionToolCall
 
-Output = list[TResponseOutputItem]
+from ._questions import Output
 
 
 async def checked_events(
-    events: AsyncIterator[TResponseStreamEvent], check: Callable[[Output, int], Awaitable[Output]], *, may_change: bool
+    events: AsyncIterator[TResponseStreamEvent],
+    check: Callable[[Response, bool], Awaitable[Response]],
+    *,
+    may_change: bool,
 ) -> AsyncIterator[TResponseStreamEvent]:
     """Relay the events, holding back each call's end until it is checked.
 
-    `check` takes the reply's items and its count of tokens, and gives the items to act on.
+    `check` takes the reply and whether its stream has ended, and gives the reply to act on.
     """
     done: Output = []
     held: list[Any] = []
-    async for event in events:
+    following: TResponseStreamEvent | None = None
+    while event := following or await anext(events, None):
+        following = None
         if event.type == "response.output_item.done":
             done.append(event.item)
         if event.type == "response.completed":
-            # Some providers leave the output out of the last event.
-            sent, usage = event.response.output or done, event.response.usage
-            output = await check(sent, usage.output_tokens if usage else 0)
-            if output != sent:
-                held = list(_as_checked(held, output))
-                event = event.model_copy(update={"response": event.response.model_copy(update={"output": output})})
+            # A model may hold its connection until the stream ends, and could then take no question.
+            following = await anext(events, None) if may_change else None
+            sent = _whole(event.response, done)
+            checked = await check(sent, following is None)
+            if checked != sent:
+                held = list(_as_checked(held, checked.output))
+                event = event.model_copy(update={"response": checked})
         held.append(event)
         # A call cannot be checked until the stop reason is known. What follows its end waits too, to keep the order.
         if not (may_change and _ends_a_call(held[0])) or event.type in _LAST_EVENTS:
@@ -36,6 +42,22 @@ async def checked_events(
             held = []
     for late in held:
         yield late
+
+
+async def completed_response(events: AsyncIterator[TResponseStreamEvent]) -> Response | None:
+    """Read a stream to its end, and give its reply if it was completed."""
+    done, response = [], None
+    async for event in events:
+        if event.type == "response.output_item.done":
+            done.append(event.item)
+        elif event.type == "response.completed":
+            response = _whole(event.response, done)
+    return response
+
+
+def _whole(response: Response, done: Output) -> Response:
+    """Fill in the output, which some providers leave out of the last event."""
+    return response if response.output else response.model_copy(update={"output": done})
 
 
 _LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed", "response.error", "error")

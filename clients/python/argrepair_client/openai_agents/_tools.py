@@ -54,3 +54,9 @@ def _without_required_defaults(schema: dict[str, Any]) -> dict[str, Any]:
     if "$defs" in schema:
         loose["$defs"] = {name: _without_required_defaults(part) for name, part in schema["$defs"].items()}
     return loose
+
+
+def plain_tools(tools: list[Tool]) -> set[str]:
+    """Name the tools that `function_tool` made with the default error function. Only a private field shows that."""
+    functions = (tool for tool in tools if isinstance(tool, FunctionTool) and hasattr(tool, "__wrapped__"))
+    return {tool.qualified_name for tool in functions if getattr(tool, "_use_default_failure_error_function", False)}

@@ -10,8 +10,20 @@ from pydantic_ai.models import Model, ModelRequestContext
 from pydantic_ai.models.fallback import FallbackModel
 from pydantic_ai.models.wrapper import WrapperModel
 
-from .._adapters import definition, history_message, model_id, output_format, required_part, token_limit
+from .._adapters import (
+    definition,
+    history_message,
+    history_reply,
+    history_result,
+    model_id,
+    output_format,
+    required_part,
+    token_limit,
+)
 from .._client import NO_REASON_GIVEN, Ending
+
+# Whether the tool failed, by a result's outcome. After any other outcome it never finished.
+IS_ERROR = {"success": False, "failed": True, "retried": True}
 
 
 def definitions(ctx: RunContext[Any], request: ModelRequestContext) -> list[dict[str, Any]]:
@@ -35,10 +47,7 @@ def _function_of(ctx: RunContext[Any], name: str) -> object:
 def callable_in_text(request: ModelRequestContext) -> set[str]:
     """Name the tools for which a call written as text can be made a real one."""
     offered, settings = request.model_request_parameters, _settings(request)
-    # `run_stream` hands out the first text as the run's output, and cannot take it back. Only this private field
-    # tells it from the other ways to stream.
-    may_be_output = request.streaming and offered.allow_text_output
-    if may_be_output and not required_part(request, "_stream_reattemptable", "pydantic-ai"):
+    if _text_ends_the_run(request):
         return set()
     # A provider that holds the conversation would reject the result of a call that it never made.
     if settings.get("openai_previous_response_id") or settings.get("openai_conversation_id"):
@@ -47,7 +56,25 @@ def callable_in_text(request: ModelRequestContext) -> set[str]:
     if isinstance(choice, list):
         return set(choice)
     functions = getattr(choice, "function_tools", [tool.name for tool in offered.declared_function_tools])
-    return {*(() if choice == "none" else functions), *(tool.name for tool in offered.output_tools)}
+    return {*(() if choice == "none" else functions), *output_tools(request)}
+
+
+def _text_ends_the_run(request: ModelRequestContext) -> bool:
+    """Whether this is `run_stream`, which hands out the first text as the run's output and cannot take it back."""
+    may_be_output = request.streaming and request.model_request_parameters.allow_text_output
+    # Only this private field tells it from the other ways to stream.
+    return may_be_output and not required_part(request, "_stream_reattemptable", "pydantic-ai")
+
+
+def output_tools(request: ModelRequestContext) -> set[str]:
+    return {tool.name for tool in request.model_request_parameters.output_tools}
+
+
+def is_last_reply(request: ModelRequestContext, response: ModelResponse) -> bool:
+    """Whether the reply has the run's output, so that a question would go unanswered or cost one of its retries."""
+    if not output_tools(request).isdisjoint(call.tool_name for call in response.tool_calls):
+        return True
+    return any(isinstance(part, TextPart) for part in response.parts) and _text_ends_the_run(request)
 
 
 def _settings(request: ModelRequestContext) -> dict[str, Any]:
@@ -62,22 +89,39 @@ def response_format(request: ModelRequestContext) -> object:
     return offered.output_mode in ("native", "prompted", "auto") or output_format(_settings(request))
 
 
-def history(request: ModelRequestContext) -> Iterator[dict[str, str]]:
-    """Give the text of all that the model was sent, with its instructions."""
+def history(ctx: RunContext[Any], request: ModelRequestContext) -> Iterator[dict[str, Any]]:
+    """Give the instructions, the text of what hooks added to the request, and then the run's own messages.
+
+    Only those show the calls as they were written, since pydantic-ai defuses special tokens in what it sends.
+    """
     for instruction in request.model_request_parameters.instruction_parts or ():
         yield history_message("system", instruction.content)
-    for message in request.messages:
+    known = {id(part) for message in ctx.messages for part in message.parts}
+    sent = (part for message in request.messages if not isinstance(message, ModelResponse) for part in message.parts)
+    yield from (_as_text(part) for part in sent if id(part) not in known)
+    for message in ctx.messages:
         if isinstance(message, ModelResponse):
-            yield history_message("assistant", [part.content for part in message.parts if isinstance(part, TextPart)])
+            calls = ((call.tool_call_id, call.tool_name, call.args) for call in message.tool_calls)
+            yield history_reply([part.content for part in message.parts if isinstance(part, TextPart)], calls)
         for part in message.parts:
             if isinstance(part, BaseToolReturnPart):
-                yield history_message("tool", [part.content, part.model_response_str()])
-            elif part.part_kind == "user-prompt":
-                items = [part.content] if isinstance(part.content, str) else part.content
-                yield history_message("user", [getattr(item, "content", item) for item in items])
+                yield history_result(part.tool_call_id, _content(part), is_error=IS_ERROR.get(part.outcome))
             elif not isinstance(message, ModelResponse):
-                role = "tool" if part.part_kind == "retry-prompt" else "system"
-                yield history_message(role, getattr(part, "content", None))
+                yield _as_text(part)
+
+
+def _as_text(part: Any) -> dict[str, Any]:
+    is_heard = part.part_kind in ("user-prompt", "retry-prompt", "tool-return")
+    return history_message("user" if is_heard else "system", _content(part))
+
+
+def _content(part: Any) -> object:
+    content = getattr(part, "content", None)
+    if isinstance(content, str):
+        return content
+    if isinstance(part, BaseToolReturnPart):
+        return [content, part.model_response_str()]
+    return [getattr(item, "content", item) for item in content or ()] if part.part_kind == "user-prompt" else content
 
 
 def ending_of(request: ModelRequestContext, response: ModelResponse) -> Ending:
