@@ -19,6 +19,8 @@ export interface Call {
   tool?: object;
   /** Skip the checks that only ask, as when the model has sent the call again. */
   confirmed?: boolean;
+  /** Names the conversation. A call that was asked about in it is confirmed when it comes again. */
+  session?: string;
 }
 
 export interface Repair {
@@ -98,6 +100,10 @@ export interface ReplyRequest<Shape extends object = Reply> {
   responseFormat?: boolean | string | object;
   /** The dialects in which a call that ends the reply needs no confirming. */
   dialects?: readonly string[];
+  /** Names the conversation, if `messages` do not show its calls and their results. */
+  session?: string;
+  /** The caller has a validator of its own, to which a call may be passed. */
+  host?: boolean;
 }
 
 export type CallResult = Result & {
@@ -105,8 +111,10 @@ export type CallResult = Result & {
   id: string | null;
   /** Set if the call was written as text. */
   dialect?: string;
-  /** Set when observing or switched off: treat the call as the model wrote it, whatever its status. */
+  /** Set when observing, switched off or passed on: treat the call as the model wrote it, whatever its status. */
   untouched?: true;
+  /** Set if a host passes the call on. It is to follow the tool's error, should there be one. */
+  failureNote?: string;
 };
 
 export interface ReplyResult<Shape extends object = Reply> {

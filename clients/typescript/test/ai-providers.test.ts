@@ -92,7 +92,7 @@ for (const mode of ["generateText", "streamText"]) {
       const markup = MARKUP.replace('"a"', '"notes.md"');
       const { requests } = await run([chat(`I will edit it.\n${markup}`), chat(markup)], { edit });
       assert.match(requests[1].messages[2].content, /send the call alone/);
-      assert.deepEqual([ran, requests[2].messages[4].content], [[{ path: "notes.md" }], "ok"]);
+      assert.deepEqual([ran, requests[2].messages[2].content], [[{ path: "notes.md" }], "ok"]);
     });
 
     test("an echo of the system prompt is asked about", async () => {
@@ -244,9 +244,25 @@ for (const mode of ["generateText", "streamText"]) {
       });
     }
 
+    for (const [api, shape] of Object.entries(shapes)) {
+      test(`${api}: a question is a request that the SDK could have made, and leaves no trace`, async () => {
+        const tools = { edit: spy(editSchema, { providerOptions: { openai: { namespace } } }).edit };
+        const [doubtful, corrected] = [shape({ path: "a", mood: "calm" }), shape({ path: "a" })];
+        const settings = { providerOptions: { openai: { store: false } } };
+        const { requests } = await run([doubtful, corrected], tools, settings);
+        const alone = await run([corrected], tools, { ...settings, using: [] });
+        assert.deepEqual(requests[2], alone.requests[1]);
+        const asked = JSON.stringify(requests[1]);
+        assert.match(asked, /mood.*calm.*The call to edit was not run/);
+        assert.doesNotMatch(asked, /argrepair/);
+        for (const seal of ["signed", "sealed"])
+          assert.equal(asked.includes(seal), JSON.stringify(requests[2]).includes(seal));
+      });
+    }
+
     test("a refused call keeps its reasoning, id, namespace and caller", async () => {
       const fields = { namespace: "files", caller: { type: "program", caller_id: "program_1" } };
-      const answers: Answers = [responses([REASONING, functionCall("edit", "{}", fields)])];
+      const answers: Answers = [responses([REASONING, functionCall("edit", "{id: 1}", fields)])];
       const [alone, wrapped] = [
         await run(answers, { edit: spy().edit }, { using: [] }),
         await run(answers, { edit: spy().edit }),

@@ -67,7 +67,7 @@ for (const mode of ["generateText", "streamText"]) {
       const { ran, edit } = spy();
       const { results } = await run([calling("EditFile", '{"path": "a"}')], { edit_file: edit, editFile: edit });
       assert.deepEqual(ran, []);
-      assert.match(results[0]?.text ?? "", /^The call .*was not run/);
+      assert.match(results[0]?.text ?? "", /unavailable tool.*Note on your call/s);
     });
 
     test("a clean call's result is untouched, and hints follow a JSON result", async () => {
@@ -184,14 +184,14 @@ for (const mode of ["generateText", "streamText"]) {
       assert.doesNotMatch(JSON.stringify(prompt), /9007199254740992/);
     });
 
-    test("zod's objects count as open, and an authored closed one as closed", async () => {
+    test("a key that only explains gets a hint from zod's objects, and is passed on to an authored closed one", async () => {
       const authored = jsonSchema({ properties: { path: { type: "string" } }, additionalProperties: false });
-      const spies = [spy(), spy(z3.object({ path: z3.string() })), spy(authored)];
-      for (const { edit } of spies) await run([calling("edit", '{"path": "a", "reason": "x"}')], { edit });
-      assert.deepEqual(
-        spies.map(({ ran }) => ran.length),
-        [1, 1, 0],
-      );
+      const told = [];
+      for (const { edit } of [spy(), spy(z3.object({ path: z3.string() })), spy(authored)]) {
+        const { results } = await run([calling("edit", '{"path": "a", "reason": "x"}')], { edit });
+        told.push(results[0]?.text.replace(/\n\n.*reason.*/s, " and a hint"));
+      }
+      assert.deepEqual(told, ["ok and a hint", "ok and a hint", "ok"]);
     });
 
     test("concurrent requests are checked against their own tools", async () => {
@@ -231,12 +231,13 @@ for (const mode of ["generateText", "streamText"]) {
       const missing = repairToolCalls({ command: [join(root, "missing")] });
       const replies = [calling("edit", '{"path": "a"}')];
       await assert.rejects(run(replies, { edit }, { middleware: missing }), { code: "cannot-start" });
-      const broken = spy(jsonSchema({ $ref: "#/$defs/missing" }));
-      const expected = { code: "rejected-tool", message: /cannot check calls to edit/ };
-      await assert.rejects(run([calling("edit", "{}")], { edit: broken.edit }), expected);
-      // Whether a near name is an error or a refusal, it must not run.
-      await run([calling("Edit", "{}")], { edit: broken.edit }).catch(({ code }) => assert.equal(code, expected.code));
-      assert.deepEqual([ran, broken.ran], [[], []]);
+      assert.deepEqual(ran, []);
+    });
+
+    test("a tool whose schema cannot be used gets its whole calls as written", async () => {
+      const { ran, edit } = spy(jsonSchema({ $ref: "#/$defs/missing" }));
+      await run([calling("edit", '{"path": "a'), calling("edit", '{"path": "b"}')], { edit });
+      assert.deepEqual(ran, [{ path: "b" }]);
     });
 
     test("an error from the server is no go-ahead", async () => {

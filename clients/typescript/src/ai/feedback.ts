@@ -1,5 +1,5 @@
-// Getting refusals and hints to the model. Middleware cannot write a tool's result, so this feedback travels with the
-// call through the history and is applied to each later prompt. Nothing is kept here, so a stored chat works too.
+// Getting refusals and notes to the model. Middleware cannot write a tool's result, so this feedback travels with the
+// call through the history and is applied to each later prompt. So a stored chat works too.
 
 import type {
   LanguageModelV3Message as Message,
@@ -10,7 +10,39 @@ import type {
 import { isObject, parse } from "../json.js";
 import { withoutMarkup } from "./prose.js";
 
-type Feedback = { hints?: string[]; error?: string; sent?: string; markup?: string };
+type Feedback = {
+  hints?: string[];
+  failureNote?: string;
+  error?: string;
+  /** A refused call's arguments, for the model. */
+  sent?: string;
+  /** The arguments of a call that went on as written, for the server. The SDK records them as its schema left them. */
+  written?: string;
+  markup?: string;
+};
+
+const writtenByPart = new WeakMap<object, string>();
+
+/** Gives the arguments of a prompt's call as they were written, if they are known. */
+export function writtenOf(part: object): string | undefined {
+  return writtenByPart.get(part);
+}
+
+const MAX_OBSERVED_CALLS = 256;
+const MAX_OBSERVED_LENGTH = 65_536;
+const observed = new Map<string, string>();
+
+/** Holds the arguments of observed calls, which may not be changed to carry them, until their results come. */
+export function holdObserved(prompt: Message[], calls: ToolCall[]): void {
+  const earlier = prompt.findLast((message) => message.role === "assistant")?.content ?? [];
+  for (const part of earlier.filter((part) => part.type === "tool-call")) {
+    const written = observed.get(part.toolCallId);
+    if (written !== undefined) writtenByPart.set(part, written);
+    observed.delete(part.toolCallId);
+  }
+  for (const { toolCallId, input } of calls) if (input.length <= MAX_OBSERVED_LENGTH) observed.set(toolCallId, input);
+  for (const id of observed.keys()) if (observed.size > MAX_OBSERVED_CALLS) observed.delete(id);
+}
 
 export function withFeedback(call: ToolCall, feedback: Feedback): ToolCall {
   const argrepair = { ...call.providerMetadata?.argrepair, ...feedback };
@@ -29,7 +61,9 @@ export function deliverFeedback(prompt: Message[]): Message[] {
         markup ||= feedback.markup ?? "";
         // Set even when empty, since some providers use an id again in a later reply.
         byCall.set(part.toolCallId, feedback);
-        return withoutFeedback({ ...part, input: asSent(feedback.sent) ?? part.input });
+        const delivered = withoutFeedback({ ...part, input: asSent(feedback.sent) ?? part.input });
+        if (feedback.written !== undefined) writtenByPart.set(delivered, feedback.written);
+        return delivered;
       });
       return { ...message, content: markup ? withoutMarkup(content, markup) : content };
     }
@@ -47,12 +81,15 @@ export function deliverFeedback(prompt: Message[]): Message[] {
 
 /** Reads a call's feedback and checks its types, since a history may have been through a browser or a database. */
 function feedbackIn(options: ProviderOptions | undefined): Feedback {
-  const { hints, error, sent, markup } = options?.argrepair ?? {};
+  const { hints, failureNote, error, sent, written, markup } = options?.argrepair ?? {};
+  const text = (value: unknown) => (typeof value === "string" ? value : undefined);
   return {
     hints: Array.isArray(hints) ? hints.map(String) : undefined,
-    error: typeof error === "string" ? error : undefined,
-    sent: typeof sent === "string" ? sent : undefined,
-    markup: typeof markup === "string" ? markup : undefined,
+    failureNote: text(failureNote),
+    error: text(error),
+    sent: text(sent),
+    written: text(written),
+    markup: text(markup),
   };
 }
 
@@ -75,11 +112,15 @@ function asSent(text: string | undefined): object | undefined {
   }
 }
 
-function apply({ error, hints = [] }: Feedback, output: Output): Output {
+export function isError({ type }: Output): boolean {
+  return type === "error-text" || type === "error-json";
+}
+
+function apply({ error, hints = [], failureNote }: Feedback, output: Output): Output {
   // Any other result means that the application has mended and run the call after all.
   if (error !== undefined) return output.type === "error-text" ? { ...output, value: error } : output;
-  if (hints.length === 0) return output;
-  const text = hints.join("\n");
+  const text = failureNote !== undefined && isError(output) ? failureNote : hints.join("\n");
+  if (!text) return output;
   switch (output.type) {
     case "text":
     case "error-text":

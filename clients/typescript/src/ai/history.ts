@@ -1,23 +1,40 @@
-// The prompt as plain text, in which the server looks for what a reply only repeats.
+// The prompt as plain text and calls. In it the server finds its own questions, how passed calls fared, and what a
+// reply only repeats.
 
 import type { LanguageModelV3Message as Message } from "@ai-sdk/provider";
 import { isObject } from "../json.js";
+import { isError, writtenOf } from "./feedback.js";
 
 type Part = Exclude<Message["content"], string>[number];
 
 interface PlainMessage {
   role: string;
   content: string;
+  calls?: { id: string; name: string; arguments: string }[];
+  id?: string;
+  isError?: boolean;
 }
 
-/** Flattens the prompt to text. `results` are those of the tools that the provider ran during the reply. */
+/** Flattens the prompt. `results` are those of the tools that the provider ran during the reply. */
 export function plainHistory(prompt: Message[], results: unknown[]): PlainMessage[] {
-  const earlier = prompt.flatMap(({ role, content }): PlainMessage[] =>
-    typeof content === "string"
-      ? [{ role, content }]
-      : content.map((part) => ({ role: part.type === "tool-result" ? "tool" : role, content: textOf(part) })),
+  const earlier = prompt.flatMap(({ role, content }) =>
+    typeof content === "string" ? [{ role, content }] : content.map((part) => plainPart(role, part)),
   );
-  return [...earlier, ...results.map((result) => ({ role: "tool", content: textOfJson(result) }))];
+  return [...earlier, ...results.map((result) => ({ role: "user", content: textOfJson(result) }))];
+}
+
+function plainPart(role: Message["role"], part: Part): PlainMessage {
+  const content = textOf(part);
+  if (part.type === "tool-call" && !part.providerExecuted) {
+    return {
+      role,
+      content,
+      calls: [{ id: part.toolCallId, name: part.toolName, arguments: writtenOf(part) ?? jsonOf(part.input) }],
+    };
+  }
+  if (part.type !== "tool-result") return { role, content };
+  const hasRun = part.output.type !== "execution-denied";
+  return { role: "tool", content, id: part.toolCallId, isError: hasRun ? isError(part.output) : undefined };
 }
 
 function textOf(part: Part): string {
@@ -41,9 +58,13 @@ function textOfItem(item: { type: string; text?: string; mediaType?: string; dat
 function textOfJson(value: unknown): string {
   if (typeof value === "string") return value;
   const strings: string[] = [];
-  const json = JSON.stringify(value, (_key, item: unknown) => {
-    if (typeof item === "string") strings.push(item);
+  return [jsonOf(value, strings), ...strings].join("\n");
+}
+
+/** Writes a value as JSON, and adds each string in it to `strings`. */
+function jsonOf(value: unknown, strings?: string[]): string {
+  return JSON.stringify(value ?? null, (_key, item: unknown) => {
+    if (typeof item === "string") strings?.push(item);
     return typeof item === "bigint" ? String(item) : item;
   });
-  return [json, ...strings].join("\n");
 }

@@ -5,9 +5,9 @@ import { type ClientOptions, isOff, processKey } from "../options.js";
 import type { Posture } from "../protocol.js";
 import { deliverFeedback } from "./feedback.js";
 import { withoutMarkup } from "./prose.js";
-import { Reviewer } from "./review.js";
+import { Reviewer, withQuestionUsage } from "./review.js";
 import { hidesStatuses } from "./statuses.js";
-import { observeStream, repairStream } from "./stream.js";
+import { observeStream, repairStream, sendingStreamed } from "./stream.js";
 import { Transcript } from "./transcript.js";
 
 export interface MiddlewareOptions extends ClientOptions {
@@ -28,7 +28,7 @@ function connectionFor(options: ClientOptions): Connection {
 }
 
 /**
- * Middleware for `wrapLanguageModel` that repairs or refuses each tool call before the SDK sees it.
+ * Middleware for `wrapLanguageModel` that checks each tool call before the SDK sees it.
  *
  * It is written against the types of `ai` 6. The parts that it reads are the same in 7, and it passes on the rest.
  */
@@ -47,20 +47,22 @@ export function repairToolCalls(options: MiddlewareOptions = {}): LanguageModelM
       if (isOff(options)) return reply;
 
       const reviewer = new Reviewer(setup, model, params, reply.request?.body);
-      const transcript = new Transcript();
-      for (const part of reply.content) transcript.add(part);
-      transcript.end(reply);
-      transcript.statuses.read(reply.response?.body);
+      const transcript = Transcript.of(reply);
       if (observe) {
         reviewer.observe(transcript);
         return reply;
       }
 
-      const { replaced, written, markup } = await reviewer.review(transcript);
+      const review = await reviewer.review(transcript, async (again) => {
+        const answer = await model.doGenerate(again);
+        return { transcript: Transcript.of(answer), body: answer.request?.body };
+      });
+      const { replaced, written, markup } = review;
+      const step = withQuestionUsage(reply, review);
       const content = reply.content.map((part) => replaced.get(part) ?? part);
-      if (written.length === 0) return { ...reply, content };
+      if (written.length === 0) return { ...step, content };
       const finishReason = { ...reply.finishReason, unified: "tool-calls" } as const;
-      return { ...reply, content: [...withoutMarkup(content, markup), ...written], finishReason };
+      return { ...step, content: [...withoutMarkup(content, markup), ...written], finishReason };
     },
 
     async wrapStream({ doStream, params, model }) {
@@ -69,7 +71,9 @@ export function repairToolCalls(options: MiddlewareOptions = {}): LanguageModelM
       const borrowsRaw = hidesStatuses(model) && !params.includeRawChunks;
       const reply = await (borrowsRaw ? model.doStream({ ...params, includeRawChunks: true }) : doStream());
       const reviewer = new Reviewer(setup, model, params, reply.request?.body);
-      const transform = (observe ? observeStream : repairStream)(reviewer, borrowsRaw);
+      const transform = observe
+        ? observeStream(reviewer, borrowsRaw)
+        : repairStream(reviewer, sendingStreamed(model), borrowsRaw);
       return { ...reply, stream: reply.stream.pipeThrough(transform) };
     },
   };

@@ -8,8 +8,12 @@ import { withFeedback } from "./feedback.js";
 import { isInOtherNamespace, isResultParsed, type Tool } from "./tools.js";
 
 export function applyResult(call: ToolCall, result: CallResult, tools: readonly Tool[]): ToolCall {
-  if (result.untouched) return call;
   const tool = tools.find(({ name }) => name === result.name);
+  if (result.untouched) {
+    const { failureNote } = result;
+    if (!failureNote) return call;
+    return withFeedback(call, { written: call.input, ...(isResultParsed(call, tool) ? {} : { failureNote }) });
+  }
   // The SDK finds a tool by name alone, so an exact name is checked whatever its namespace. A near one is not ours.
   if (tool && tool.name !== call.toolName && isInOtherNamespace(call, tool)) return call;
 

@@ -4,7 +4,9 @@ import { randomUUID } from "node:crypto";
 import type {
   LanguageModelV3CallOptions as CallOptions,
   LanguageModelV3,
+  SharedV3ProviderMetadata as ProviderMetadata,
   LanguageModelV3ToolCall as ToolCall,
+  LanguageModelV3Usage as Usage,
 } from "@ai-sdk/provider";
 import { askReply } from "../answers.js";
 import type { Connection } from "../connection.js";
@@ -12,9 +14,11 @@ import { ArgrepairError } from "../error.js";
 import { isObject, RawJson, strictValue, stringify } from "../json.js";
 import type { Location } from "../location.js";
 import type { Posture, ReplyRequest, ReplyResult } from "../protocol.js";
+import { holdObserved } from "./feedback.js";
 import { plainHistory } from "./history.js";
+import { isAsked, type Judged, question, withAnswer } from "./questions.js";
 import { applyResult } from "./results.js";
-import { define, type Tool, takesTextCalls } from "./tools.js";
+import { define, isConversationStored, type Tool, takesTextCalls } from "./tools.js";
 import type { Transcript } from "./transcript.js";
 
 export interface Setup {
@@ -30,6 +34,28 @@ export interface Review {
   written: ToolCall[];
   /** The end of the text, where those stood. */
   markup: string;
+  /** What it cost to ask the model, if it was asked. */
+  questionUsage?: Usage;
+}
+
+/** Sends another request to the model, and reads all of its reply. */
+export type Send = (params: CallOptions) => Promise<{ transcript: Transcript; body: unknown }>;
+
+interface Found {
+  judged: Judged[];
+  markup: string;
+}
+
+const NOTHING: Found = { judged: [], markup: "" };
+
+/** Notes what a question cost. The step's own usage stays as it is, since programs take it for the context's size. */
+export function withQuestionUsage<Step extends { providerMetadata?: ProviderMetadata }>(
+  step: Step,
+  { questionUsage }: Review,
+): Step {
+  if (!questionUsage) return step;
+  const tokens = { inputTokens: questionUsage.inputTokens.total, outputTokens: questionUsage.outputTokens.total };
+  return { ...step, providerMetadata: { ...step.providerMetadata, argrepair: { questionUsage: tokens } } };
 }
 
 const warned = new WeakSet<Connection>();
@@ -43,39 +69,64 @@ function tokenLimitIn(body: unknown): number | undefined {
 /** Checks the replies to one request. */
 export class Reviewer {
   readonly #setup: Setup;
-  readonly #model: string;
+  readonly #model: LanguageModelV3;
   readonly #params: CallOptions;
   readonly #tools: readonly Tool[];
   readonly #maxTokens: number | undefined;
 
   /** `body` is the request as the provider sent it, if it says. */
-  constructor(setup: Setup, { provider, modelId }: LanguageModelV3, params: CallOptions, body: unknown) {
+  constructor(setup: Setup, model: LanguageModelV3, params: CallOptions, body: unknown) {
     this.#setup = setup;
-    // The SDK names the API after the provider, as in "openai.responses".
-    this.#model = `${provider.split(".")[0]}/${modelId}`;
+    this.#model = model;
     this.#params = params;
     this.#tools = params.tools ?? [];
     this.#maxTokens = tokenLimitIn(body) ?? params.maxOutputTokens;
   }
 
-  /** Checks a reply, and throws if its structured calls could not be checked. Unchecked text is prose. */
-  async review(transcript: Transcript): Promise<Review> {
-    const unchanged: Review = { replaced: new Map(), written: [], markup: "" };
-    if (transcript.calls.length > 0) return { ...unchanged, replaced: await this.#judgeCalls(transcript) };
-    const found = await this.#findCalls(transcript).catch((error: unknown) => this.#warn(error));
-    return { ...unchanged, ...found };
+  /** Checks a reply, and throws if its structured calls could not be checked. Any question goes through `send`. */
+  async review(transcript: Transcript, send: Send): Promise<Review> {
+    const first = await this.#judge(transcript);
+    const mayAsk = transcript.endsNormally && !isConversationStored(this.#params);
+    const answer = mayAsk && first.judged.some(isAsked) ? await this.#askModel(transcript, first, send) : undefined;
+    const judged = answer ? withAnswer(first.judged, answer.judged) : first.judged;
+    return {
+      replaced: new Map(judged.flatMap(({ sent, call }) => (sent ? [[sent, call]] : []))),
+      written: judged.flatMap(({ sent, call }) => (sent ? [] : [call])),
+      markup: first.markup,
+      questionUsage: answer?.usage,
+    };
   }
 
   /** Reports a reply without waiting, so that a slow or missing server costs the application nothing. */
   observe(transcript: Transcript): void {
-    const done = transcript.calls.length > 0 ? this.#judgeCalls(transcript, true) : this.#findCalls(transcript, true);
-    done.catch((error: unknown) => this.#warn(error));
+    holdObserved(this.#params.prompt, transcript.calls);
+    this.#judge(transcript, true).catch((error: unknown) => this.#warn(error));
   }
 
-  async #judgeCalls(transcript: Transcript, observe?: true): Promise<Review["replaced"]> {
-    const sent = transcript.calls.filter((call) => !this.#isFreeText(call));
-    if (sent.length === 0) return new Map();
-    const calls = sent.map(({ toolCallId: id, toolName: name, input }) => ({
+  async #judge(transcript: Transcript, observe?: true): Promise<Found> {
+    if (transcript.calls.length > 0) return { judged: await this.#judgeCalls(transcript, observe), markup: "" };
+    // Unchecked text is prose.
+    return (await this.#findCalls(transcript, observe).catch((error: unknown) => this.#warn(error))) ?? NOTHING;
+  }
+
+  async #askModel({ said }: Transcript, { judged, markup }: Found, send: Send) {
+    const params = { ...this.#params, prompt: [...this.#params.prompt, ...question(said, markup, judged)] };
+    try {
+      const { transcript, body } = await send(params);
+      if (!transcript.endsNormally) return undefined;
+      const answer = await new Reviewer(this.#setup, this.#model, params, body).#judge(transcript);
+      return { judged: answer.judged, usage: transcript.usage };
+    } catch (error) {
+      if (params.abortSignal?.aborted) throw error;
+      // The question is then the call's result, which the model can answer in a later step.
+      return undefined;
+    }
+  }
+
+  async #judgeCalls(transcript: Transcript, observe?: true): Promise<Judged[]> {
+    const checked = transcript.calls.filter((call) => !this.#isFreeText(call));
+    if (checked.length === 0) return [];
+    const calls = checked.map(({ toolCallId: id, toolName: name, input }) => ({
       id,
       name,
       // A provider may have written this text from an object that it closed after a cut-off. Sent as an object, it
@@ -83,53 +134,58 @@ export class Reviewer {
       arguments: isObject(strictValue(input)) ? new RawJson(input) : input,
       status: transcript.statuses.ofCalls.get(id),
     }));
-    const answer = await this.#ask(this.#tools, transcript, { reply: { calls }, observe });
-    return new Map(
-      sent.map((call, index) => {
-        const result = answer.calls[index];
-        if (!result) throw new ArgrepairError("bad-answer", "The server left a call unanswered.");
-        return [call, applyResult(call, result, this.#tools)];
-      }),
-    );
+    const confirmed = isConversationStored(this.#params);
+    const answer = await this.#askServer(transcript, { reply: { calls }, confirmed, observe });
+    return checked.map((sent, index) => {
+      const result = answer.calls[index];
+      if (!result) throw new ArgrepairError("bad-answer", "The server left a call unanswered.");
+      return { sent, call: applyResult(sent, result, this.#tools), result };
+    });
   }
 
-  async #findCalls(transcript: Transcript, observe?: true): Promise<Pick<Review, "written" | "markup"> | undefined> {
-    const { text, reasoning, results } = transcript;
-    const { prompt, toolChoice, responseFormat } = this.#params;
-    const tools = this.#tools.filter(takesTextCalls);
-    // After any other ending the SDK would not run a call, and would leave it in the history with no result.
-    if (!transcript.endsNormally || tools.length === 0) return undefined;
-
-    const { calls, content, reply } = await this.#ask(tools, transcript, {
+  /** Asks even if no text may be a call, since the server learns from the history how the last calls fared. */
+  async #findCalls(transcript: Transcript, observe?: true): Promise<Found> {
+    // A stream's end is reviewed too, though mostly nothing has come since its last reply.
+    if (this.#tools.length === 0 || (!transcript.finish && transcript.said.length === 0)) return NOTHING;
+    const text = transcript.textOf("text");
+    const { calls, content, reply } = await this.#askServer(transcript, {
       // The calls' ids are made from the reply's, and must not repeat even in a history that is pruned.
-      reply: { id: randomUUID(), content: text, reasoning },
-      messages: plainHistory(prompt, results),
-      toolChoice: toolChoice?.type === "tool" ? { name: toolChoice.toolName } : toolChoice?.type,
-      responseFormat: responseFormat?.type === "json",
+      reply: { id: randomUUID(), content: text, reasoning: transcript.textOf("reasoning") },
+      toolChoice: this.#choiceForText(transcript),
+      responseFormat: this.#params.responseFormat?.type === "json",
       observe,
     });
-    const written = calls.flatMap((result) => {
+    const judged = calls.flatMap((result) => {
       if (result.untouched || result.id === null) return [];
       const args = reply.calls?.find(({ id }) => id === result.id)?.arguments ?? {};
       const input = typeof args === "string" ? args : stringify(args);
-      return [applyResult({ type: "tool-call", toolCallId: result.id, toolName: result.name, input }, result, tools)];
+      const call = { type: "tool-call", toolCallId: result.id, toolName: result.name, input } as const;
+      return [{ call: applyResult(call, result, this.#tools), result }];
     });
-    return { written, markup: text.slice(content.length) };
+    return { judged, markup: text.slice(content.length) };
   }
 
-  #ask(
-    tools: readonly Tool[],
-    { finishReason, outputTokens }: Transcript,
-    request: ReplyRequest,
-  ): Promise<ReplyResult> {
+  /** Gives the tool choice that says which calls in text can be made real ones. */
+  #choiceForText({ endsNormally }: Transcript): ReplyRequest["toolChoice"] {
+    const choice = this.#params.toolChoice;
+    // After any other ending the SDK would not run a call, and would leave it in the history with no result.
+    if (!endsNormally || choice?.type === "none") return "none";
+    const chosen = this.#tools.filter(({ name }) => choice?.type !== "tool" || name === choice.toolName);
+    return { type: "allowed_tools", tools: chosen.filter(takesTextCalls).map(({ name }) => ({ name })) };
+  }
+
+  #askServer({ finishReason, usage, results }: Transcript, request: ReplyRequest): Promise<ReplyResult> {
     const { connection, location, posture } = this.#setup;
     return askReply(connection, {
       ...request,
-      reply: { ...request.reply, finishReason, usage: { outputTokens } },
-      tools: tools.map((tool) => define(tool, location)),
-      model: this.#model,
+      reply: { ...request.reply, finishReason, usage: { outputTokens: usage?.outputTokens.total } },
+      tools: this.#tools.map((tool) => define(tool, location)),
+      messages: plainHistory(this.#params.prompt, results),
+      // The SDK names the API after the provider, as in "openai.responses".
+      model: `${this.#model.provider.split(".")[0]}/${this.#model.modelId}`,
       maxTokens: this.#maxTokens,
       posture,
+      host: true,
     });
   }
 

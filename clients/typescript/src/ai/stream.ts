@@ -1,8 +1,9 @@
 // Streams, in which nothing can be judged until the stop reason arrives. One stream may hold several replies.
 
-import type { LanguageModelV3StreamPart as StreamPart } from "@ai-sdk/provider";
+import type { LanguageModelV3, LanguageModelV3StreamPart as StreamPart } from "@ai-sdk/provider";
 import { withFeedback } from "./feedback.js";
-import type { Reviewer } from "./review.js";
+import { type Reviewer, type Send, withQuestionUsage } from "./review.js";
+import { hidesStatuses } from "./statuses.js";
 import { isClientCall, Transcript } from "./transcript.js";
 
 type Stream = TransformStream<StreamPart, StreamPart>;
@@ -10,6 +11,16 @@ type Finish = Extract<StreamPart, { type: "finish" }>;
 
 /** Parts that have no place in the history, so that their order does not matter. `ai` 7 has "ping". */
 const PLACELESS: ReadonlySet<string> = new Set(["raw", "ping"]);
+
+/** Sends a request as a stream, which is all that some models take, and relays none of it. */
+export function sendingStreamed(model: LanguageModelV3): Send {
+  return async (params) => {
+    const { stream, request } = await model.doStream({ ...params, includeRawChunks: hidesStatuses(model) });
+    const transcript = new Transcript();
+    await stream.pipeTo(new WritableStream({ write: (part) => transcript.add(part) }));
+    return { transcript, body: request?.body };
+  };
+}
 
 export function observeStream(reviewer: Reviewer, dropsRaw: boolean): Stream {
   let transcript = new Transcript();
@@ -26,7 +37,7 @@ export function observeStream(reviewer: Reviewer, dropsRaw: boolean): Stream {
 }
 
 /** Passes text on at once, and holds calls, with whatever must follow them in the history, until the stop reason. */
-export function repairStream(reviewer: Reviewer, dropsRaw: boolean): Stream {
+export function repairStream(reviewer: Reviewer, send: Send, dropsRaw: boolean): Stream {
   let transcript = new Transcript();
   const held: StreamPart[] = [];
 
@@ -38,7 +49,7 @@ export function repairStream(reviewer: Reviewer, dropsRaw: boolean): Stream {
   }
 
   async function release(output: TransformStreamDefaultController<StreamPart>, finish?: Finish): Promise<void> {
-    for (const part of await reviewed(reviewer, transcript, held.splice(0), finish)) output.enqueue(part);
+    for (const part of await reviewed(reviewer, send, transcript, held.splice(0), finish)) output.enqueue(part);
     transcript = new Transcript();
   }
 
@@ -55,6 +66,7 @@ export function repairStream(reviewer: Reviewer, dropsRaw: boolean): Stream {
 
 async function reviewed(
   reviewer: Reviewer,
+  send: Send,
   transcript: Transcript,
   held: StreamPart[],
   finish: Finish | undefined,
@@ -62,7 +74,9 @@ async function reviewed(
   const finishAs = (unified?: "tool-calls" | "error"): Finish[] =>
     finish ? [unified ? { ...finish, finishReason: { ...finish.finishReason, unified } } : finish] : [];
   try {
-    const { replaced, written, markup } = await reviewer.review(transcript);
+    const review = await reviewer.review(transcript, send);
+    const { replaced, written, markup } = review;
+    finish &&= withQuestionUsage(finish, review);
     if (written.length === 0) return [...held.map((part) => replaced.get(part) ?? part), ...finishAs()];
     // The text has gone out with the calls in it, so they are cut from later prompts instead.
     const calls = written.map((call, index) => (index === 0 ? withFeedback(call, { markup }) : call));

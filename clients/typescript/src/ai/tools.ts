@@ -1,6 +1,7 @@
 // What the SDK shows of a request's tools, and of who calls them.
 
 import type {
+  LanguageModelV3CallOptions as CallOptions,
   LanguageModelV3FunctionTool,
   LanguageModelV3ProviderTool,
   LanguageModelV3ToolCall as ToolCall,
@@ -27,10 +28,10 @@ export function takesTextCalls(tool: Tool): boolean {
 }
 
 /** Whether a program or the provider parses the call's result, which then has no room for hints. */
-export function isResultParsed(call: ToolCall, tool: Tool): boolean {
+export function isResultParsed(call: ToolCall, tool: Tool | undefined): boolean {
   const caller = fieldOf(call.providerMetadata, "caller");
   const isFromProgram = isObject(caller) && caller.type !== "direct";
-  return isFromProgram || tool.type === "provider" || optionOf(tool, "outputSchema") !== undefined;
+  return isFromProgram || tool?.type === "provider" || optionOf(tool, "outputSchema") !== undefined;
 }
 
 export function isInOtherNamespace(call: ToolCall, tool: Tool): boolean {
@@ -39,8 +40,13 @@ export function isInOtherNamespace(call: ToolCall, tool: Tool): boolean {
   return called !== undefined && !(isObject(declared) && declared.name === called);
 }
 
-function optionOf(tool: Tool, name: string): unknown {
-  return tool.type === "function" ? fieldOf(tool.providerOptions, name) : undefined;
+/** Whether the provider stores each request in a conversation, to which nothing can be added unseen. */
+export function isConversationStored({ providerOptions }: CallOptions): boolean {
+  return fieldOf(providerOptions, "conversation") !== undefined;
+}
+
+function optionOf(tool: Tool | undefined, name: string): unknown {
+  return tool?.type === "function" ? fieldOf(tool.providerOptions, name) : undefined;
 }
 
 /** Finds a field under any provider, since one API goes by several names, such as "openai" and "azure". */

@@ -57,9 +57,9 @@ export function scripted(replies: Reply[]): MockLanguageModelV3 {
 export function streamed(part: Content): StreamPart[] {
   if (part.type === "text" || part.type === "reasoning") {
     return [
-      { type: "text-start", id: "text" },
-      { type: "text-delta", id: "text", delta: part.text },
-      { type: "text-end", id: "text" },
+      { type: `${part.type}-start`, id: "text" },
+      { type: `${part.type}-delta`, id: "text", delta: part.text },
+      { type: `${part.type}-end`, id: "text" },
     ];
   }
   if (part.type !== "tool-call") return [part];
