@@ -146,7 +146,7 @@ def test_arguments_that_vertex_streams_by_path_are_put_together(rig):
 def test_a_request_for_numbers_in_place_of_names_is_only_relayed(rig):
     rig.upstream.play(Reply(REPAIRABLE))
     answer = post(rig, "/v1beta/models/m:generateContent?%24alt=json%3Benum-encoding%3Dint", REQUEST)
-    assert [answer.content] == rig.upstream.sent
+    assert [answer.content] == rig.upstream.sent and rig.gateway.said("not repaired: the request has tools")
 
 
 def test_a_key_in_the_query_goes_upstream_and_nowhere_else(tmp_path):

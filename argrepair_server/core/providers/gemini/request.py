@@ -10,6 +10,7 @@ from .stream import GeminiReader, GeminiWriter
 from .turn import CALL, RESULTS, GeminiTurn, is_blank, member, parts_of, spelt
 
 _STREAMED = ":streamGenerateContent"
+_AS_NUMBERS = "enum-encoding=int"
 _STATUSES = {403: "PERMISSION_DENIED", 500: "INTERNAL", 504: "DEADLINE_EXCEEDED"}
 _SERVER_WORK = ("executableCode", "toolCall", *RESULTS)
 _INPUT_COUNTS = ("promptTokenCount", "promptTokensDetails", "cachedContentTokenCount", "cacheTokensDetails")
@@ -35,9 +36,15 @@ class GeminiApi(Api):
         return request.path.rpartition(":")[0].rpartition("/models/")[2].rpartition("/")[2] or None
 
     def tools(self, request: RawRequest) -> bytes:
-        if "enum-encoding=int" in _form(request):
-            return b"null"  # the types of the schemas and the stop reasons are numbers
         return b"[%b]" % raw if (raw := request.raw("tools")).startswith(b"{") else raw
+
+    def lists_tools(self, request: RawRequest) -> bool:
+        return _AS_NUMBERS not in _form(request) and super().lists_tools(request)
+
+    def why_unrepaired(self, request: RawRequest) -> str | None:
+        if _AS_NUMBERS in _form(request) and super().lists_tools(request):
+            return f"the request has tools, and numbers for their types and its stop reasons ({_AS_NUMBERS})"
+        return super().why_unrepaired(request)
 
     def tool_choice(self, request: RawRequest) -> Json:
         config = member(request.value("toolConfig") or request.value("tool_config"), "functionCallingConfig")
