@@ -82,8 +82,7 @@ class Gateway:
     def _record(self, call: Request, tools: ToolSource, outcome: Outcome) -> None:
         self._reporter.record(call, tools, outcome)
         if self._options.record and outcome.fate not in ("worked", "failed"):
-            # An agent's tools are in no file, so each line carries its own.
-            self._options.record.add(call, outcome.tool.tool.definition if outcome.tool else None)
+            self._options.record.add(call, outcome, host=True)
 
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
         outbound = Outbound(request)

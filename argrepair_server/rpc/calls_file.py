@@ -6,7 +6,7 @@ import stat
 
 from msgspec import Raw
 
-from ..core.cascade.base.result import Encoded
+from ..core.cascade.base.result import Encoded, Outcome
 from ..core.syntax.values import Json
 from ..service.service import Request
 from ..system.log import warn
@@ -29,9 +29,15 @@ class CallsFile:
         self._file = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
         self._path, self._is_failing = os.path.abspath(path), False
 
-    def add(self, request: Request, tool: Json = None) -> None:
-        """Appends a line, or loses it with a warning. `tool` is a definition for the line to carry."""
-        line = b"\n" * self._ends_mid_line() + _as_params(request, tool=tool) + b"\n"
+    def add(self, request: Request, outcome: Outcome | None = None, **more: Json) -> None:
+        """Appends a line, or loses it with a warning. With `outcome`, it has all that a replay needs to agree."""
+        if outcome:
+            # A host lets a doubtful call on once it has asked, which one line does not show.
+            is_confirmed = outcome.result.handling != "ask" and bool(outcome.redacted or outcome.dialect)
+            more |= {"dialect": outcome.dialect, "confirmed": is_confirmed}
+            more |= {"posture": request.posture and request.posture.name.lower()}
+            more |= {"tool": outcome.tool and outcome.tool.tool.definition}
+        line = b"\n" * self._ends_mid_line() + _as_params(request, **more) + b"\n"
         try:
             why = "the disk or the file is full" if os.write(self._file, line) < len(line) else None
         except OSError as error:

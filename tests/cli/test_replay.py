@@ -123,3 +123,18 @@ def test_a_rejected_tools_name_cannot_drive_a_terminal(root, command, flags):
     flags = [str(root / flag) if flag.endswith(".json") else flag for flag in flags]
     done = run(command[0], "--root", root, *flags, *command[1:], stdin="")
     assert "\x1b" not in done.stdout + done.stderr and r"\x1b[2Jx is rejected" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "code"),
+    [
+        ({"arguments": {**CLEAN, "zebra": 1}}, "unrepairable", "stray-key"),
+        ({"arguments": {**CLEAN, "zebra": 1}, "confirmed": True}, "clean", None),
+        ({"arguments": CLEAN, "dialect": "hermes"}, "unrepairable", "unconfirmed"),
+        ({"arguments": CLEAN, "dialect": "hermes", "confirmed": True}, "repaired", None),
+        ({"arguments": CLEAN, "tool": None}, "unrepairable", "unknown-tool"),
+    ],
+)
+def test_a_line_of_the_gateways_record_gets_a_hosts_verdict(replay, line, status, code):
+    done = replay([{"name": "edit", "host": True, "tool": CHAT_TOOL, **line}])
+    assert (done.status, done[status], next(iter(done["byCode"]), None)) == (0, 1, code)

@@ -149,9 +149,9 @@ def test_each_call_is_counted_once_said_in_a_line_shown_in_the_editor_and_record
         ("m", "unrepairable", "ambiguous-alias"): 4,
         ("m", "unrepairable", "truncated"): 1,
     }
-    # No tool file is needed. A call that was text is recorded as the structured one that it stood for.
+    # No tool file is needed, and the verdicts are the gateway's own.
     report = json.loads(run("replay", "--json", "--root", gateway.root, record).stdout)
-    assert report["byTool"]["read"] == {"calls": 11, "clean": 4, "repaired": 2, "unrepairable": 5}
+    assert report["byTool"]["read"] == {"calls": 11, "clean": 2, "repaired": 4, "unrepairable": 5}
     assert report["unreadable"] == [] and stat.S_IMODE(record.stat().st_mode) == 0o600
 
 

@@ -21,6 +21,9 @@ class LoggedCall(NamedTuple):
     request: Request
     tool: Json
     expect: Json
+    is_of_a_host: bool = False
+    """Whether a `--record` wrote it, so that a missing `tool` means that there was none."""
+    dialect: str | None = None
 
 
 def read_call(line: str) -> LoggedCall:
@@ -53,7 +56,8 @@ def read_call(line: str) -> LoggedCall:
     if not isinstance(confirmed := find("confirmed") or False, bool):
         raise ValueError("confirmed must be true or false")
     request = Request(name, _as_sent(find(*_ARGUMENT_KEYS)), reason, model, posture, server, confirmed=confirmed)
-    return LoggedCall(request, find("tool"), expect)
+    dialect = dialect if isinstance(dialect := find("dialect"), str) and dialect else None
+    return LoggedCall(request, find("tool"), expect, find("host") is True, dialect)
 
 
 def recorded_tools(lines: Iterable[bytes]) -> list[bytes]:

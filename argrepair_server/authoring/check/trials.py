@@ -8,10 +8,11 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ...core.cascade.base.place import spell
-from ...core.cascade.base.result import Outcome, Result
+from ...core.cascade.base.result import Call, Outcome, Result
 from ...core.cascade.base.toolbox import Toolbox
 from ...core.syntax.outline import Span
 from ...core.syntax.values import Json, dumps, same, to_python
+from ...service.handling import handle
 from ...service.mcp_calls import McpCall
 from ...service.service import Service
 from ...workspace.files.document import is_blank
@@ -26,15 +27,20 @@ _LINE = re.compile(r"[^\r\n]++")
 
 
 def try_call(call: LoggedCall, toolbox: Toolbox, settings: Settings, *, disabled: bool = False) -> Outcome:
-    """A call to an MCP server gets the proxy's verdict. Raises ValueError if its tools cannot be had."""
+    """Judges a line as the proxy, the gateway or else a gate would. Raises ValueError if its tools cannot be had."""
     service, request = Service(lambda: settings, disabled=disabled), call.request
     if call.tool is not None:
         inline = TOOL_CACHE.compile(dumps(call.tool, ensure_ascii=True).encode())
         for why in inline.rejected.values():
             raise ValueError(f"its tool cannot be used: {why}")
-        return service.repair(request, inline)
+        toolbox = service.toolbox(inline)
     server = request.server
-    if server is None:
+    if server is None and call.is_of_a_host:
+        profile = service.profile(request.model, request.posture)._replace(role="host")
+        sent = Call(request.name, request.arguments, request.finish_reason, profile, call.dialect)
+        sent = replace(sent, confirmed=request.confirmed, is_unconfirmed=bool(call.dialect) and not request.confirmed)
+        return handle(sent, lambda call: service.judge(call, toolbox), ())
+    if server is None or call.tool is not None:
         return service.repair(request, toolbox)
     if not (tools := server_tools(toolbox, server, settings)).by_name:
         raise ValueError(f"the call is to the server {spell(server)}, and no tool file is a snapshot of that")

@@ -70,12 +70,14 @@ class Judge:
     def call(self, call: LoggedCall) -> Outcome:
         """A line of a calls file. Raises ValueError."""
         request = call.request
-        if call.tool is None and not self._files.by_name:
+        if call.tool is None and not (self._files.by_name or call.is_of_a_host):
             raise ValueError("the call carries no tool, and the workspace has none; give a tool file with --tools")
         posture = self._posture if request.posture is None else request.posture
         request = replace(request, model=request.model or self._model, posture=posture)
         # A line with `expect` is a test, and must fare as it does under `check`.
-        is_open = not (call.tool or call.expect or request.server or request.name in self._files.by_name)
+        is_open = not (
+            call.tool or call.expect or call.is_of_a_host or request.server or request.name in self._files.by_name
+        )
         if is_open and (tool := self._names.after_prefix(request.name)):
             outcome = self._service.repair(replace(request, name=tool.name), Toolbox([tool]))
         else:
