@@ -17,6 +17,7 @@ from ..core.schema.places import where_is_property
 from ..core.schema.references import escape
 from ..core.syntax.words import counted
 from ..telemetry.feed import ProblemTally, describe
+from ..telemetry.relevance import AGAINST_THE_SCHEMA
 from ..telemetry.remedies import undeclared_keys
 from ..workspace.files.source import FileFinding
 from ..workspace.sources import SourceTool
@@ -118,11 +119,11 @@ def _place(editor: Editor, picture: Picture, item: ProblemTally) -> tuple[str, t
 def _refusal(editor: Editor, picture: Picture, item: ProblemTally) -> Shown:
     uri, where = _place(editor, picture, item)
     is_warning = CODES[item.problem.code].is_warning
-    is_about_missing = item.problem.code in ("invalid", "ambiguous-donor")
+    is_about_missing = item.problem.code in ("invalid", "ambiguous-donor", "renamed")
     sent = f" Models sent {', '.join(undeclared_keys(item))} instead." if is_about_missing and item.near else ""
     # A call that the tool took is no error of the model's.
     is_harmless = is_warning or item.fates["worked"] >= item.times
-    stricter = f" {STRICTER}" if item.fates["worked"] else ""
+    stricter = f" {STRICTER}" if item.fates["worked"] and item.problem.code in AGAINST_THE_SCHEMA else ""
     models = f", from {', '.join(item.models)}" if item.models else ""
     calls = f"{counted(item.times, 'call') if is_warning else _fates(item)}{models}"
     message = f"{label(item.tool, item.server)}: {describe(item.problem)}{sent}{stricter} ({calls})"

@@ -11,6 +11,7 @@ from ..core.syntax.values import Json
 from ..rpc.messages import encode
 from ..rpc.params import arguments_of
 from ..service.mcp_calls import McpCall
+from ..service.memory import Session
 from .catalogue import ToolCatalogue
 from .judge import Judge
 from .listing import ToolListing
@@ -49,6 +50,7 @@ class CallHandler:
     def __init__(self, server: ServerConnection, catalogue: ToolCatalogue, setup: ProxySetup) -> None:
         self._server, self._catalogue, self._setup = server, catalogue, setup
         self.notes, self.refused_tasks = NoteAppender(server), RefusedTasks()
+        self._session = Session()
         self.held: set[Message] = set()
         """The calls that have been neither sent on nor refused yet."""
         self.none_held = asyncio.Event()
@@ -80,11 +82,11 @@ class CallHandler:
         try:
             listing = await catalogue.listing_for(call, name)
         except ServerError as error:
-            await self._judged(ToolListing(None), call, name)  # for `--record`
-            if self._setup.judge.only_looks:
-                return _NextStep(call)
-            if not isinstance(error, OwnRequestFailed):
+            unlisted = await self._judged(ToolListing(None), call, name)  # for `--record` and the model's allowlist
+            if not (self._setup.judge.only_looks or isinstance(error, OwnRequestFailed)):
                 raise
+            if unlisted and self._setup.judge.passes_unchecked:
+                return _NextStep(call, refusal=unlisted.refusal)
             why = str(error)[:350]
             return _NextStep(
                 call, refusal=f"The call to {name[:128]} was not run, since it could not be checked: {why}."
@@ -107,7 +109,7 @@ class CallHandler:
         """Judges the call, in any thread. With `only_if_clean`, gives None for a call that is not."""
         call.check_headers(listing.by_name.get(name))
         tools = listing.compiled(self._catalogue.server)
-        if not (judged := self._setup.judge.decide(tools, name, arguments_of(raw), only_if_clean)):
+        if not (judged := self._setup.judge.decide(tools, name, arguments_of(raw), self._session, only_if_clean)):
             return None
         if repaired := judged.repaired:
             if repaired["name"] != name:

@@ -9,6 +9,7 @@ from ..core.syntax.values import Json
 from ..rpc.calls_file import CallsFile
 from ..rpc.reporter import Reporter
 from ..service.mcp_calls import McpCall
+from ..service.memory import Session, Sessions
 from ..service.service import Request, Service
 from ..system.environment import is_disabled
 from ..system.log import warn
@@ -44,19 +45,30 @@ class Judge:
     def __init__(self, workspace: Workspace, options: Options) -> None:
         self._workspace, self._options, self._reporter = workspace, options, Reporter(workspace)
         self._service = Service(lambda: workspace.settings, self._reporter.record, disabled=is_disabled())
+        self.sessions = Sessions()
+        """For callers that have nowhere to keep one for each client."""
 
     @property
     def only_looks(self) -> bool:
         """Whether every call goes on untouched, so that none need wait for a list of tools."""
         return self._service.only_looks(self._options.model, self._options.posture, self._options.observe)
 
+    @property
+    def passes_unchecked(self) -> bool:
+        """Whether a call goes on when there is no list of tools to judge it by."""
+        return self.only_looks or self._service.profile(self._options.model).invalid != "refuse"
+
     def close(self) -> None:
         self._reporter.close()
 
-    def decide(self, tools: ServerTools, name: str, arguments: object, only_if_clean: bool) -> McpCall | None:
+    def decide(
+        self, tools: ServerTools, name: str, arguments: object, session: Session, only_if_clean: bool
+    ) -> McpCall | None:
         """Judge a call and begin it. With `only_if_clean`, one that is not leaves no trace, and gives None."""
         options = self._options
-        request = Request(name, arguments, None, options.model, options.posture, tools.server, options.observe)
+        request = Request(
+            name, arguments, None, options.model, options.posture, tools.server, options.observe, session=session
+        )
         call = McpCall(self._service, request, tools.registry)
         if only_if_clean and not call.is_clean:
             return None

@@ -22,7 +22,7 @@ class NoteAppender:
             answer = await ask(self._server, call, deliver)
         finally:
             if answer is None:
-                judged.conclude(None)
+                judged.conclude(None, is_over=False)
         if answer is None:
             return
         is_handle = answer.string("result", "resultType") == "task"
@@ -48,17 +48,18 @@ class NoteAppender:
 
     async def close(self) -> None:
         while self._parked:
-            self._parked.popitem()[1].conclude(None)
+            self._parked.popitem()[1].conclude(None, is_over=False)
 
     def _park(self, id: str, judged: McpCall) -> None:
         if id in self._parked or len(self._parked) >= _MAX_PARKED:
-            self._parked.pop(id if id in self._parked else next(iter(self._parked))).conclude(None)
+            self._parked.pop(id if id in self._parked else next(iter(self._parked))).conclude(None, is_over=False)
         self._parked[id] = judged
 
 
 def _with_note(answer: Message, judged: McpCall, where: tuple[str, ...]) -> Message:
     """Concludes the call, and adds its note. An answer without content, as when it asks for input, stays as it is."""
-    said, note = answer.string(*where, "error", "message"), judged.conclude(_error_in(answer, where))
+    is_over = answer.string(*where, "result", "resultType") in (None, "complete")
+    said, note = answer.string(*where, "error", "message"), judged.conclude(_error_in(answer, where), is_over=is_over)
     if note and judged.awaits_answer and said is not None:
         return answer.changed([*where, "error", "message"], encode(f"{said}\n{note}"))
     return answer.extended([*where, "result", "content"], {"type": "text", "text": note}) if note else answer

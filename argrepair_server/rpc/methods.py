@@ -157,16 +157,20 @@ class Methods:
         if name is None or not server:
             raise RpcError(INVALID_PARAMS, f"{'name' if name is None else 'server'} is missing.")
         if answer is not None and not (isinstance(answer, dict) and isinstance(answer.get("error"), str | None)):
-            raise RpcError(INVALID_PARAMS, "answer must be {error?}, with the text of the server's error.")
+            raise RpcError(INVALID_PARAMS, "answer must be {error?, pending?}, with the text of the server's error.")
         # MCP lets a client leave out the arguments, which is no fault of the model's.
         arguments = params.arguments() if params.raw("arguments") else "{}"
         model, posture = params.text("model"), _posture(params.text("posture"))
-        request = Request(name, arguments, None, model, posture, server, params.flag("observe"))
+        session = self._session(server, params.text("session"))
+        request = Request(name, arguments, None, model, posture, server, params.flag("observe"), session=session)
         tools = self._servers.get(server) or server_tools(self.scope.files().toolbox, server, self.scope.settings)
-        call = McpCall(self._service, request, tools)
+        call = McpCall(self._service, request, tools, has_run=answer is not None)
         if answer is None:
             return call.begin().to_dict()
-        return {"note": note} if (note := call.conclude(answer.get("error"))) else {}
+        is_over = answer.get("pending") is not True
+        note = call.conclude(answer.get("error"), is_over=is_over)
+        notes = {"note": note, "failureNote": None if is_over else call.outcome.failure_note}
+        return {name: text for name, text in notes.items() if text}
 
     def _reply(self, params: Params) -> Json:
         request = ReplyRequest(

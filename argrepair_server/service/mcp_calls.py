@@ -5,7 +5,8 @@ import re
 from msgspec.structs import replace
 
 from ..core.cascade.base.result import Call, Outcome, Result
-from ..core.cascade.queries import MAY_BE_IGNORED, is_near_a_tool
+from ..core.cascade.engine.run import undeclared_keys
+from ..core.cascade.queries import is_near_a_tool
 from ..core.syntax.patterns import regex
 from ..core.syntax.values import Json
 from ..workspace.registry import Registry
@@ -22,32 +23,43 @@ _MAX_ERROR = 8000
 class McpCall:
     """One call's life. Making it judges the call, `begin` commits to that, and `conclude` gives its result's note."""
 
-    def __init__(self, service: Service, request: Request, tools: ToolSource) -> None:
+    def __init__(self, service: Service, request: Request, tools: ToolSource, *, has_run: bool = False) -> None:
+        """`has_run` is for a call that is made again only to be concluded."""
         self._service, self._request, self._tools = service, request, tools
-        name, toolbox = request.name, service.toolbox(tools)
-        call = Call(name, request.arguments, None, service.profile_if_on(request.model, request.posture))
+        name, toolbox, session = request.name, service.toolbox(tools), request.session
+        profile = service.profile_if_on(request.model, request.posture)._replace(role="mcp")
+        call = self._call = Call(name, request.arguments, None, profile)
         only_looks = service.only_looks(request.model, request.posture, request.observe)
-        self.outcome = self._judged = service.decide(call, toolbox, (), only_looks=only_looks)
+        if session:
+            session.turn += 1
+        memories, may_ask = [session] if session else [], only_looks or not has_run
+        self.outcome = self._judged = service.decide(call, toolbox, memories, only_looks=only_looks, may_ask=may_ask)
         self._is_rejected = isinstance(tools, Registry) and name in tools.rejected
         # A server may have tools that it does not list, such as those behind a search.
-        is_allowed = call.profile.tools is None or name in call.profile.tools
+        is_allowed = profile.tools is None or name in profile.tools
         self._may_be_unlisted = self.outcome.tool is None and is_allowed and not is_near_a_tool(name, toolbox)
         if self._is_rejected or self._may_be_unlisted:
             arguments = service.judge(call, stand_in(name)).result.arguments or {}
             result = Result(status="clean", name=name, arguments=arguments, repairs=(), problems=(), hints=())
             self.outcome = Outcome(result, None)
-        self._keys = [item.path.rpartition("/")[2] for item in self.outcome.redacted if item.code == "passed-key"]
-        strict = replace(call, profile=call.profile._replace(unknown_keys="refuse"))
-        self._if_keys_fail = service.decide(strict, toolbox, (), only_looks=only_looks) if self._keys else None
+        outcome, result = self.outcome, self.outcome.result
 
-        result, acts = self.outcome.result, not self.outcome.is_observed
+        # These are found now, since the tool may change the arguments.
+        self._keys = [item.path.rpartition("/")[2] for item in outcome.redacted if item.code == "passed-key"]
+        strict = replace(call, profile=profile._replace(unknown_keys="refuse"))
+        self._if_keys_fail = service.decide(strict, toolbox, (), only_looks=only_looks) if self._keys else None
+        is_on_trial = bool(self._keys or (outcome.fate and outcome.is_untouched))
+        self._to_learn = undeclared_keys(call, outcome.tool) if is_on_trial and outcome.tool else {}
+        self._is_counted, self._is_over = has_run and bool(outcome.fate), False
+
+        acts = not outcome.is_untouched
         self.refusal = result.error if acts else None
         """The text of an error result. The server must not see the call."""
         self.repaired: Json = {"name": result.name, "arguments": result.arguments} if acts and result.repairs else None
         """What to send the server. None means the call exactly as it came."""
         self.note = _note(result.hints) if acts and result.error is None else None
-        self.awaits_answer = not self._is_rejected and (self._may_be_unlisted or bool(self._keys))
-        """Whether the call's count and its note depend on the server's answer."""
+        self.awaits_answer = not self._is_rejected and (self._may_be_unlisted or is_on_trial)
+        """Whether the call's fate and its note depend on the server's answer."""
 
     @property
     def is_clean(self) -> bool:
@@ -55,26 +67,46 @@ class McpCall:
         return self.outcome.tool is not None and self.outcome.result.status == "clean" and not self.outcome.result.hints
 
     def begin(self) -> "McpCall":
-        """Record the call, unless that awaits the answer."""
-        if not (self.awaits_answer or self._is_rejected):
+        """Remember a question, and record the call unless the answer may change how it counts."""
+        if self.refusal and self._request.session:
+            self._request.session.remember(self._call, self.outcome)
+        if not (self._keys or self._may_be_unlisted or self._is_rejected):
             self._record(self.outcome)
+            self._is_counted = True
         return self
 
-    def conclude(self, error: str | None) -> str | None:
-        """Give the note for the result, from the server's error if it had one. It may record, so call it only once."""
+    def conclude(self, error: str | None, *, is_over: bool = True) -> str | None:
+        """Give the note for the result, from the server's error if it had one, and record the call and its fate once.
+
+        Unless it `is_over`, the tool has given no result: the call was cancelled, is a task, or needs more input.
+        """
         if not self.awaits_answer:
             return self.note
-        outcome, error = self._judged, error and error[:_MAX_ERROR]
-        note = _note(outcome.result.hints)
-        if self._may_be_unlisted:
-            if not (error and self._request.name in error and _LACKS_A_TOOL.search(error)):
-                return None  # it was never checked, so it is not counted
-        elif error and self._if_keys_fail and self._if_keys_fail.result.error and self._rejects_a_key(error):
-            outcome, note = self._if_keys_fail, self._if_keys_fail.result.error
-        elif error is not None and note:
-            note = note.replace(MAY_BE_IGNORED, "which may be why the call failed")
-        self._record(outcome)
+        outcome, note = self._given(error and error[:_MAX_ERROR])
+        if outcome is None:
+            return None  # it was never checked, so it is not counted
+        if not self._is_counted:
+            self._record(outcome)
+        if is_over and not self._is_over:
+            if outcome.fate:
+                self._record(replace(outcome, fate="worked" if error is None else "failed"))
+            if error is None and outcome.tool and outcome.tool.name == self._call.name and self._request.session:
+                self._request.session.take(outcome.tool, self._to_learn)
+        self._is_counted, self._is_over = True, self._is_over or is_over
         return None if outcome.is_observed else note
+
+    def _given(self, error: str | None) -> tuple[Outcome | None, str | None]:
+        """The outcome and the note that agree with the server's answer."""
+        outcome, strict = self._judged, self._if_keys_fail
+        if self._may_be_unlisted:
+            is_unknown = error and self._request.name in error and _LACKS_A_TOOL.search(error)
+            return (replace(outcome, fate="passed"), _note(outcome.result.hints)) if is_unknown else (None, None)
+        if outcome.fate:
+            return outcome, None if error is None else outcome.failure_note
+        if error is None or not (strict and strict.result.error):
+            return outcome, _note(outcome.result.hints)
+        rejected = replace(strict, fate="passed")
+        return (rejected, strict.result.error) if self._rejects_a_key(error) else (outcome, rejected.failure_note)
 
     def to_dict(self) -> dict[str, Json]:
         """The form that `repair/mcpCall` answers with."""

@@ -173,13 +173,13 @@ class Service:
     def _passed(
         self, request: ReplyRequest, tools: ToolSource, calls: "list[PastCall]"
     ) -> "Iterator[tuple[PastCall, Outcome]]":
-        """Of calls that ran, those that a host passes. A name that is like no tool's may be of one that has gone."""
+        """Of calls that ran, those that a host passes or only observes. An unknown name may be that of a past tool."""
         profile = self.profile_if_on(request.model, request.posture)._replace(role=request.role)
         toolbox, only_looks = self.toolbox(tools), self.only_looks(request.model, request.posture, request.observe)
         for past in calls:
             call = Call(past.name, past.arguments, None, profile)
-            outcome = self.decide(call, toolbox, (), only_looks=only_looks, may_ask=False)
-            if outcome.fate == "passed" and (outcome.tool or is_near_a_tool(past.name, toolbox)):
+            outcome = self.decide(call, toolbox, (), only_looks=only_looks, may_ask=only_looks)
+            if outcome.fate and outcome.is_untouched and (outcome.tool or is_near_a_tool(past.name, toolbox)):
                 yield past, outcome
 
     def context(

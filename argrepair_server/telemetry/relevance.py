@@ -7,6 +7,8 @@ from ..core.schema.references import unescape
 from ..core.syntax.names import fold
 
 ABOUT_A_KEY = ("unknown-key", "passed-key", "near-miss-key", "ambiguous-alias", "stray-key")
+AGAINST_THE_SCHEMA = ("invalid", "unknown-key", "ambiguous-donor", "ambiguous-value")
+"""The codes that only a call which fails its schema has. If it works all the same, the schema is too strict."""
 _ABOUT_CLOSING = ("unknown-key", "passed-key", "stray-key")
 _OF_OTHER_PLACES = ("properties", "items", "required", "additionalProperties")
 

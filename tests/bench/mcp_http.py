@@ -22,7 +22,7 @@ ROUNDS, EACH = 20, 20
 GOAL_SECONDS = 0.001
 VERSION = "2026-07-28"
 META = {"io.modelcontextprotocol/protocolVersion": VERSION, "io.modelcontextprotocol/clientCapabilities": {}}
-CLEAN, FAULTY = {"path": "a.md", "limit": 20}, {"file": "a.md", "limit": "20"}
+CLEAN, FAULTY = {"path": "a.md", "limit": 20}, {"path": "a.md", "limit": "20"}
 
 
 class OnHttp:

@@ -110,7 +110,7 @@ def test_observe_and_posture_off_give_the_same_counts_marked_as_observed(root, s
         proxy.kill()
     watched, off = (stats("--model", model).replace(f" {model} ", " ") for model in ("model-a", "model-b"))
     assert watched == off and off.startswith("3 calls only observed")
-    assert "n has the wrong type (type): 1 would be refused (observed)" in off
+    assert "n has the wrong type (type): 1 passed (observed), of which 1 worked" in off
     assert [row["observed"] for row in stats("--json")["counters"]] == [1] * 6
 
 

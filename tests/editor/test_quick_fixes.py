@@ -136,7 +136,8 @@ def test_a_snapshot_gets_only_fixes_that_reach_its_own_server(editor, spawn, roo
     agent.request("repair/mcpCall", {**call, "server": "b", "answer": {}})
     (action,) = offered(editor, "passed-key", (root / "b.tools.json").as_uri()).values()
     editor.save(editor.apply(action))
-    assert ["refusal" in agent.request("repair/mcpCall", {**call, "server": name}) for name in "ab"] == [False, True]
+    answers = [agent.request("repair/mcpCall", {**call, "server": name}) for name in "aabb"]
+    assert ["refusal" in answer for answer in answers] == [True, False, True, True]
 
 
 @pytest.mark.parametrize(

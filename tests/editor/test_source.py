@@ -54,8 +54,8 @@ def test_refusals_and_lints_show_at_their_parameters_and_follow_edits(server, pa
     arrives(server, path, "filterss")
     for text in (SERVER, "\r\n" + SERVER.replace("search(", "search( "), f"def unfinished(\n{SERVER}"):
         found = shown(editor, path, text)
-        assert found.pop("limit") == 'docs/search: /limit fails the keyword "maximum". (1 call refused, from m1)'
-        assert found.pop("filters").endswith("It may mean filters. (1 call would have been refused)")
+        assert found.pop("limit") == 'docs/search: /limit fails the keyword "maximum". (1 call passed on, from m1)'
+        assert found.pop("filters").endswith("It may mean filters. (1 call would have been held for a question)")
         assert not found
     assert shown(editor, root / "models.py", MODELS)["tag"].startswith("docs/search ($defs.F.tag.default): ")
     call(server, {"query": "a", "filters": [{"tag": "c"}]})
@@ -111,9 +111,9 @@ def test_hover_outlives_the_server(spawn, path, root):
         document = {"uri": file.as_uri(), "version": 1, "languageId": "python", "text": text}
         editor.client.notify("textDocument/didOpen", {"textDocument": document})
     said = editor.ask("hover", path, "query")["contents"]["value"]
-    assert r"3 refused, from small (2), \[a\](b) (1)" in said and 'Add "keywords" as an alias of "query".' in said
+    assert r"3 passed, from small (2), \[a\](b) (1)" in said and 'Add "keywords" as an alias of "query".' in said
     assert "enum" not in said and "secret" not in said
-    assert "tag is not an allowed value (enum): 1 refused" in editor.ask("hover", models, "tag")["contents"]["value"]
+    assert "tag is not an allowed value (enum): 1 passed" in editor.ask("hover", models, "tag")["contents"]["value"]
     whole = editor.ask("hover", path, "search")["contents"]["value"]
     assert (
         whole.startswith("**docs/search**: 0 clean, 0 repaired, 4 refused") and "keywords" in whole and "enum" in whole

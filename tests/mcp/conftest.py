@@ -2,9 +2,16 @@ import os
 
 import pytest
 
-from tests.mcp.peers import ENVIRONMENT
+from tests.mcp.peers import ENVIRONMENT, write_strict_settings
 from tests.mcp.peers.scripted_http import scripted_http
 from tests.support.client import COMMAND, Client
+
+
+@pytest.fixture(autouse=True)
+def settings(request, root):
+    """Most of these tests are of how a repair or a refusal travels, so each is to take effect at once."""
+    if not request.node.get_closest_marker("default_settings"):
+        write_strict_settings(root)
 
 
 @pytest.fixture

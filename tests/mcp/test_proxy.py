@@ -8,7 +8,7 @@ import subprocess
 import pytest
 from mcp_types import Task
 
-from tests.mcp.peers import call, counters, new_era, received, scripted, shake_hands
+from tests.mcp.peers import call, counters, new_era, received, scripted, shake_hands, write_strict_settings
 from tests.support.client import TIMEOUT, Client, eventually, message, patched, run
 
 NEW_ERA = {"io.modelcontextprotocol/protocolVersion": "2026-07-28", "progressToken": 7}
@@ -71,7 +71,7 @@ def test_everything_else_goes_through_as_bytes(start):
 def test_tools_count_as_generated_unless_the_settings_say_otherwise(start, root):
     client = start()
     assert received(call(client, "first", {"path": "a", "colour": 1}))["arguments"] == {"path": "a", "colour": 1}
-    (root / "argrepair.json5").write_text("{tools: {first: {origin: 'authored'}}}")
+    write_strict_settings(root, {"first": {"origin": "authored"}})
     eventually(lambda: call(client, "first", {"path": "a", "colour": 1}).get("isError"))
 
 
@@ -106,6 +106,14 @@ def test_no_call_gets_past_unchecked(start):
     client.send(message("tools/call", refused, 4).replace(b'"file"', b'"path"'))
     assert "two different values" in client.answer_to(4)["result"]["content"][0]["text"]
     assert "could not be checked" in call(start(refuses=["tools/list"]), "first", {"path": "a"})["content"][0]["text"]
+
+
+@pytest.mark.default_settings
+def test_calls_go_on_unchecked_if_the_server_lists_no_tools_but_an_allowlist_holds(start, root):
+    (root / "argrepair.json5").write_text('{models: {"*": {tools: ["first"]}}}')
+    client = start(refuses=["tools/list"])
+    assert received(call(client, "first", {"file": "a"}))["arguments"] == {"file": "a"}
+    assert call(client, "second", {"path": "a"})["isError"]
 
 
 def test_a_tool_whose_schema_cannot_be_used_still_works_and_that_is_said(start):

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from mcp import Client, StdioServerParameters
 
-from tests.mcp.peers import ENVIRONMENT, HERE, LIVE, counters
+from tests.mcp.peers import ENVIRONMENT, HERE, LIVE, counters, write_strict_settings
 from tests.support.client import run
 from tests.support.tools import PROJECT
 
@@ -120,7 +120,7 @@ def test_the_tools_behind_a_search_can_be_called(proxy):
 
 
 def test_one_tool_can_be_switched_off(proxy, root):
-    (root / "argrepair.json5").write_text("{tools: {delete_file: {posture: 'off'}}}")
+    write_strict_settings(root, {"delete_file": {"posture": "off"}})
     calls = [("delete_file", {"path": "a", "dry_rum": True}), ("delete_file", {"path": "a", "file_id": "1"})]
     assert list(map(texts, call([*proxy, "--", *PYTHON_SERVER], *calls))) == [["deleted a 0"], ["deleted a 1"]]
 

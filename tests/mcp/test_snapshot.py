@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from argrepair_server.cli import main
-from tests.mcp.peers import call, counters, new_era, received, scripted, shake_hands
+from tests.mcp.peers import call, counters, new_era, received, scripted, shake_hands, write_strict_settings
 from tests.support.client import Client, run
 
 
@@ -36,8 +36,8 @@ def test_two_servers_that_both_have_search_stay_apart(root, spawn, snapshot):
         ),
         "mail": scripted(tools=[search("year", "integer")], refuses=["initialize"], page=stamp),
     }
-    settings = {"tools": {"docs/search": {"aliases": {"words": "query"}}, "mail/search": {"unknownKeys": "refuse"}}}
-    (root / "argrepair.json5").write_text(json.dumps(settings))
+    entries = {"docs/search": {"aliases": {"words": "query"}}, "mail/search": {"unknownKeys": "refuse"}}
+    write_strict_settings(root, entries)
     for name, command in servers.items():
         taken = snapshot("--", *command)
         assert taken == {"x-repair": {"server": name}, "tools": json.loads(command[-1])["tools"]}

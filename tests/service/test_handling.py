@@ -119,6 +119,13 @@ def test_a_tools_or_a_models_own_setting_wins_over_the_default(root, spawn, send
     assert list(map(fate, spawn().request("repair/reply", params)["calls"])) == ["block", "clean", "block"]
 
 
+def test_no_name_outside_an_allowlist_is_passed(root, spawn):
+    (root / "argrepair.json5").write_text('{models: {"*": {tools: ["read"]}}}')
+    calls = [{"name": name, "arguments": INVALID} for name in ("read", "Read", "list", "fetch")]
+    params = {"reply": {"calls": calls, "finishReason": "stop"}, "tools": TOOLS, "host": True}
+    assert list(map(fate, spawn().request("repair/reply", params)["calls"])) == ["untouched", *["block"] * 3]
+
+
 @pytest.mark.parametrize("shape", SHAPES)
 def test_a_question_is_asked_once(send, shape):
     for name, then in (("read", "clean"), ("closed", "untouched")):

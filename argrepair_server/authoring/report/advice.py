@@ -73,6 +73,8 @@ def what(fault: Fault) -> str:
         return "is sent as JSON, not as a string (type)"
     if fault.keyword:
         return f"{_FAILURES.get(fault.keyword, 'breaks a rule of its schema')} ({fault.keyword})"
+    if fault.code == "renamed" and fault.is_key:
+        return f"is sent for {fault.alias or 'a property'} (renamed)"
     if fault.displaces or is_bystander(fault):
         return f"is sent while {fault.displaces or fault.alias or 'a required property'} is missing"
     if fault.code in ABOUT_A_KEY:
@@ -88,7 +90,7 @@ def advice(fault: Fault) -> str:
         if fault.code in _GUESSES:
             return f'This was a guess. Check that it means "{fault.meant}".'
         return "Nothing is needed." if fault.is_key else "Nothing is needed; an example in its description may help."
-    if fault.worked:
+    if fault.is_too_strict:
         mend = "Declare this key" if fault.is_key else "Loosen it here"
         return f"{STRICTER} {mend} if the tool is meant to take such calls, or else have the tool reject them."
     if fault.alias:
@@ -120,7 +122,7 @@ def _for_a_key(fault: Fault) -> str:
 
 
 def setting(fault: Fault) -> str:
-    if not (fault.alias or _is_for_json_text(fault)) or fault.is_mended or fault.worked:
+    if not (fault.alias or _is_for_json_text(fault)) or fault.is_mended or fault.is_too_strict:
         return ""
     table, *pair = ("aliases", fault.name, fault.alias) if fault.alias else ("fields", fault.place, "stringify")
     tool, key, value = (json.dumps(text, ensure_ascii=False) for text in (fault.label, *pair))

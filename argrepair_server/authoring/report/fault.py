@@ -8,6 +8,7 @@ from ...core.schema.references import escape, unescape
 from ...core.syntax.values import Json
 from ...core.syntax.words import counted
 from ...telemetry.counter_key import OTHER, Fate
+from ...telemetry.relevance import AGAINST_THE_SCHEMA
 
 NO_MODEL = "(no model)"
 _MAX_MODELS = 4
@@ -77,6 +78,11 @@ class Fault:
         verb = "passed" if self.fate == "passed" else f"would be {done}"
         observed = f"{self.observed:,} {verb} (observed)" if self.observed else ""
         return ", ".join(filter(None, (acted, observed, of_which(self.worked, self.failed))))
+
+    @property
+    def is_too_strict(self) -> bool:
+        """Whether the tool has taken what its schema forbids."""
+        return bool(self.worked) and self.code in AGAINST_THE_SCHEMA
 
     @property
     def is_warning(self) -> bool:

@@ -24,7 +24,10 @@ def gather(counts: Counts, settings: Settings) -> list[Fault]:
         if key.alias and _place_of_key(key) not in safe and not _is_mended(key, settings):
             key, times = key._replace(alias=""), times._replace(alone=0)
         if times.calls:
-            fate = "passed" if key.fate in _RESULTS else key.fate
+            fate = key.fate
+            if fate in _RESULTS:
+                # Only where it is observed does a call run that would be asked about.
+                fate = "passed" if key._replace(fate="passed") in counts.faults else "asked"
             group = key._replace(model="", is_observed=False, may_open=key.may_open and not key.is_key, fate=fate)
             groups[group].append((key, times))
     # A filter by time may keep a result, and leave out its call.

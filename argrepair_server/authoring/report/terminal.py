@@ -8,7 +8,7 @@ from rich.text import Text
 from ...core.syntax.words import counted
 from ...telemetry.counter_key import CostKey
 from . import tables
-from .fault import NO_MODEL, Fault, of_which
+from .fault import NO_MODEL, Fault
 from .summary import Report
 
 _BAR_WIDTH = 12
@@ -58,8 +58,8 @@ def show(report: Report, *, every_fault: bool = False) -> None:
 
 
 def _results(report: Report, *, is_observed: bool) -> str:
-    said = of_which(*(report.total.results[is_observed, fate] for fate in ("worked", "failed")))
-    return f", {said}" if said and (report.total.watched if is_observed else report.total.acted)["passed"] else ""
+    worked, failed = (report.total.results[is_observed, fate] for fate in ("worked", "failed"))
+    return f"\nOf the unrepairable calls that ran, {worked:,} worked and {failed:,} failed" if worked or failed else ""
 
 
 def _bar(counts: Counter[str], ascii_only: bool) -> Text:

@@ -5,10 +5,8 @@ from .steps.s1_parse.bare_words import children
 from .steps.s1_parse.remarks import says_nothing
 from .steps.s1_parse.rules import SYNTAX_RULES
 from .steps.s3_keys.renames import properties_for
-from .steps.s6_strict_keys.unknown import MAY_BE_IGNORED
 
 __all__ = [
-    "MAY_BE_IGNORED",
     "SYNTAX_RULES",
     "children",
     "is_near_a_tool",

@@ -24,8 +24,9 @@ class CheckedCall:
     Whatever goes wrong here, the call goes on as sent, and the server validates it as it always did.
     """
 
-    def __init__(self, setup: RepairSetup, name: str, arguments: Json) -> None:
-        self._setup, self._name, self._arguments = setup, name, arguments
+    def __init__(self, setup: RepairSetup, name: str, arguments: Json, client: object) -> None:
+        """`client` is the same for the calls of one session, and for no others."""
+        self._setup, self._name, self._arguments, self._client = setup, name, arguments, client
         self._judged: McpCall | None = None
         self.refusal: str | None = None
         self.repaired: dict[str, Json] | None = None
@@ -43,8 +44,7 @@ class CheckedCall:
     async def run(
         self,
         tool: Awaitable[T],
-        error_of: Callable[[T], str | None],
-        with_note: Callable[[T, str], T],
+        conclude: Callable[[McpCall, T], T],
         raise_with_note: Callable[[BaseException, str], None],
     ) -> T:
         """Awaits the tool, concludes the call however it ends, and adds the note to its result or its error."""
@@ -52,13 +52,13 @@ class CheckedCall:
         try:
             result = await tool
         except BaseException as error:
-            if self._judged and (note := self._judged.conclude(str(error) if isinstance(error, Exception) else None)):
+            said = str(error) if isinstance(error, Exception) else None  # or else it was cancelled
+            if self._judged and (note := self._judged.conclude(said, is_over=said is not None)):
                 raise_with_note(error, note)
             raise
         finally:
             _RUNNING.reset(token)
-        note = self._judged.conclude(error_of(result)) if self._judged else None
-        return with_note(result, note) if note else result
+        return conclude(self._judged, result) if self._judged else result
 
     def is_repeat(self) -> bool:
         """Whether this is the running call again, seen by its own server or by one that its server mounts."""
@@ -74,8 +74,9 @@ class CheckedCall:
     async def _decide(self, tools: ToolLookup) -> McpCall | None:
         def judge(served: Sequence[ServedTool], *, is_whole_list: bool) -> McpCall | None:
             judge = JUDGES.get(self._setup)
+            session = judge.sessions.of(tools.server, self._client)
             only_if_clean = not (is_whole_list or judge.only_looks)
-            return judge.decide(compiled(tools.server, served), self._name, self._arguments, only_if_clean)
+            return judge.decide(compiled(tools.server, served), self._name, self._arguments, session, only_if_clean)
 
         own = await tools.own(self._name)
         # Most calls are clean, and need no listing, which may be slow and which the server's middleware would see.

@@ -1,6 +1,8 @@
 """Middleware for the official SDK's server, which FastMCP is built on too. It sees each request as it came."""
 
+import itertools
 import threading
+import weakref
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -9,10 +11,11 @@ from cachetools import FIFOCache
 from mcp import MCPError
 from mcp.server import MCPServer, Server
 from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
-from mcp_types import SERVER_INFO_META_KEY, Implementation
+from mcp_types import CLIENT_INFO_META_KEY, SERVER_INFO_META_KEY, Implementation
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import BaseModel
 
+from ...service.mcp_calls import McpCall
 from .calls import CheckedCall
 from .judges import RepairSetup
 from .tools import ToolLookup
@@ -21,7 +24,23 @@ from .versions import require
 AnyServer = MCPServer[Any] | Server[Any]
 RequestContext = ServerRequestContext[Any, Any]
 
-_MAX_TASK_NOTES = 10_000
+_MAX_TASKS = 10_000
+
+_handshakes: dict[int, int] = {}
+"""A number for each open session, by the `id` of its `initialize` params. Unlike an `id`, none is used twice."""
+_numbers = itertools.count()
+
+
+def client_of(ctx: RequestContext) -> object:
+    """What tells a request's session from others. Without a session, that is all that its client says of itself."""
+    if ctx.protocol_version not in MODERN_PROTOCOL_VERSIONS and (handshake := ctx.session.client_params):
+        if id(handshake) not in _handshakes:
+            _handshakes[id(handshake)] = next(_numbers)
+            weakref.finalize(handshake, _handshakes.pop, id(handshake), None)
+        return _handshakes[id(handshake)]
+    headers: Mapping[str, str] = getattr(ctx.request, "headers", {})
+    meta = (ctx.params or {}).get("_meta")
+    return headers.get("authorization"), meta.get(CLIENT_INFO_META_KEY) if isinstance(meta, Mapping) else None
 
 
 def as_json(result: HandlerResult) -> Mapping[str, Any]:
@@ -35,7 +54,7 @@ class RequestMiddleware:
         self, server: AnyServer, setup: RepairSetup, tools_of: Callable[[RequestContext, CallNext], ToolLookup]
     ) -> None:
         self._server, self._setup, self._tools_of = server, setup, tools_of
-        self._task_notes: FIFOCache[str, str] = FIFOCache(_MAX_TASK_NOTES)
+        self._tasks: FIFOCache[str, McpCall] = FIFOCache(_MAX_TASKS)
         self._noting = threading.Lock()
 
     def install(self) -> None:
@@ -55,27 +74,31 @@ class RequestMiddleware:
         if ctx.method == "tools/call" and ctx.request_id is not None and isinstance(params.get("name"), str):
             return await self._call(ctx, params, call_next)
         result = await call_next(ctx)
-        if ctx.method == "tasks/get" and (note := self._task_notes.get(str(params.get("taskId")))):
+        if ctx.method == "tasks/get" and (call := self._tasks.get(str(params.get("taskId")))):
             task = as_json(result)
-            if isinstance(task.get("result"), Mapping):
+            if isinstance(task.get("result"), Mapping) and (note := call.conclude(_error_of(task["result"]))):
                 return {**task, "result": _with_note(task["result"], note)}
         return result
 
     async def _call(self, ctx: RequestContext, params: Mapping[str, Any], call_next: CallNext) -> HandlerResult:
         # MCP lets a client leave out the arguments, which is no fault of the model's.
-        call = CheckedCall(self._setup, params["name"], params.get("arguments", {}))
+        call = CheckedCall(self._setup, params["name"], params.get("arguments", {}), client_of(ctx))
         await call.decide(self._tools_of(ctx, call_next))
         if call.refusal is not None:
             return self._refusal(ctx, call.refusal)
         tool = call_next(replace(ctx, params={**params, **call.repaired}) if call.repaired else ctx)
-        return await call.run(tool, _error_of, self._noted, _raise_with_note)
+        return await call.run(tool, self._concluded, _raise_with_note)
 
-    def _noted(self, result: HandlerResult, note: str) -> HandlerResult:
+    def _concluded(self, call: McpCall, result: HandlerResult) -> HandlerResult:
+        if not (call.awaits_answer or call.note):
+            return result
         answer = as_json(result)
-        if answer.get("resultType") == "task":
+        kind = answer.get("resultType", "complete")
+        if kind == "task":
             with self._noting:
-                self._task_notes[str(answer.get("taskId"))] = note
-        return _with_note(answer, note)
+                self._tasks[str(answer.get("taskId"))] = call
+        note = call.conclude(_error_of(answer), is_over=kind == "complete")
+        return _with_note(answer, note) if note else result
 
     def _refusal(self, ctx: RequestContext, text: str) -> dict[str, Any]:
         """Makes the result of a refused call. It ignores `task`, as it must where the SDK serves no such tasks."""
@@ -91,8 +114,7 @@ def _raise_with_note(error: BaseException, note: str) -> None:
         raise MCPError(error.code, f"{error.message}\n\n{note}", error.data) from error
 
 
-def _error_of(answer: HandlerResult) -> str | None:
-    result = as_json(answer)
+def _error_of(result: Mapping[str, Any]) -> str | None:
     return "\n".join(item.get("text", "") for item in result.get("content", ())) if result.get("isError") else None
 
 

@@ -12,11 +12,23 @@ import { InMemoryTaskStore, TASKS_EXTENSION_ID, TasksExtension } from "@modelcon
 import { z } from "zod";
 import { repairToolCalls } from "../src/mcp/index.js";
 import { openEditor } from "./support/editor.js";
-import { caller, connect1, connect2, echo, INFO, inputSchema, SLOPPY, TYPO, texts } from "./support/mcp.js";
+import {
+  caller,
+  connect1,
+  connect2,
+  echo,
+  INFO,
+  inputSchema,
+  SLOPPY,
+  TYPO,
+  texts,
+  writeStrictSettings,
+} from "./support/mcp.js";
 import { workspace } from "./support/workspace.js";
 
 const space = workspace();
 const { options } = space;
+writeStrictSettings(space.root);
 const REPAIRED = '{"path":"a","dry_run":true}';
 
 /** A client of 2026-07-28, whose HTTP requests are each handed to a new server. */
@@ -84,7 +96,7 @@ test("a repaired name does not get round the tool's scopes", async () => {
     server.registerTool("delete_file", { inputSchema, scopeChallenge: requireScopes("write") }, echo);
     return server;
   };
-  assert.match(texts(await caller(await overHttp(make))(SLOPPY, "deleteFile")).join(), /needs more authorization/);
+  await assert.rejects(caller(await overHttp(make))(SLOPPY, "deleteFile"), /not found.*needs more authorization/s);
   assert.equal(texts(await caller(await overHttp(make, ["write"]))(SLOPPY, "deleteFile"))[0], REPAIRED);
 });
 

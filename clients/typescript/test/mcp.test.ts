@@ -10,10 +10,11 @@ import { McpServer as McpServer1 } from "@modelcontextprotocol/sdk/server/mcp.js
 import { McpServer } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import { repairToolCalls } from "../src/mcp/index.js";
-import { type Call, INFO, inputSchema, SERVERS, SLOPPY, TYPO, texts } from "./support/mcp.js";
+import { type Call, INFO, inputSchema, SERVERS, SLOPPY, TYPO, texts, writeStrictSettings } from "./support/mcp.js";
 import { workspace } from "./support/workspace.js";
 
 const { root, env, options, daemon } = workspace();
+writeStrictSettings(root);
 
 function counts(model: string): string[] {
   const stats = execFileSync("argrepair", ["stats", "--json"], { cwd: root, env: { ...process.env, ...env } });

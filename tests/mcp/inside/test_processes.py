@@ -33,7 +33,7 @@ def test_the_recipe_repairs_a_call_and_an_editor_gets_its_refusal_at_the_functio
             StdioServerParameters(command=sys.executable, args=[str(source)], env=env, cwd=root)
         ) as client:
             assert (await client.call_tool("delete_file", TYPO)).is_error
-            return await client.call_tool("delete_file", {"file": "a.md", "dryRun": "true"})
+            return await client.call_tool("delete_file", {"path": "a.md", "dry_run": "true"})
 
     source = root / "server.py"
     source.write_text(RECIPES[name])

@@ -21,6 +21,12 @@ EVERYTHING_ON_HTTP = ["node", "-r", str(HERE / "loopback.cjs"), *EVERYTHING, "st
 needs_node = pytest.mark.skipif(not EVERYTHING[0], reason="mcp-server-everything is not on PATH; .ci/run installs it")
 
 
+def write_strict_settings(root, tools=None):
+    """The settings under which every repair runs and every refusal blocks, with these entries for tools."""
+    models = {"*": {"invalid": "refuse", "unknownKeys": "pass", "renames": "run"}}
+    (root / "argrepair.json5").write_text(json.dumps({"models": models, "tools": tools or {}}))
+
+
 def scripted(**options):
     return [sys.executable, str(HERE.parent / "scripted_server.py"), json.dumps(options)]
 

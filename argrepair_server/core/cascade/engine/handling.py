@@ -29,8 +29,11 @@ def weigh(run: Run, problems: list[Problem]) -> list[Problem]:
     if all(problem.handling == "block" for problem in problems):
         return problems
     has_tool = hasattr(run, "tool")
-    invalid = run.policy.invalid if has_tool else run.call.profile.invalid or run.call.profile.defaults.invalid
-    passing: Handling = "pass" if invalid == "pass" else "block"
+    profile = run.call.profile
+    invalid = run.policy.invalid if has_tool else profile.invalid or profile.defaults.invalid
+    # A name that we do not know may still be a tool's, so an allowlist holds for the name as it was written.
+    is_allowed = profile.tools is None or run.call.name in profile.tools
+    passing: Handling = "pass" if invalid == "pass" and is_allowed else "block"
     try:
         written = as_written(run.call)
     except NotStrict:

@@ -100,7 +100,14 @@ def _question(run: Run, trace: Trace, value: Json) -> Problem | None:
                 text = dumps(value)
                 how = f"these arguments: {text}" if len(text) <= _MAX_QUOTED else "the corrections below."
                 message = f"A name or a shape in it is not the tool's own. Call {run.tool.name} with {how}"
-                return Problem(Renamed, change.place, message, own_handling="ask")
+                problem = Problem(Renamed, change.place, message, own_handling="ask")
+                # The author is told which key an alias would let through.
+                is_a_key = change.sent and change.place.depth == 1
+                return (
+                    replace(problem, near=(change.sent,), node=run.policy.root, beside=run.value)
+                    if is_a_key
+                    else problem
+                )
     return None
 
 

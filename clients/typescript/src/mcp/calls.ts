@@ -1,13 +1,14 @@
 // One `tools/call`: asking the sidecar about it, and doing as it says.
 
-import { unsafeIntegers, wouldRound } from "../integers.js";
+import { createHmac, randomUUID } from "node:crypto";
+import { unsafeIntegers } from "../integers.js";
 import { RawJson, stringify } from "../json.js";
 import type { ClientOptions } from "../options.js";
 import type { Posture } from "../protocol.js";
-import { type Context, errorOf, type Handler, type Request, type Result, withNote } from "./messages.js";
+import { type Context, errorOf, type Handler, isFinal, type Request, type Result, withNote } from "./messages.js";
 import type { Sdk } from "./sdk.js";
 import { type Decision, type Sidecar, sidecarFor } from "./sidecar.js";
-import { keepTaskNote, refuse } from "./tasks.js";
+import { keepTaskNote, type Notes, refuse } from "./tasks.js";
 
 export interface ServerOptions extends ClientOptions {
   /** The model, for its settings and for the counters. MCP does not carry it. */
@@ -20,15 +21,24 @@ export interface ServerOptions extends ClientOptions {
   timeout?: number;
 }
 
-interface Judged extends Decision {
-  /** Reports how the call ended, once, with the server's error if it had one. Gives the note for the result. */
-  conclude?(error: string | undefined): Promise<string | undefined>;
+/** How a call ended: with the server's error if it had one, or with no result yet. */
+interface Answer {
+  error?: string | undefined;
+  pending?: boolean;
 }
+
+interface Judged extends Decision {
+  /** Reports how the call ended, once. Gives the notes for the result. */
+  conclude?(answer: Answer): Promise<Notes>;
+}
+
+const SESSION_KEY = randomUUID();
 
 export class Calls {
   readonly #sdk: Sdk;
   readonly #options: ServerOptions;
   readonly #sidecar: Sidecar;
+  readonly #id = randomUUID();
 
   constructor(sdk: Sdk, options: ServerOptions) {
     this.#sdk = sdk;
@@ -45,19 +55,25 @@ export class Calls {
     });
     if (this.#options.observe) return observe(judging, () => next(request, context));
 
-    const judged = await judging;
+    const judged = await this.#runnable(await judging, request, context);
+    const signal = (context.mcpReq ?? context).signal;
+    const conclude = async (answer: Answer): Promise<Notes> => (await judged.conclude?.(answer)) ?? judged;
     let result: Result;
     try {
-      result = await this.#run(judged, request, context, next);
+      // A tool that started now would never hear of the cancellation.
+      signal?.throwIfAborted();
+      const { refusal, repaired = request } = judged;
+      result = await (refusal === undefined ? next(repaired, context) : refuse(refusal, request, context));
     } catch (error) {
-      const note = await judged.conclude?.(messageOf(error));
-      if (!note) throw error;
+      const { note, failureNote } = await conclude(signal?.aborted ? { pending: true } : { error: messageOf(error) });
+      const said = failureNote ?? (judged.conclude && note);
+      if (!said || signal?.aborted) throw error;
       const { code, data } = Object(error);
-      throw Object.assign(new Error(`${messageOf(error)}\n\n${note}`, { cause: error }), { code, data });
+      throw Object.assign(new Error(`${messageOf(error)}\n\n${said}`, { cause: error }), { code, data });
     }
-    const note = judged.conclude ? await judged.conclude(errorOf(result)) : judged.note;
-    keepTaskNote(result, note, this.#sdk.name, context);
-    return withNote(result, note);
+    const notes = await conclude(answerIn(result));
+    keepTaskNote(result, notes, this.#sdk.name, context);
+    return withNote(result, (result.isError === true && notes.failureNote) || notes.note);
   }
 
   async #judge(request: Request, name: string, context: Context): Promise<Judged> {
@@ -68,48 +84,62 @@ export class Calls {
     const tools = await this.#sdk.list(request, context, !observe);
     // A tool that is hidden from this caller is not described to them, nor taken for another.
     if (this.#sdk.has(name) && !tools.some((tool) => tool.name === name)) return {};
-    const call = { name, arguments: text, model, posture, observe };
+    const call = { name, arguments: text, model, posture, observe, session: this.#session(context) };
     const decision = await this.#sidecar.ask(this.#sdk.name, tools, call);
     if (!decision.awaitsAnswer) return decision;
-    const conclude = async (error: string | undefined) =>
-      (await this.#sidecar.ask(this.#sdk.name, tools, { ...call, answer: { error } })).note;
-    return { ...decision, conclude };
+    return { ...decision, conclude: (answer) => this.#sidecar.ask(this.#sdk.name, tools, { ...call, answer }) };
   }
 
-  async #run(judged: Judged, request: Request, context: Context, next: Handler): Promise<Result> {
-    // A tool that started now would never hear of the cancellation.
-    (context.mcpReq ?? context).signal?.throwIfAborted();
-    const { refusal, name } = judged;
-    if (refusal !== undefined) return refuse(refusal, request, context);
-    if (name === undefined) return next(request, context);
+  /** Names the call's session. Without one, all that the client says of itself stands in, as a hash. */
+  #session({ sessionId, requestInfo, http, mcpReq }: Context): string {
+    const client = mcpReq?.envelope?.["io.modelcontextprotocol/clientInfo"];
+    const credential = requestInfo?.headers.authorization ?? http?.req?.headers.get("authorization");
+    // A server that is not made anew for each request has one client.
+    const isStateless = requestInfo ?? http ?? mcpReq?.envelope;
+    const identity = sessionId ?? (isStateless ? [credential, client] : this.#id);
+    return createHmac("sha256", SESSION_KEY).update(JSON.stringify(identity)).digest("base64");
+  }
 
+  /** Adds the repaired request. If that cannot run, the call goes on as sent, with the reason for if it fails. */
+  async #runnable(judged: Judged, request: Request, context: Context): Promise<Judged & { repaired?: Request }> {
+    const { name } = judged;
+    if (name === undefined) return judged;
+    const asSent = (failureNote: string) => {
+      void judged.conclude?.({ pending: true });
+      return { failureNote };
+    };
     const inexact = inexactInteger(request.params?.arguments, judged.arguments);
-    if (inexact !== undefined) return refuse(wouldRound(name, inexact), request, context);
+    if (inexact !== undefined) {
+      return asSent(`Note on your call: it was sent as you wrote it, since a repair would round ${inexact}.`);
+    }
     // Any `bigint` is one of the numbers that came, and becomes that number again.
     const repaired = {
       ...request,
       params: { ...request.params, name, arguments: JSON.parse(stringify(judged.arguments)) },
     };
     if (await this.#sdk.lacksScopes(repaired, context)) {
-      const text = `The call to ${name} was not run: it needs more authorization. Send it again, corrected.`;
-      return refuse(text, request, context);
+      return asSent("Note on your call: it was sent as you wrote it, since corrected it needs more authorization.");
     }
-    return next(repaired, context);
+    return { ...judged, repaired };
   }
+}
+
+function answerIn(result: Result): Answer {
+  return isFinal(result) ? { error: errorOf(result) } : { pending: true };
 }
 
 /** Runs the call as sent, without waiting for the sidecar, and reports how it ended. */
 async function observe(judging: Promise<Judged>, run: () => Promise<Result>): Promise<Result> {
-  let error: string | undefined;
+  let answer: Answer = {};
   try {
     const result = await run();
-    error = errorOf(result);
+    answer = answerIn(result);
     return result;
   } catch (thrown) {
-    error = messageOf(thrown);
+    answer = { error: messageOf(thrown) };
     throw thrown;
   } finally {
-    void judging.then(({ conclude }) => conclude?.(error));
+    void judging.then(({ conclude }) => conclude?.(answer));
   }
 }
 

@@ -11,12 +11,13 @@ export interface Request {
 
 export interface Context {
   sessionId?: string;
-  /** Version 1 only, as is `taskStore`. */
+  /** Version 1 only, as are the next two. */
   signal?: AbortSignal;
   taskStore?: TaskStore;
+  requestInfo?: { headers: Record<string, unknown> };
   /** Version 2 only, as is `http`. */
-  mcpReq?: { method: string; signal: AbortSignal };
-  http?: { authInfo?: unknown };
+  mcpReq?: { method: string; signal: AbortSignal; envelope?: Record<string, unknown> };
+  http?: { authInfo?: unknown; req?: { headers: Headers } };
 }
 
 export interface TaskStore {
@@ -38,8 +39,13 @@ export function errorOf(result: Result): string | undefined {
   return content.flatMap((item) => (isObject(item) && typeof item.text === "string" ? [item.text] : [])).join("\n");
 }
 
+/** Whether a result is the tool's last word, and not a task's handle or a request for input. */
+export function isFinal(result: Result): boolean {
+  return (result.resultType ?? "complete") === "complete" && !isObject(result.task);
+}
+
 /** Adds a note to a tool's result. A task's handle and a request for input have no place for one. */
 export function withNote(result: Result, note: string | undefined): Result {
-  if (!note || (result.resultType ?? "complete") !== "complete" || !Array.isArray(result.content)) return result;
+  if (!note || !isFinal(result) || !Array.isArray(result.content)) return result;
   return { ...result, content: [...result.content, { type: "text", text: note }] };
 }

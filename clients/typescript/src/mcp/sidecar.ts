@@ -17,6 +17,8 @@ export interface Decision {
   arguments?: Record<string, unknown>;
   note?: string;
   awaitsAnswer?: boolean;
+  /** For a task's result, if that is an error. */
+  failureNote?: string;
 }
 
 const sidecars = new Map<string, Sidecar>();

@@ -1,13 +1,16 @@
 // Calls that run as tasks, whose results the client fetches later.
 
 import { isObject } from "../json.js";
-import { type Context, errorResult, type Request, type Result, withNote } from "./messages.js";
+import { type Context, errorOf, errorResult, type Request, type Result, withNote } from "./messages.js";
+import type { Decision } from "./sidecar.js";
 
 const INVALID_PARAMS = -32602;
 const MAX_NOTES = 10_000;
 
+export type Notes = Pick<Decision, "note" | "failureNote">;
+
 /** The notes of tasks. They are not kept with a server, since a stateless one is made anew for each request. */
-const notes = new Map<string, string>();
+const notes = new Map<string, Notes>();
 
 function keyOf(server: string, context: Context, taskId: unknown): string {
   return JSON.stringify([server, context.sessionId, taskId]);
@@ -28,17 +31,17 @@ export async function refuse(text: string, request: Request, context: Context): 
 }
 
 /** Keeps the note for later, if the result is a task's handle. */
-export function keepTaskNote(result: Result, note: string | undefined, server: string, context: Context): void {
+export function keepTaskNote(result: Result, { note, failureNote }: Notes, server: string, context: Context): void {
   const task = result.resultType === "task" ? result : result.task;
-  if (!note || !isObject(task)) return;
-  notes.set(keyOf(server, context, task.taskId), note);
+  if (!(note || failureNote) || !isObject(task)) return;
+  notes.set(keyOf(server, context, task.taskId), { note, failureNote });
   if (notes.size > MAX_NOTES) notes.delete(notes.keys().next().value as string);
 }
 
 /** Adds the kept note to a task's result, which is the answer to `tasks/result` and is inside that to `tasks/get`. */
 export function withTaskNote(answer: Result, server: string, request: Request, context: Context): Result {
-  const note = notes.get(keyOf(server, context, request.params?.taskId));
-  return note && isObject(answer.result)
-    ? { ...answer, result: withNote(answer.result, note) }
-    : withNote(answer, note);
+  const kept = notes.get(keyOf(server, context, request.params?.taskId));
+  if (!kept) return answer;
+  const noted = (result: Result) => withNote(result, (errorOf(result) !== undefined && kept.failureNote) || kept.note);
+  return isObject(answer.result) ? { ...answer, result: noted(answer.result) } : noted(answer);
 }

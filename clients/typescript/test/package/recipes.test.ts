@@ -69,6 +69,6 @@ test("the recipe for an MCP server", async (t) => {
   const args = [compile("TypeScript SDK", "server")];
   await client.connect(new StdioClientTransport({ command: process.execPath, args, cwd: root, env }));
   t.after(() => client.close());
-  const result = await client.callTool({ name: "delete_file", arguments: { file: "a.md", dryRun: "true" } });
+  const result = await client.callTool({ name: "delete_file", arguments: { path: "a.md", dry_run: "true" } });
   assert.equal(`${texts(result).join("\n")}\n`, block("FastMCP", "text"));
 });

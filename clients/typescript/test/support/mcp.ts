@@ -1,5 +1,7 @@
 // The same tool on each kind of MCP server, with that SDK's own client.
 
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { Client as Client2 } from "@modelcontextprotocol/client";
 import { Client as Client1 } from "@modelcontextprotocol/sdk/client/index.js";
 import { InMemoryTransport as Memory1 } from "@modelcontextprotocol/sdk/inMemory.js";
@@ -14,6 +16,12 @@ export const INFO = { name: "files", version: "1" };
 export const SLOPPY = { file: "a", dryRun: "true" };
 export const TYPO = { path: "a", dry_rum: true };
 export const inputSchema = z.object({ path: z.string(), dry_run: z.boolean().optional() });
+
+/** Writes the settings under which every repair runs and every refusal blocks. */
+export function writeStrictSettings(root: string): void {
+  const models = { "*": { invalid: "refuse", unknownKeys: "pass", renames: "run" } };
+  writeFileSync(join(root, "argrepair.json5"), JSON.stringify({ models }));
+}
 
 export function echo(input: unknown) {
   return { content: [{ type: "text" as const, text: JSON.stringify(input) }], structuredContent: { done: true } };

@@ -9,7 +9,6 @@ from ...base.rule import UNKNOWN_KEY, Code, Handling
 from ...base.site import Site
 from ..s2_markup.parameters import INTENT
 
-MAY_BE_IGNORED = "so the tool may ignore it"
 EXPLAINING_KEYS = ("description", "reason", "note", INTENT)
 _ONLY_LISTED = "Send only the parameters listed: move an unknown key's value to the one that fits, or leave it out."
 
@@ -64,7 +63,7 @@ class PassedKey(Code, name="passed-key"):
         owner = site.place.general_label or _owner(site)
         for key in () if is_closed(site) else left_over(site):
             fact, home = f"{owner} has no parameter {spell(key)}", _home(site, key)
-            message, hint = f"{fact}.{home}", f"{fact}, {MAY_BE_IGNORED}.{home}"
+            message, hint = f"{fact}.{home}", f"{fact}, so the tool may ignore it.{home}"
             yield Problem(
                 cls, site.at(key), message, hint, site.node, beside=site.value, own_handling=_if_idle(site, key)
             )
