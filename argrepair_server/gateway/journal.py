@@ -74,6 +74,10 @@ class Journal:
                 call = sighting_of(verdict.outcome, model)
                 done = f"would be {fate}" if exchange.context.observe else fate
                 self._show(f"{call.tool} from {call.model or 'the model'} {done}: {_why(verdict, call)}")
+        if step.reply and step.failure:
+            self.say(f"{step.failure.message}, so the agent got what could run of the earlier tries")
+        if step.attempt and not step.again and any(spent := exchange.spent):
+            self._show(f"that took {step.attempt + 1} tries, with {spent.input:,} tokens in and {spent.output:,} out")
 
     def summary(self, requests: int) -> list[str]:
         """A few lines on all that has happened."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import aiohttp
 from aiohttp import web
 
-from ..core.providers.stream import Piece, Reader, ReaderState
+from ..core.providers.stream import Object, Piece, Reader, ReaderState
 from ..core.reply.events import MAX_CALLS, ReplyError
 from ..core.reply.gate import Gate
 from ..core.reply.offer import Offer
@@ -44,8 +44,11 @@ async def serve_with_repairs(job: Job, upstream: Upstream, body: bytes) -> web.S
         try:
             async with upstream.send(request.method, target, headers, body, decodes=True) as answer:
                 result = await _take(job, answer)
-        except ReplyError as error:
-            raise Failure(502, f"the upstream's answer is malformed: {error}") from None
+        except (ReplyError, Failure) as error:
+            if (response := await _fall_back(job)) is not None:
+                return response
+            is_ours = isinstance(error, Failure)
+            raise (error if is_ours else Failure(502, f"the upstream's answer is malformed: {error}")) from None
         if not isinstance(result, bytes):
             return result
         # A key that marks repeats would get the first answer again.
@@ -70,12 +73,28 @@ async def _take(job: Job, answer: aiohttp.ClientResponse) -> web.StreamResponse 
         await outbound.begin(200, headers, writer)
         await _read_stream(job, answer, reader, writer.relay)
     if reader.state is ReaderState.FAILED:
-        return await _retry_unread_call(job, encode(reader.error)) or await outbound.fail(reader.error)
+        if again := await _retry_unread_call(job, encode(reader.error)):
+            return again
+        response = await _fall_back(job)
+        return await outbound.fail(reader.error) if response is None else response
     step, rest = await asyncio.to_thread(_conclude, job, reader)
     _note_soon(job, step)
+    if step.failure:
+        raise step.failure
     result = step.again or await outbound.end(rest)
     await _keep_connection(answer)
     return result
+
+
+async def _fall_back(job: Job) -> web.StreamResponse | None:
+    """Answer the agent from the earlier tries, if one of them will do, since a further one has failed."""
+    reply = await asyncio.to_thread(job.exchange.fall_back) if job.exchange.attempt else None
+    if reply is None:
+        return None
+    _note_soon(job, Step([], job.exchange.attempt, reply=reply, failure=Failure(502, "asking again failed")))
+    if writer := job.outbound.writer:
+        return await job.outbound.end(writer.finish(reply))
+    return web.Response(body=encode(reply), content_type="application/json")
 
 
 def _is_stream(job: Job, answer: aiohttp.ClientResponse) -> bool:
@@ -96,6 +115,11 @@ async def _take_whole(job: Job, answer: aiohttp.ClientResponse) -> web.StreamRes
     if status == 500 and (again := await _retry_unread_call(job, data)):
         return again
     is_html = answer.content_type == "text/html"
+    error = None if is_html or not job.exchange.attempt else _error_in(job, data)
+    if (error or status != 200) and (response := await _fall_back(job)) is not None:
+        return response
+    if job.outbound.has_begun and error:
+        return await job.outbound.fail(_with_its_head(error, answer))
     if job.outbound.has_begun:
         quoted = "" if is_html else data[:_MAX_QUOTED].decode(errors="replace")
         raise Failure(502, f"when asked again, the upstream answered with status {status} and no stream", quoted)
@@ -106,6 +130,8 @@ async def _take_whole(job: Job, answer: aiohttp.ClientResponse) -> web.StreamRes
             is_quick = len(data) <= job.quick_bytes
             step, repaired = _repair_whole(job, data) if is_quick else await asyncio.to_thread(_repair_whole, job, data)
             _note_soon(job, step)
+            if step.failure:
+                raise step.failure
             if step.again:
                 return step.again
             data = repaired
@@ -121,15 +147,32 @@ async def _retry_unread_call(job: Job, error: bytes) -> bytes | None:
     return None
 
 
+def _error_in(job: Job, data: bytes) -> Object | None:
+    with contextlib.suppress(ValueError, RecursionError):
+        if isinstance(body := loads_exactly(data), dict) and job.exchange.api.is_error(body):
+            return body
+    return None
+
+
+def _with_its_head(body: Object, answer: aiohttp.ClientResponse) -> Object:
+    """Put an error's status and Retry-After in its message, since the agent's stream has its head already."""
+    wait = answer.headers.get("Retry-After", "")
+    head = f" (status {answer.status}{f'; try again in {wait}s' if wait.isdecimal() else ''})"
+    error = body["error"]
+    if isinstance(error, dict) and isinstance(error.get("message"), str):
+        return {**body, "error": {**error, "message": error["message"] + head}}
+    return {**body, "error": error + head} if isinstance(error, str) else body
+
+
 def _repair_whole(job: Job, data: bytes) -> tuple[Step, bytes]:
     try:
         reply = loads_exactly(data)
     except (ValueError, RecursionError):
         raise ReplyError("it is not JSON") from None
     if isinstance(reply, dict) and job.exchange.api.is_error(reply):
-        return Step([], is_changed=False), data
+        return Step([]), data
     step = job.exchange.conclude(reply)
-    return step, encode(reply) if step.is_changed and not step.again else data
+    return step, encode(step.reply) if step.is_changed else data
 
 
 async def _read_stream(
@@ -161,12 +204,12 @@ def _conclude(job: Job, reader: Reader) -> tuple[Step, bytes]:
     if reply is None:
         raise Failure(502, "the upstream's stream ended before its last event")
     step = job.exchange.conclude(reply)
-    return step, writer.finish(reply) if writer and not step.again else b""
+    return step, writer.finish(step.reply) if writer and step.reply is not None else b""
 
 
 def _note_soon(job: Job, step: Step) -> None:
     """Report the step after the agent has its answer, and even if it then leaves at once."""
-    if step.verdicts or step.has_unread_call:
+    if step.verdicts or step.attempt or step.again:
         asyncio.get_running_loop().call_soon(job.note, step)
 
 

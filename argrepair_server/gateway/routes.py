@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator
 from typing import NamedTuple
 
 from aiohttp import web
+from msgspec.structs import replace
 from yarl import URL
 
 from ..core.cascade.base.place import public_name
@@ -21,11 +22,13 @@ from ..core.providers.request import RawRequest, sort_tools
 from ..core.providers.responses.request import ResponsesApi
 from ..core.providers.stream import Object
 from ..core.reply.events import ReplyError
+from ..core.reply.machine import ReplyContext
 from ..core.schema.formats import out_of_namespaces
 from ..core.syntax.values import Json, loads_exactly
 from ..rpc.calls_file import CallsFile
 from ..rpc.messages import encode, split
 from ..rpc.reporter import Reporter
+from ..service.memory import Session
 from ..service.service import ReplyRequest, Request, Service, ToolSource
 from ..system.environment import is_disabled
 from ..system.http import inbound
@@ -182,9 +185,15 @@ class Gateway:
             max_tokens=api.max_tokens(asked),
             response_format=api.has_output_format(asked),
             dialects=self._options.dialects,
+            role="host",
+            session=Session(),
         )
-        terms = self._service.context(about, tools, lambda: api.messages(asked), is_unchecked)
-        return Exchange(api, asked, terms, tools.others, self._options.retries, is_unchecked)
+
+        def make_context(may_ask: bool) -> ReplyContext:
+            terms = replace(about, may_ask=may_ask)
+            return self._service.context(terms, tools, lambda: api.messages(asked), is_unchecked)
+
+        return Exchange(api, asked, make_context, tools.others, self._options.retries, is_unchecked)
 
     async def _relay(self, outbound: Outbound, body: object) -> web.StreamResponse:
         request = outbound.request

@@ -209,7 +209,7 @@ def test_an_upstreams_own_error_passes_through(gateway, upstream):
 
 def test_the_error_of_a_retry_reaches_an_agent_whose_stream_has_begun(gateway, upstream):
     agent = send(gateway, CHAT, asking(stream=True))
-    upstream.take().stream().end(streamed(call("read", {})))
+    upstream.take().stream().end(streamed(call("read", {"dry_run": True})))
     upstream.take().answer(b'{"error": "the context is full"}', status=400)
     assert_ends_in_error(answer_of(agent)[1], CHAT, "the context is full")
 
@@ -307,7 +307,7 @@ def test_a_compressed_request_goes_on_as_it_came_within_the_limit(gateway, upstr
     pack, headers = PACKERS[encoding], {"Content-Encoding": encoding}
     agent = send(gateway, CHAT, packed := pack(asking()), headers)
     first = upstream.take()
-    first.answer(completion(call("read", {})))
+    first.answer(completion(call("read", {"dry_run": True})))
     again = upstream.take()
     again.answer(gzip.compress(completion(PROSE)), "Content-Encoding: gzip")
     assert (first.body, first.headers["Content-Encoding"]) == (packed, encoding)

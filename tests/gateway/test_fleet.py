@@ -17,7 +17,7 @@ from tests.support.sdk_agents import Rig, Wire
 from tests.support.upstream import Upstream
 
 # pytest collects these again here, with this module's `rig`.
-from .test_node_sdks import test_a_repair_a_call_as_text_a_retry_and_a_last_refusal  # noqa: F401
+from .test_node_sdks import test_a_repair_a_call_as_text_a_retry_and_an_answer_in_words  # noqa: F401
 from .test_streams import test_what_the_upstream_stores_stays_valid  # noqa: F401
 from .test_table import *  # noqa: F403
 

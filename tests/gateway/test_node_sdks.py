@@ -15,7 +15,6 @@ from tests.support.sdk_agents import (
     GOT_CLEAN,
     GOT_REPAIRED,
     GOT_TEXT,
-    MALFORMED,
     REFUSED,
     REPAIRABLE,
     SCHEMA,
@@ -29,8 +28,8 @@ HAS_SDKS = shutil.which("node") and all((PACKAGES / name).is_dir() for name in (
 LOOP = [
     Reply("Looking.", REPAIRABLE),
     Reply(AS_TEXT),
-    *(Reply(Thought("Hm."), MALFORMED), Reply("Again.", CLEAN, REPAIRABLE)),
-    *[Reply(REFUSED)] * 3,
+    *(Reply(Thought("Hm."), REFUSED), Reply("Again.", CLEAN, REPAIRABLE)),
+    *(Reply(REFUSED), Reply(REFUSED), Reply("I cannot.")),
 ]
 
 
@@ -41,7 +40,7 @@ def rig(tmp_path):
 
 
 @pytest.mark.skipif(not HAS_SDKS, reason="the Node SDKs are not in .ci/mcp; .ci/run installs them")
-def test_a_repair_a_call_as_text_a_retry_and_a_last_refusal(rig):
+def test_a_repair_a_call_as_text_a_retry_and_an_answer_in_words(rig):
     rig.upstream.play(*LOOP * 6)
     command = ["node", Path(__file__).with_name("sdk_loops.cjs"), rig.gateway.url, json.dumps(SCHEMA)]
     env = {"PATH": os.environ["PATH"], "NODE_PATH": str(PACKAGES)}
@@ -51,7 +50,7 @@ def test_a_repair_a_call_as_text_a_retry_and_a_last_refusal(rig):
     assert len(loops) == 6 and len(rig.upstream.bodies) == 6 * len(LOOP)
     for name, turns in loops.items():
         texts, calls, tokens = zip(*turns, strict=True)
-        assert texts[:3] == ("Looking.", "", "Again.") and "path" in texts[3], name
+        assert texts == ("Looking.", "", "Again.", "I cannot."), name
         got = [list(map(tuple, each)) for each in calls]
         assert got == [[GOT_REPAIRED], [GOT_TEXT], [GOT_CLEAN, GOT_REPAIRED], []], name
-        assert tokens == tuple(OUTPUT_TOKENS * requests for requests in (1, 1, 2, 3)), name
+        assert tokens == (OUTPUT_TOKENS,) * 4, name

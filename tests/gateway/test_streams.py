@@ -145,8 +145,8 @@ def test_a_custom_call_is_left_alone(rig, api, streams):
     got = ("bash", {"command": custom.text} if api == "messages" else custom.text)
     assert ask(rig, agent, Reply(custom)).calls == [got] and (streams or rig.is_as_sent())
     assert ask(rig, agent, Reply(custom, REPAIRABLE)).calls == [got, GOT_REPAIRED]
-    assert ask(rig, agent, Reply(custom, REFUSED), Reply(CLEAN)).calls == [GOT_CLEAN]
-    assert ask(rig, agent, *[Reply(custom, REFUSED)] * 3)[1:3] == ([], "done")
+    assert ask(rig, agent, Reply(custom, REFUSED), Reply(custom, CLEAN)).calls == [got, GOT_CLEAN]
+    assert ask(rig, agent, Reply(REFUSED, custom), Reply(CLEAN)).calls == [GOT_CLEAN]
 
 
 @pytest.mark.parametrize("api", ["responses", "messages"])
@@ -189,11 +189,11 @@ def test_a_repaired_name_stays_within_the_tool_choice(rig, streams):
 def test_several_choices_are_each_repaired_and_never_retried(rig, streams):
     replies = Reply("Hello."), Reply(REPAIRABLE), Reply(AS_TEXT), Reply(REFUSED)
     choices = ask(rig, ChatAgent(rig, streams), Choices(*replies), n=4).reply.choices
-    assert [choice.finish_reason for choice in choices] == ["stop", "tool_calls", "tool_calls", "stop"]
+    assert [choice.finish_reason for choice in choices] == ["stop", "tool_calls", "tool_calls", "length"]
     calls = [[call.function for call in choice.message.tool_calls or ()] for choice in choices]
     got = [[(call.name, json.loads(call.arguments)) for call in each] for each in calls]
     assert got == [[], [GOT_REPAIRED], [GOT_TEXT], []]
-    assert choices[0].message.content == "Hello." and "path" in choices[3].message.content
+    assert choices[0].message.content == "Hello." and "was not run" in choices[3].message.content
     ask(rig, ChatAgent(rig, streams), Choices(Reply("Hello."), Reply(CLEAN)), n=2)
     assert streams or rig.is_as_sent()
 
@@ -392,11 +392,12 @@ def test_calls_in_a_namespace_are_repaired(rig, streams):
 
 STORED = {
     "retry": ([[REFUSED], [CLEAN]], [GOT_CLEAN]),
-    "retry-with-fewer-calls": ([[CLEAN, REFUSED], [REPAIRABLE]], [GOT_REPAIRED]),
+    "retry-with-fewer-calls": ([[REFUSED, CLEAN], [REPAIRABLE]], [GOT_REPAIRED]),
+    "retry-with-a-kept-call": ([[CLEAN, REFUSED], [REPAIRABLE]], [GOT_CLEAN, GOT_REPAIRED]),
     "retry-with-more-calls": ([[REFUSED], [CLEAN, REPAIRABLE]], [GOT_CLEAN, GOT_REPAIRED]),
-    "retry-beside-a-custom-call": ([[Custom("ls"), REFUSED], [CLEAN]], [GOT_CLEAN]),
+    "retry-beside-a-custom-call": ([[Custom("ls"), REFUSED], [CLEAN]], [("bash", "ls"), GOT_CLEAN]),
     "retry-in-prose": ([[REFUSED], ["I cannot."]], []),
-    "last-refusal": ([[CLEAN, REFUSED]] * 3, []),
+    "last-refusal": ([[CLEAN, REFUSED]] * 3, [GOT_CLEAN]),
     "text": ([[f"{AS_TEXT}\n{AS_TEXT}"]], [GOT_TEXT, GOT_TEXT]),
     "refused-text": ([[REFUSED_AS_TEXT], [CLEAN]], [GOT_CLEAN]),
 }
@@ -418,7 +419,7 @@ def test_what_the_upstream_stores_stays_valid(rig, keeper, streams, replies, cal
 def test_a_result_is_not_stored_as_that_of_another_call(rig):
     agent = ResponsesAgent(rig, streams=True)
     agent.keeper = "previous_response_id"
-    rig.upstream.play(Reply(CLEAN, REFUSED), Reply(REPAIRABLE), Reply("Done."))
+    rig.upstream.play(Reply(REFUSED, CLEAN), Reply(REPAIRABLE), Reply("Done."))
     assert agent.ask().calls == [GOT_REPAIRED] and agent.ask().text == "Done."
     seen = rig.upstream.responses.context
     clean = next(item["call_id"] for item in seen if item.get("arguments") == CLEAN.arguments)

@@ -12,12 +12,15 @@ from tests.support.client import TIMEOUT
 from tests.support.sdk_agents import (
     AGENTS,
     AS_TEXT,
+    ASKED,
     CLEAN,
     CUT,
+    GOT_ASKED,
     GOT_CLEAN,
+    GOT_PASSED,
     GOT_REPAIRED,
     GOT_TEXT,
-    MALFORMED,
+    PASSED,
     REFUSED,
     REFUSED_AS_TEXT,
     REPAIRABLE,
@@ -29,6 +32,7 @@ from tests.support.sdk_agents import (
 from tests.support.upstream import INPUT_TOKENS, OUTPUT_TOKENS, Call, Error, Reply, Thought
 
 PROSE = "Here is\na [list] of <b>é</b>:\n\n```json\n{}\n```\nread on\n"
+UNSURE = f"Looking.\n{AS_TEXT}\nOne moment."
 STATUS_ERRORS = (openai.APIStatusError, anthropic.APIStatusError)
 each_api = pytest.mark.parametrize("api", AGENTS)
 
@@ -45,15 +49,31 @@ def agent(rig, request):
     return AGENTS[api](rig, streams=form == "streamed")
 
 
-def turn_of(rig, agent, *replies):
+def turn_of(rig, agent, *replies, **options):
     """A turn that takes just these replies, and whose history the upstream then accepts."""
     rig.upstream.play(*replies)
-    turn = agent.ask()
+    turn = agent.ask(**options)
     assert len(rig.upstream.bodies) == len(replies) and rig.upstream.bodies[0] == rig.wire.asked
-    assert turn.usage == (INPUT_TOKENS * len(replies), OUTPUT_TOKENS * len(replies))
+    assert turn.usage[0] == INPUT_TOKENS
     rig.upstream.script.append(Reply("Done."))
-    assert agent.ask().text == "Done." and not rig.upstream.rejections
+    assert agent.ask(**options).text == "Done." and not rig.upstream.rejections
     return turn
+
+
+def told(rig, attempt=1):
+    """What a retry has added to the agent's history, as text."""
+    first, later = rig.upstream.request(0), rig.upstream.request(attempt)
+    key = next(key for key in later if later[key] != first.get(key))
+    assert {**later, key: later[key][: len(first[key])]} == first
+    return json.dumps(later[key][len(first[key]) :])
+
+
+def assert_fails(rig, agent, cause, **options):
+    # The accumulator of Responses raises only when it is asked for the response that failed.
+    with pytest.raises((openai.APIError, anthropic.APIError, RuntimeError)) as raised:
+        agent.ask(**options)
+    assert cause.encode() in rig.wire.got and b'"read_file"' not in rig.wire.got
+    return raised.value
 
 
 @pytest.mark.parametrize(
@@ -99,10 +119,32 @@ def test_calls_written_as_text(rig, agent, lead):
 
 
 def test_a_text_call_among_words_runs_only_if_the_model_then_sends_it_alone(rig, agent):
-    unsure = Reply(f"Looking.\n{AS_TEXT}\nOne moment.", size=5)
+    unsure = Reply(UNSURE, size=5)
     turn = turn_of(rig, agent, unsure, Reply(AS_TEXT))
     assert (turn.calls, turn.stop) == ([GOT_TEXT], "calls") and b"a quotation or a proposal" in rig.upstream.bodies[1]
-    assert turn_of(rig, agent, unsure, Reply("It was an example.")).calls == []
+
+
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [
+        (UNSURE, ["It was an example."]),
+        (UNSURE, [UNSURE.replace('"c"', '"another"')]),
+        (REFUSED_AS_TEXT, ["I cannot."]),
+        (REFUSED_AS_TEXT, [REFUSED_AS_TEXT, REFUSED]),
+        (f"{AS_TEXT}\n{REFUSED_AS_TEXT}", [REFUSED_AS_TEXT] * 2),
+    ],
+    ids=["answered-in-words", "doubtful-again", "given-up", "never-mended", "beside-a-good-one"],
+)
+def test_a_text_call_that_is_not_confirmed_or_never_mended_leaves_the_first_reply_untouched(rig, agent, first, later):
+    rig.upstream.play(Reply(first, size=5), *map(Reply, later))
+    turn = agent.ask()
+    assert turn[:4] == (first, [], "done", (INPUT_TOKENS, OUTPUT_TOKENS)) and not rig.upstream.script
+    assert rig.wire.got == rig.upstream.sent[0] or json.loads(rig.wire.got) == json.loads(rig.upstream.sent[0])
+
+
+def test_held_text_that_outgrows_the_queue_is_still_sent(rig, agent):
+    long = UNSURE.replace('"c"', f'"{"c" * 8000}"')
+    assert turn_of(rig, agent, Reply(long, size=3), Reply("It was an example."))[:3] == (long, [], "done")
 
 
 def test_a_text_call_that_the_system_prompt_describes_runs_when_it_is_sent_again(rig, agent):
@@ -130,26 +172,115 @@ def test_a_text_call_in_a_question_is_the_same_bytes(rig, agent):
     assert agent.ask().calls == [] and rig.upstream.sent == [rig.wire.got]
 
 
+def test_a_call_that_only_fails_its_schema_or_its_name_is_passed_on_at_once(rig, agent):
+    turn = turn_of(rig, agent, Reply(PASSED, Call("unlisted", '{"a": 1}'), REPAIRABLE, stop="done"))
+    assert turn[1:3] == ([GOT_PASSED, ("unlisted", {"a": 1}), GOT_REPAIRED], "calls")
+    rig.upstream.play(Reply(PASSED))
+    assert agent.ask().calls == [GOT_PASSED] and (agent.streams or rig.is_as_sent())
+
+
 @pytest.mark.parametrize(
     "parts",
-    [[REFUSED], [MALFORMED], [Call("no such tool", "{}")], [REFUSED_AS_TEXT], ["\n\n", CLEAN, REFUSED]],
-    ids=["invalid", "malformed", "unknown", "text", "beside-a-clean-one"],
+    [[REFUSED], [ASKED], [REFUSED_AS_TEXT], [REFUSED, CLEAN]],
+    ids=["blocked", "asked-about", "text", "before-a-clean-one"],
 )
-def test_a_refused_call_is_asked_for_again(rig, agent, parts):
-    rig.upstream.play(Reply(*parts), Reply(REPAIRABLE))
-    turn = agent.ask()
+def test_a_held_call_and_those_after_it_are_replaced_by_the_retrys(rig, agent, parts):
+    turn = turn_of(rig, agent, Reply(*parts), Reply(REPAIRABLE))
     assert (turn.text.strip(), turn.calls, turn.stop) == ("", [GOT_REPAIRED], "calls")
-    first, second = map(rig.upstream.request, (0, 1))
-    key = "input" if "input" in first else "messages"
-    assert {**second, key: second[key][:1]} == first
-    assert ("no such tool" if "no such tool" in parts[0] else "read_file") in json.dumps(second[key][-1])
+    assert "The call to read_file was not run" in told(rig) and ("Send it again" in told(rig) or CLEAN not in parts)
+
+
+@pytest.mark.parametrize(
+    ("later", "calls"),
+    [
+        ([[PASSED]], [GOT_PASSED]),
+        ([[CLEAN, REPAIRABLE, PASSED]], [GOT_PASSED]),
+        ([[PASSED, Call("read_file", '{"limit":5,"path":"b"}')]], [GOT_PASSED]),
+        ([[CLEAN, CLEAN]], [GOT_CLEAN]),
+        ([["I cannot."]], []),
+        ([[CLEAN, PASSED, REFUSED], [PASSED, ASKED, CLEAN]], [GOT_PASSED, GOT_ASKED]),
+    ],
+    ids=["only-the-rest", "all-again", "another-layout", "once-more-on-purpose", "in-words", "kept-from-two-tries"],
+)
+def test_calls_before_the_first_held_one_are_kept_and_a_repeat_is_dropped(rig, agent, later, calls):
+    turn = turn_of(rig, agent, Reply("Looking.", CLEAN, REPAIRABLE, REFUSED), *(Reply(*parts) for parts in later))
+    assert (turn.calls, turn.stop) == ([GOT_CLEAN, GOT_REPAIRED, *calls], "calls") and turn.text.startswith("Looking.")
+    assert told(rig).count("is accepted and will run") == 2
+
+
+def test_a_text_call_before_a_held_one_is_kept(rig, agent):
+    turn = turn_of(rig, agent, Reply(f"{AS_TEXT}\n{REFUSED_AS_TEXT}"), Reply(CLEAN))
+    assert turn.calls == [GOT_TEXT, GOT_CLEAN]
+
+
+def test_a_call_that_is_asked_about_goes_on_as_written_if_it_comes_again(rig, agent):
+    assert turn_of(rig, agent, Reply(ASKED), Reply(ASKED))[1:3] == ([GOT_ASKED], "calls") and "colour" in told(rig)
+    # The history now shows that the tool takes the key.
+    assert turn_of(rig, agent, Reply(ASKED)).calls == [GOT_ASKED]
+
+
+def test_a_request_has_one_question_at_most(rig, agent):
+    other = Call("read_file", '{"path": "e", "shade": "dark"}')
+    assert turn_of(rig, agent, Reply(ASKED), Reply(other)).calls == [("read_file", json.loads(other.arguments))]
+
+
+@pytest.mark.parametrize(
+    "replies",
+    [
+        [Reply(REFUSED), Reply(REFUSED), Reply(ASKED)],
+        [Reply(ASKED), Reply(REFUSED), Reply(REFUSED)],
+        [Reply(REFUSED), Reply(ASKED), Reply(REFUSED)],
+        [Reply(ASKED), Reply(CUT, stop="length")],
+    ],
+    ids=["in-the-last-try", "in-the-first", "in-the-second", "and-the-answer-is-cut"],
+)
+def test_with_no_try_left_a_call_that_is_only_asked_about_goes_on_as_written(rig, agent, replies):
+    assert turn_of(rig, agent, *replies)[1:3] == ([GOT_ASKED], "calls")
+
+
+def test_without_retries_nothing_is_asked(tmp_path):
+    with rig_in(tmp_path, "--retries", "0") as rig:
+        for agent in (kind(rig, streams) for kind in AGENTS.values() for streams in (False, True)):
+            assert turn_of(rig, agent, Reply(ASKED, REPAIRABLE)).calls == [GOT_ASKED, GOT_REPAIRED]
+            assert turn_of(rig, agent, Reply(UNSURE))[:2] == (UNSURE, [])
+            assert turn_of(rig, agent, Reply(CLEAN, REFUSED, CLEAN)).calls == [GOT_CLEAN]
+            rig.upstream.play(Reply(REFUSED))
+            assert_fails(rig, agent, "blocked after its one try")
+
+
+def test_observing_changes_nothing(tmp_path):
+    replies = [[REFUSED], [ASKED], [REPAIRABLE], [UNSURE], [" "]]
+    with rig_in(tmp_path, "--observe") as rig:
+        for agent in (kind(rig, streams) for kind in AGENTS.values() for streams in (False, True)):
+            for reply in (Reply(CLEAN, CLEAN, stop="length"), *(Reply(*parts) for parts in replies)):
+                rig.upstream.play(reply)
+                agent.ask()
+                assert rig.is_as_sent() and rig.upstream.bodies == [rig.wire.asked]
+
+
+def test_the_old_defaults_are_a_setting(tmp_path):
+    (tmp_path / "root").mkdir()
+    (tmp_path / "root/argrepair.json5").write_text('{models: {"*": {invalid: "refuse", unknownKeys: "pass"}}}')
+    with rig_in(tmp_path) as rig:
+        assert turn_of(rig, ChatAgent(rig, streams=False), Reply(PASSED), Reply(ASKED)).calls == [GOT_ASKED]
 
 
 def test_a_second_retry_succeeds(rig, agent):
-    turn = turn_of(rig, agent, Reply("One.", REFUSED), Reply("Two.", MALFORMED), Reply("Three.", CLEAN))
-    assert (turn.calls, turn.stop) == ([GOT_CLEAN], "calls")
-    # Prose that has streamed cannot be taken back.
-    assert turn.text.replace("\n", "") == ("One.Three." if agent.streams else "Three.")
+    turn = turn_of(rig, agent, Reply("One.", REFUSED), Reply("Two.", REFUSED), Reply("Three.", CLEAN))
+    assert (turn.text.replace("\n", ""), turn.calls, turn.stop) == ("One.Three.", [GOT_CLEAN], "calls")
+
+
+def test_usage_is_the_first_input_and_the_output_of_what_the_agent_gets(rig, agent):
+    def grown(sent):
+        return json.loads(json.dumps(sent).replace(f'_tokens": {INPUT_TOKENS},', '_tokens": 900,'))
+
+    turn = turn_of(rig, agent, Reply(REFUSED), Reply(CLEAN, edit=grown))
+    assert turn.usage == (INPUT_TOKENS, OUTPUT_TOKENS) and b"900" in rig.upstream.sent[1]
+    assert rig.gateway.said(f"took 2 tries, with {INPUT_TOKENS + 900} tokens in and {2 * OUTPUT_TOKENS} out")
+    long = Call("read_file", json.dumps({"path": "a" * 1000}))
+    turn = turn_of(rig, agent, Reply(long, REFUSED), Reply(CLEAN))
+    assert turn.usage == (INPUT_TOKENS, 2 * OUTPUT_TOKENS - 1)
+    assert getattr(turn.reply.usage, "total_tokens", sum(turn.usage)) == sum(turn.usage)
 
 
 def test_a_retry_may_answer_in_prose(rig, agent):
@@ -157,12 +288,48 @@ def test_a_retry_may_answer_in_prose(rig, agent):
 
 
 @pytest.mark.parametrize(
-    "parts", [[REFUSED], ["Looking.", CLEAN, REFUSED], [REFUSED_AS_TEXT]], ids=["alone", "all", "text"]
+    "later", [[[REFUSED]] * 2, [[REFUSED_AS_TEXT]] * 2, [[" "]] * 2], ids=["again", "as-text", "then-nothing"]
 )
-def test_the_last_refusal_is_text_with_a_normal_stop(rig, agent, parts):
-    turn = turn_of(rig, agent, *[Reply(*parts)] * 3)
-    assert (turn.calls, turn.stop) == ([], "done") and "read_file" in turn.text
-    assert "path" in turn.text and "<tool_call>" not in turn.text
+def test_a_call_that_stays_blocked_is_an_error_that_is_not_retried(rig, agent, later):
+    agent.client = agent.client.with_options(max_retries=2)
+    rig.upstream.play(Reply("Looking.", REFUSED, CLEAN), *(Reply(*parts) for parts in later))
+    error = assert_fails(rig, agent, "blocked after 3 tries")
+    assert b"invalid_request_error" in rig.wire.got and len(rig.upstream.bodies) == 3
+    assert agent.streams or error.status_code == 400
+
+
+def test_calls_before_one_that_stays_blocked_still_run(rig, agent):
+    turn = turn_of(rig, agent, *[Reply("Looking.", CLEAN, REFUSED, REPAIRABLE)] * 3)
+    assert turn[1:3] == ([GOT_CLEAN], "calls") and "were not run" in turn.text
+
+
+@pytest.mark.parametrize("nothing", [[], [" \n"], [Thought("Hm.")]], ids=["empty", "space", "only-a-thought"])
+def test_a_reply_with_nothing_in_it_gets_one_more_try(rig, agent, nothing):
+    assert turn_of(rig, agent, Reply(*nothing), Reply(REPAIRABLE))[1:3] == ([GOT_REPAIRED], "calls")
+    assert rig.upstream.request(1) == rig.upstream.request(0)
+    rig.upstream.play(Reply(*nothing), Reply(*nothing))
+    turn = agent.ask()
+    assert (turn.text.strip(), *turn[1:3]) == ("", [], "done") and len(rig.upstream.bodies) == 2
+
+
+@pytest.mark.parametrize("parts", [[], ["Looking."]], ids=["alone", "after-prose"])
+def test_a_stop_for_calls_with_none_gets_one_more_try_and_then_an_error(rig, agent, parts):
+    if "calls" not in agent.stops:
+        pytest.skip("the API has no stop reason for calls")
+    claim = Reply(*parts, stop="calls")
+    assert turn_of(rig, agent, claim, Reply(CLEAN)).calls == [GOT_CLEAN] and "could not be parsed" in told(rig)
+    rig.upstream.play(claim, claim)
+    assert_fails(rig, agent, "its reply has none")
+    assert len(rig.upstream.bodies) == 2
+
+
+def test_two_calls_as_text_where_only_one_is_allowed_are_asked_for_again(rig, agent):
+    one = {"parallel_tool_calls": False}
+    if isinstance(agent, MessagesAgent):
+        one = {"tool_choice": {"type": "auto", "disable_parallel_tool_use": True}}
+    two = f"{AS_TEXT}\n{AS_TEXT}"
+    assert turn_of(rig, agent, Reply(two), Reply(AS_TEXT), **one).calls == [GOT_TEXT] and "only one call" in told(rig)
+    assert turn_of(rig, agent, Reply(f"{two}\n{AS_TEXT[:-18]}", stop="length"), **one).calls == [GOT_TEXT]
 
 
 @pytest.mark.parametrize(
@@ -170,14 +337,28 @@ def test_the_last_refusal_is_text_with_a_normal_stop(rig, agent, parts):
     [
         (["On it.", REPAIRABLE, CUT], "length", [GOT_REPAIRED]),
         (["On it.", CUT], "length", []),
+        (["On it.", ASKED, PASSED, CUT], "length", [GOT_ASKED, GOT_PASSED]),
         (["On it.", CLEAN, CLEAN], "length", [GOT_CLEAN]),
         ([f"On it.\n{AS_TEXT}\n{AS_TEXT[:-18]}"], "length", [GOT_TEXT]),
         (["On it.", CLEAN, CLEAN], "void", []),
     ],
-    ids=["one-whole", "none-whole", "both-look-whole", "text", "void"],
+    ids=["one-whole", "none-whole", "not-asked", "both-look-whole", "text", "void"],
 )
 def test_a_reply_that_is_cut_off_or_void_keeps_its_reason_and_is_not_retried(rig, agent, parts, stop, calls):
     assert turn_of(rig, agent, Reply(*parts, stop=stop))[:3] == ("On it.", calls, stop)
+
+
+@pytest.mark.parametrize("stop", ["length", "void"])
+@pytest.mark.parametrize("lead", [[], [Thought("Hm.")]], ids=["alone", "after-a-thought"])
+def test_a_reply_that_was_only_a_cut_call_can_go_back_as_history(rig, agent, lead, stop):
+    rig.upstream.play(Reply(*lead, CUT, stop=stop), Reply("Done."))
+    turn = agent.ask()
+    assert turn[1:3] == ([], stop) and "was not run" in turn.text and agent.ask().text == "Done."
+
+
+def test_a_retry_that_is_cut_off_keeps_its_reason_and_the_calls_that_may_run(rig, agent):
+    turn = turn_of(rig, agent, Reply(CLEAN, REFUSED), Reply(REPAIRABLE, CUT, stop="length"))
+    assert turn[1:3] == ([GOT_CLEAN, GOT_REPAIRED], "length")
 
 
 def test_a_reply_that_used_all_its_tokens_is_cut_off_whatever_its_reason(rig, agent):
@@ -195,16 +376,27 @@ def test_an_upstream_error_passes_through(rig, agent):
     assert raised.value.status_code == 429 and rig.upstream.sent == [rig.wire.got]
 
 
-def assert_fails(rig, agent, cause):
-    # The accumulator of Responses raises only when it is asked for the response that failed.
-    with pytest.raises((openai.APIError, anthropic.APIError, RuntimeError)):
-        agent.ask()
-    assert cause.encode() in rig.wire.got and b"read_file" not in rig.wire.got
+def test_an_upstream_error_on_a_retry_keeps_its_type_and_its_time_to_wait(rig, agent):
+    rig.upstream.play(Reply(REFUSED), Error(429, "Slow down.", "rate_limit_error"))
+    error = assert_fails(rig, agent, "Slow down.")
+    assert b"rate_limit_error" in rig.wire.got and len(rig.upstream.bodies) == 2
+    if agent.streams:
+        assert b"status 429; try again in 7s" in rig.wire.got
+    else:
+        assert (error.status_code, error.response.headers["Retry-After"]) == (429, "7")
 
 
-def test_an_upstream_error_on_a_retry_is_an_error(rig, agent):
-    rig.upstream.play(Reply(REFUSED), Error(429, "Slow down."))
-    assert_fails(rig, agent, "429" if agent.streams else "Slow down.")
+@pytest.mark.parametrize(
+    "failure",
+    [Error(429, "Slow down."), Error(400, "Too long."), Reply("A", CLEAN, edit=lambda sent: list(sent)[:2])],
+    ids=["busy", "rejected", "broken"],
+)
+def test_an_upstream_error_on_a_retry_leaves_a_first_reply_with_nothing_blocked(rig, agent, failure):
+    turn = turn_of(rig, agent, Reply("Looking.", REPAIRABLE, ASKED, CLEAN), failure)
+    assert turn[:4] == ("Looking.", [GOT_REPAIRED, GOT_ASKED, GOT_CLEAN], "calls", (INPUT_TOKENS, OUTPUT_TOKENS))
+    assert turn_of(rig, agent, Reply(UNSURE), failure)[:3] == (UNSURE, [], "done")
+    assert turn_of(rig, agent, Reply(CLEAN, REFUSED), failure)[1:3] == ([GOT_CLEAN], "calls")
+    assert rig.gateway.said("asking again failed")
 
 
 @each_api
@@ -227,7 +419,7 @@ def test_an_error_in_a_stream_passes_through_without_the_calls(rig, api):
 
 
 def test_a_tool_loop(rig, agent):
-    replies = [[CLEAN], [REPAIRABLE], [AS_TEXT], [Thought("Hm."), MALFORMED], [REPAIRABLE, CLEAN], ["Done."]]
+    replies = [[CLEAN], [REPAIRABLE], [AS_TEXT], [Thought("Hm."), REFUSED], [REPAIRABLE, CLEAN], ["Done."]]
     rig.upstream.play(*(Reply(*parts) for parts in replies))
     turns = [agent.ask() for _ in range(5)]
     assert [turn.calls for turn in turns] == [[GOT_CLEAN], [GOT_REPAIRED], [GOT_TEXT], [GOT_REPAIRED, GOT_CLEAN], []]

@@ -119,8 +119,8 @@ def test_each_call_is_counted_once_said_in_a_line_shown_in_the_editor_and_record
                 ask(gateway, CLEAN, stream=stream)
                 ask(gateway, AS_TEXT, stream=stream)
                 ask(gateway, REFUSED, NEARLY, stream=stream)
-            ask(gateway, REFUSED, REFUSED)
-            (shown,) = editor.diagnostics(lambda found: [item["data"]["count"] for item in found] == [4])["diagnostics"]
+            ask(gateway, REFUSED, CLEAN)
+            (shown,) = editor.diagnostics(lambda found: [item["data"]["count"] for item in found] == [3])["diagnostics"]
             assert (shown["code"], shown["data"]["models"]) == ("ambiguous-alias", ["m"])
         finally:
             editor.kill()
@@ -129,7 +129,7 @@ def test_each_call_is_counted_once_said_in_a_line_shown_in_the_editor_and_record
         assert is_untouched(ask, gateway, call("odd", {}), tools=odd)
     text = "call-in-text,dialect:hermes"
     refused = "read from m asked about: the key /file has no single property to be renamed to [ambiguous-alias]"
-    assert gateway.lines == [
+    assert [line for line in gateway.lines if not line.startswith("that took 2 tries")] == [
         "first request to m, with 2 tools to check",
         *[
             f"read from m repaired: took the call out of the reply's text [{text}]",
@@ -138,20 +138,19 @@ def test_each_call_is_counted_once_said_in_a_line_shown_in_the_editor_and_record
         ]
         * 2,
         refused,
-        refused,
         "read from m blocked: the call was cut off [truncated]",
         "unchecked odd: argrepair cannot use its schema",
     ]
     assert counted(gateway) == {
-        ("m", "clean", ""): 2,
+        ("m", "clean", ""): 3,
         ("m", "repaired", "key-alias"): 2,
         ("m", "repaired", text): 2,
-        ("m", "unrepairable", "ambiguous-alias"): 4,
+        ("m", "unrepairable", "ambiguous-alias"): 3,
         ("m", "unrepairable", "truncated"): 1,
     }
     # No tool file is needed, and the verdicts are the gateway's own.
     report = json.loads(run("replay", "--json", "--root", gateway.root, record).stdout)
-    assert report["byTool"]["read"] == {"calls": 11, "clean": 2, "repaired": 4, "unrepairable": 5}
+    assert report["byTool"]["read"] == {"calls": 11, "clean": 3, "repaired": 4, "unrepairable": 4}
     assert report["unreadable"] == [] and stat.S_IMODE(record.stat().st_mode) == 0o600
 
 
@@ -164,6 +163,8 @@ routes.Journal.note = lambda *given, real=routes.Journal.note: {}[str(given)] if
 """)
     headers = {"Authorization": f"Bearer {secret}", "x-api-key": secret, "Cookie": secret}
     sent = {"path": f"{CHAT}?key={secret}", "headers": headers, "user": secret}
+    (tmp_path / "root").mkdir()
+    (tmp_path / "root/argrepair.json5").write_text('{models: {"*": {invalid: "refuse"}}}')
     with Gateway(upstream.url, tmp_path, command=buggy) as gateway:
         editor = Client(["serve", "--shared", "--root", str(gateway.root)], env=gateway.env)
         try:
@@ -194,7 +195,7 @@ routes.Journal.note = lambda *given, real=routes.Journal.note: {}[str(given)] if
             upstream.take().answer(body, status=status, kind=kind)
             assert b"argrepair: " in answer_of(agent)[1]
         agent = send(gateway, CHAT, asking(stream=True), headers)
-        upstream.take().stream().end(streamed(REFUSED))
+        upstream.take().stream().end(streamed(call("read", {})))
         upstream.take().answer(f"Wrong key {secret}".encode(), status=401)
         assert secret.encode() in answer_of(agent)[1]
         assert answer_of(send(gateway, CHAT, asking(crash=secret), headers))[0] == 500

@@ -183,7 +183,7 @@ class NativeUpstream(Upstream):
             self.rejections.append(str(rejection))
             reply = Error(400, str(rejection))
         is_error = isinstance(reply, Error)
-        chunks = [api.error(*reply)] if is_error else reply.edit(api.chunks(reply, len(self.bodies)))
+        chunks = [api.error(*reply[:2])] if is_error else reply.edit(api.chunks(reply, len(self.bodies)))
         first = chunks[0] if is_error or api.streams(path, request) else api.whole(chunks)
         if _is_error(first) or not api.streams(path, request):
             self.sent.append(json.dumps(first).encode())

@@ -19,7 +19,10 @@ SCHEMA = {
 }
 CLEAN = Call("read_file", '{"path":  "é.txt"}')
 REPAIRABLE = Call("Read_File", '{"path": "b", "limit": "5"}')
-REFUSED = Call("read_file", '{"limit": 5}')
+PASSED = Call("read_file", '{"limit": 5}')
+ASKED = Call("read_file", '{"path": "d", "colour": "red"}')
+REFUSED = Call("read_file", '{"limit": 5, "dry_run": true}')
+"""It is blocked, since the tool would ignore a flag that asks for no effect."""
 MALFORMED = Call("read_file", '{"path": "a" "b" ]')
 CUT = Call("read_file", '{"path": "/ho')
 AS_TEXT = '<tool_call>\n{"name": "read_file", "arguments": {"path": "c"}}\n</tool_call>'
@@ -27,6 +30,8 @@ REFUSED_AS_TEXT = AS_TEXT.replace('"path": "c"', '"limit": 5')
 # What an agent should get of each.
 GOT_CLEAN = ("read_file", {"path": "é.txt"})
 GOT_REPAIRED = ("read_file", {"path": "b", "limit": 5})
+GOT_PASSED = ("read_file", {"limit": 5})
+GOT_ASKED = ("read_file", {"path": "d", "colour": "red"})
 GOT_TEXT = ("read_file", {"path": "c"})
 
 

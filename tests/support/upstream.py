@@ -53,6 +53,7 @@ class Reply:
 class Error(NamedTuple):
     status: int
     message: str
+    kind: str = "invalid_request_error"
 
 
 class Rejected(Exception):
@@ -319,6 +320,8 @@ class _Handler(BaseHTTPRequestHandler):
         status, kind, writes = self.server.answer(self.path, self.rfile.read(int(self.headers["Content-Length"])))
         self.send_response(status)
         self.send_header("Content-Type", kind)
+        if status == 429:
+            self.send_header("Retry-After", "7")
         self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
         try:
@@ -374,7 +377,7 @@ class Upstream(ThreadingHTTPServer):
             self.rejections.append(str(rejection))
             reply = Error(400, str(rejection))
         if isinstance(reply, Error):
-            error = {"type": "error", "error": {"type": "invalid_request_error", "message": reply.message}}
+            error = {"type": "error", "error": {"type": reply.kind, "message": reply.message}}
             self.sent.append(json.dumps(error).encode())
             return reply.status, "application/json", self.sent[-1:]
         whole = api.whole(request, reply, next(self._numbers))

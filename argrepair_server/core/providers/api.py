@@ -9,6 +9,11 @@ from .stream import Object, Reader, Writer
 from .turn import GatewayTurn
 from .whole import well_formed
 
+KEPT = "This call is accepted and will run. Its result comes after your next reply. Do not send it again."
+"""What the model is told of a call that came before a held one."""
+NO_WORDS = "(no text)"
+"""Stands in a history for a reply with nothing in it, which servers reject."""
+
 
 class Api(ABC):
     """The defaults are what most APIs share. One that differs overrides them."""
@@ -30,8 +35,20 @@ class Api(ABC):
         """Make the reader of one streamed try."""
 
     @abstractmethod
-    def ask_again(self, request: Object, reply: Object, results: dict[str, str]) -> Object:
-        """Follow `request` with `reply` and a result for each of its calls, by id. Any other call is left out."""
+    def ask_again(self, request: Object, reply: Object, results: list[str]) -> Object:
+        """Follow `request` with `reply` and a result for each of its calls. With no calls, the user says `results`."""
+
+    def repeat(self, request: Object) -> Object:
+        """Make the request that draws another reply to the same history."""
+        return request
+
+    @abstractmethod
+    def join(self, request: RawRequest, earlier: list[Object], reply: Object, replaced: list[Object]) -> None:
+        """Make the last try's `reply` stand for the `earlier` ones too, which hold only the calls that are kept.
+
+        It gets the first try's reasoning and prose, all that the provider did, its own prose, and then all the calls.
+        `replaced` has the first try's other calls.
+        """
 
     def error(self, status: int, message: str) -> Object:
         """The body of an error response."""
@@ -89,11 +106,9 @@ class Api(ABC):
     def has_output_format(self, request: RawRequest) -> bool:
         return any(sets_a_format(given) for given in map(request.value, self.format_keys) if isinstance(given, dict))
 
-    def join(self, request: RawRequest, earlier: list[Object], reply: Object) -> None:
-        """Make the last attempt's reply stand for the `earlier` ones too."""
-        for other in earlier:
-            if other.get("usage"):
-                reply["usage"] = _sum(reply.get("usage"), other["usage"])
+    def allows_one_call(self, request: RawRequest) -> bool:
+        """Whether the agent takes no more than one call in a reply."""
+        return request.raw("parallel_tool_calls") == b"false"
 
     def mend(self, request: Object, error: bytes) -> Object | None:
         """A request that the upstream would take, if its `error` comes of a call that the agent never saw."""
@@ -103,11 +118,3 @@ class Api(ABC):
 def fit_for_history(call: Object) -> Object:
     """Give a call arguments that are the text of an object, since servers reject any others in a history."""
     return {**call, "arguments": dumps(well_formed(call.get("arguments")) or {})}
-
-
-def _sum(a: Json, b: Json) -> Json:
-    if isinstance(a, dict) and isinstance(b, dict):
-        return {key: _sum(a.get(key), b.get(key)) for key in a | b}
-    if type(a) in (int, float) and type(b) in (int, float):
-        return a + b
-    return b if a is None else a

@@ -1,7 +1,7 @@
 """One turn of the model in a provider's JSON, which can be read as events and then rewritten."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import ClassVar, NamedTuple
 
 from ..reply.events import Event, ReplyError, StructuredCall, Text
@@ -130,13 +130,44 @@ class Turn(ABC):
 class GatewayTurn(Turn):
     """A turn of an API that the gateway serves, which must also be able to keep calls from the agent."""
 
-    @abstractmethod
-    def remove_calls(self, indexes: list[int]) -> None:
-        """Take out structured calls, by the indexes that `events` gave them."""
+    input_keys: ClassVar[tuple[str, ...]]
+    """Where the whole reply has the counts that add up to its input, as paths with dots."""
+    input_detail_keys: ClassVar[tuple[str, ...]] = ()
+    """Where it says more of its input, such as how much was cached."""
+    total_key: ClassVar[str] = "usage.total_tokens"
+
+    @property
+    def value(self) -> dict[str, Json]:
+        return self._field.value
 
     @abstractmethod
-    def end_with_text(self, text: str) -> None:
-        """Put `text` in place of all the turn's calls, with a normal stop."""
+    def calls(self) -> list[dict[str, Json]]:
+        """List the calls that the agent is to run, of any kind, as the reply has them."""
+
+    @abstractmethod
+    def keep_calls(self, calls: list[dict[str, Json]]) -> None:
+        """Take out all the `calls()` but these."""
+
+    @abstractmethod
+    def parts_of(self, call: dict[str, Json]) -> tuple[Json, Json]:
+        """Give what one of the `calls()` is to, and what it sends."""
+
+    def may_wait(self, call: dict[str, Json]) -> bool:
+        """Whether the model can be told that a call will run, and be given its result later."""
+        return True
+
+    def place_of(self, index: int) -> int:
+        """Find a structured call among the `calls()`, by the index that `events` gave it."""
+        holder = self._holders[index]
+        return next(at for at, call in enumerate(self.calls()) if is_among(holder, [call, *call.values()]))
+
+    @abstractmethod
+    def add_text(self, text: str) -> None:
+        """Add to the prose."""
+
+    @abstractmethod
+    def is_blank(self) -> bool:
+        """Whether the turn holds nothing but reasoning and white space."""
 
     @abstractmethod
     def end_at_limit(self) -> None:
@@ -146,8 +177,10 @@ class GatewayTurn(Turn):
         """Whether the stop reason is the one for calls, and the turn has none."""
         return False
 
-    def _are_among(self, indexes: list[int]) -> Callable[[Json], bool]:
-        return lambda holder: any(holder is self._holders[index] for index in indexes)
+
+def is_among(item: Json, items: list[Json]) -> bool:
+    """Whether it is one of them itself, since two calls may be equal."""
+    return any(item is other for other in items)
 
 
 def without_empty_text(blocks: list[dict[str, Json]] | None) -> list[dict[str, Json]]:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import NamedTuple, TypeVar
 
 from ..reply.bodies.json_calls import value_of
-from ..reply.events import OtherCall, ReplyError, Stop, StructuredCall, Verdict
+from ..reply.events import Event, OtherCall, ReplyError, Stop, StructuredCall, Verdict
 from ..reply.machine import Machine, ReplyContext
 from ..schema.formats import namespace_of
 from ..syntax.errors import ReadError
@@ -40,19 +40,34 @@ class Repaired(NamedTuple):
         return {"calls": calls, "content": self.content, "reply": self.reply}
 
 
-class Judged(NamedTuple):
-    verdicts: list[Verdict]
-    content: str
+class Reading(NamedTuple):
+    events: list[Event]
+    reason: str | None
     stop: StopClass
     is_limit_hidden: bool
     """Whether only the usage shows that the reply was cut off."""
+
+    @property
+    def is_cut(self) -> bool:
+        return self.stop in ("limit", "void")
+
+    @property
+    def is_for_the_agent(self) -> bool:
+        """Whether the model has stopped for its calls to be run. Some servers say so in no listed way."""
+        return self.stop == "complete" or (self.stop == "unfinished" and self.reason in (None, "", "requires_action"))
+
+
+class Judged(NamedTuple):
+    verdicts: list[Verdict]
+    content: str
+    reading: Reading
 
 
 def repair_reply(reply: Json, context: ReplyContext, other_tools: frozenset[str] = frozenset()) -> Repaired:
     """Repair each choice of `reply` in place, and list the first one's calls. Raises ReplyError."""
     done = []
     for turn in turns_of(reply):
-        done.append(judge_turn(turn, Machine(context), other_tools))
+        done.append(judge_turn(turn, read_turn(turn, other_tools, context.max_tokens), Machine(context)))
         write_turn(turn, done[-1])
     return Repaired(done[0].verdicts, done[0].content, reply) if done else Repaired([], "", reply)
 
@@ -81,19 +96,24 @@ def split_turns(reply: Json, provider: type[T]) -> list[T]:
     return turns
 
 
-def judge_turn(turn: Turn, machine: Machine, other_tools: frozenset[str]) -> Judged:
-    """Give each call of a turn its verdict. Calls to `other_tools` are left alone. Raises ReplyError."""
-    machine.seed += turn.label
+def read_turn(turn: Turn, other_tools: frozenset[str], max_tokens: int | None) -> Reading:
+    """Read a turn, and how it ended. Calls to `other_tools` are to be left alone. Raises ReplyError."""
     events = [
         OtherCall() if isinstance(event, StructuredCall) and event.name in other_tools else event
         for event in turn.events()
     ]
-    stop = classify(next((event.reason for event in events if isinstance(event, Stop)), None) or "")
-    is_at_limit = machine.max_tokens is not None and turn.output_tokens >= machine.max_tokens
+    reason = next((event.reason for event in events if isinstance(event, Stop)), None)
+    stop, is_at_limit = classify(reason or ""), max_tokens is not None and turn.output_tokens >= max_tokens
     # Some servers, such as vLLM, give the stop reason for calls to a reply that they cut off.
     if is_limit_hidden := is_at_limit and stop in ("complete", "unfinished"):
         events, stop = [Stop("length") if isinstance(event, Stop) else event for event in events], "limit"
-    return Judged(machine.judge(events), machine.content, stop, is_limit_hidden)
+    return Reading(events, reason, stop, is_limit_hidden)
+
+
+def judge_turn(turn: Turn, reading: Reading, machine: Machine) -> Judged:
+    """Give each call of a turn its verdict. Raises ReplyError."""
+    machine.seed += turn.label
+    return Judged(machine.judge(reading.events), machine.content, reading)
 
 
 def write_turn(turn: Turn, judged: Judged, left_out: Collection[Verdict] = ()) -> None:
@@ -113,7 +133,7 @@ def write_turn(turn: Turn, judged: Judged, left_out: Collection[Verdict] = ()) -
     if any(verdict.index is None and not verdict.is_untouched for verdict in judged.verdicts):
         turn.keep_prose(len(judged.content))
         turn.add_calls(added)
-        if added and judged.stop == "complete":
+        if added and judged.reading.stop == "complete":
             turn.end_with_calls()
     tools = [verdict.outcome.tool for verdict in judged.verdicts if verdict.outcome.tool and not verdict.is_untouched]
     turn.set_namespaces({tool.name: namespace_of(tool.tool.definition) for tool in tools})

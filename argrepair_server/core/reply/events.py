@@ -62,8 +62,6 @@ class Verdict(Struct, frozen=True):
     """Which structured call it is. None for a call in text."""
     dialect: str | None = None
     """The dialect of a call in text."""
-    may_be_an_echo: bool = False
-    """Whether a message that the model did not write holds a text call's name and values."""
 
     @property
     def is_untouched(self) -> bool:

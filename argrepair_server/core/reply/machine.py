@@ -14,7 +14,7 @@ from ..policy.posture import Posture
 from ..schema.errors import TooSlow
 from ..syntax.errors import ReadError
 from ..syntax.stop_reasons import NO_REASON, classify
-from ..syntax.values import Json, same
+from ..syntax.values import Json
 from .bodies.json_calls import value_of
 from .bodies.typed import typed_object
 from .cursor import Written
@@ -63,10 +63,9 @@ class ReplyContext(Struct, frozen=True):
 
 
 class Machine:
-    def __init__(self, context: ReplyContext, *, seed: str = "", earlier: Sequence[Verdict] = ()) -> None:
-        """`seed` sets its ids apart from other replies'. `earlier` has the verdicts that the model was told of."""
-        self.seed, self._earlier = seed, earlier
-        self.max_tokens = context.max_tokens
+    def __init__(self, context: ReplyContext, *, seed: str = "") -> None:
+        """`seed` sets its ids apart from other replies'."""
+        self.seed = seed
         self._context, self._offer = context, Offer(context.toolbox)
         self._reasoning = ""
         self._tool_outputs: list[object] = []
@@ -145,7 +144,7 @@ class Machine:
             return []
         self._history_length = len(messages) if isinstance(messages, list) else 0
         calls = [self._call(found, index, reason) for index in range(len(found.calls))]
-        may_be_an_echo = bool(others) and is_described(self._values(filter(self._is_new, calls)), others)
+        may_be_an_echo = bool(others) and is_described(self._values(calls), others)
         is_unconfirmed = may_be_an_echo or not self._is_plainly_meant(found, calls)
         return [
             Verdict(
@@ -153,18 +152,9 @@ class Machine:
                 self._id(found, index),
                 call.arguments,
                 dialect=call.dialect,
-                may_be_an_echo=may_be_an_echo,
             )
             for index, call in enumerate(calls)
         ]
-
-    def _is_new(self, call: Call) -> bool:
-        """Whether the model has yet to be asked if this call is an echo. The messages would say so for ever."""
-        tool = self._offer.tool(call.name)
-        asked = (
-            each for each in self._earlier if each.may_be_an_echo and tool and each.outcome.result.name == tool.name
-        )
-        return not any(same(value_of(each.sent), value_of(call.arguments)) for each in asked)
 
     def _values(self, calls: Iterable[Call]) -> list[tuple[str, Json]]:
         """The name and the arguments of each call that could be read, under its tool's own name too."""

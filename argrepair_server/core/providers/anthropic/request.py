@@ -1,11 +1,12 @@
 """Requests of Messages."""
 
-from ..api import Api
+from ..api import KEPT, NO_WORDS, Api
+from ..deltas import give_ids
 from ..request import RawRequest
 from ..stream import Object
 from ..whole import well_formed
 from .stream import AnthropicReader, AnthropicWriter
-from .turn import THOUGHTS, AnthropicTurn
+from .turn import THOUGHTS, AnthropicTurn, is_blank_text
 
 _KINDS = {403: "permission_error", 413: "request_too_large", 504: "timeout_error"}
 
@@ -26,26 +27,46 @@ class AnthropicApi(Api):
         kind = _KINDS.get(status, "invalid_request_error" if status < 500 else "api_error")
         return {"type": "error", "error": {"type": kind, "message": message}}
 
-    def ask_again(self, request: Object, reply: Object, results: dict[str, str]) -> Object:
-        said, answers = [], []
-        for block in reply["content"]:
-            if block.get("type") != "tool_use":
-                is_blank = block.get("type") == "text" and not (block.get("text") or "").strip()
-                said += [] if is_blank else [block]  # the API rejects a blank text
-            elif (id := block.get("id")) in results:
-                arguments = well_formed(block.get("input")) or {}
-                said.append({"type": "tool_use", "id": id, "name": block["name"], "input": arguments})
-                answers.append({"type": "tool_result", "tool_use_id": id, "content": results[id], "is_error": True})
-        turn = [{"role": "assistant", "content": said}] if said else []
-        turn.append({"role": "user", "content": answers or [{"type": "text", "text": "\n\n".join(results.values())}]})
-        return {**request, "messages": [*request.get("messages", ()), *turn]}
+    def ask_again(self, request: Object, reply: Object, results: list[str]) -> Object:
+        said = [block for block in reply["content"] if not is_blank_text(block)]
+        calls = [block for block in said if block.get("type") == "tool_use"]
+        give_ids(calls, "id", len(request.get("messages", ())))
+        for call in calls:
+            call["input"] = well_formed(call.get("input")) or {}
+            call.pop("incomplete", None)
+        answers: list[Object] = [
+            {"type": "tool_result", "tool_use_id": call["id"], "content": text, "is_error": text != KEPT}
+            for call, text in zip(calls, results, strict=False)
+        ]
+        if all(block.get("type") in THOUGHTS for block in said):
+            said.append({"type": "text", "text": NO_WORDS})
+        turn = [{"role": "assistant", "content": said}, {"role": "user", "content": answers or results[0]}]
+        again = {**request, "messages": [*request.get("messages", ()), *turn]}
+        if isinstance(container := reply.get("container"), dict) and container.get("id"):
+            # The provider's tools go on where they were. The request's own form may also list skills.
+            given = request.get("container")
+            again["container"] = {**given, "id": container["id"]} if isinstance(given, dict) else container["id"]
+        return again
+
+    def allows_one_call(self, request: RawRequest) -> bool:
+        return isinstance(choice := self.tool_choice(request), dict) and choice.get("disable_parallel_tool_use") is True
 
     def may_have_more_tools(self, request: RawRequest) -> bool:
         return b"tool_search" in request.raw("tools") or b'"tool_addition"' in request.raw("messages")
 
-    def join(self, request: RawRequest, earlier: list[Object], reply: Object) -> None:
-        super().join(request, earlier, reply)
-        # Only the first attempt's thinking is signed for the history that the agent has.
-        kept = (*THOUGHTS, "text") if self.is_streamed(request) else THOUGHTS
-        first = [block for block in earlier[0]["content"] if block.get("type") in kept]
-        reply["content"] = first + [block for block in reply.get("content") or () if block.get("type") not in THOUGHTS]
+    def join(self, request: RawRequest, earlier: list[Object], reply: Object, replaced: list[Object]) -> None:
+        blocks, calls = [], []
+        for at, other in enumerate((*earlier, reply)):
+            for block in other.get("content") or ():
+                kind = block.get("type")
+                if kind == "tool_use":
+                    calls.append(block)
+                elif kind in THOUGHTS:
+                    # A thought is signed for all that precedes it, and the agent has that only at the very start.
+                    blocks += [block] if at == 0 and not calls else []
+                elif kind != "text" or ((at == 0 or other is reply) and not is_blank_text(block)):
+                    blocks.append(block)
+        give_ids(calls, "id", reply.get("id"))
+        reply["content"] = blocks + calls
+        if container := next((other["container"] for other in (reply, *earlier[::-1]) if other.get("container")), None):
+            reply["container"] = container

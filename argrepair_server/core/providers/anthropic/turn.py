@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ...reply.events import Event, OtherCall, Reasoning, Stop, ToolOutput
 from ...syntax.values import Json
-from ..turn import GatewayTurn, NewCall, without_empty_text
+from ..turn import GatewayTurn, NewCall, is_among, without_empty_text
 
 THOUGHTS = ("thinking", "redacted_thinking")
 
@@ -12,6 +12,8 @@ THOUGHTS = ("thinking", "redacted_thinking")
 class AnthropicTurn(GatewayTurn):
     arguments_key = "input"
     usage_keys = ("usage.output_tokens",)
+    input_keys = ("usage.input_tokens", "usage.cache_read_input_tokens", "usage.cache_creation_input_tokens")
+    input_detail_keys = ("usage.cache_creation",)
 
     @staticmethod
     def recognises(reply: dict[str, Json]) -> bool:
@@ -50,11 +52,29 @@ class AnthropicTurn(GatewayTurn):
     def end_at_limit(self) -> None:
         self._field.value["stop_reason"] = "max_tokens"
 
-    def remove_calls(self, indexes: list[int]) -> None:
-        reply, is_removed = self._field.value, self._are_among(indexes)
-        reply["content"] = [block for block in reply["content"] if not is_removed(block)]
+    def calls(self) -> list[dict[str, Json]]:
+        return [block for block in self.value.get("content") or () if block.get("type") == "tool_use"]
 
-    def end_with_text(self, text: str) -> None:
-        reply = self._field.value
-        kept = [block for block in reply["content"] if block.get("type") != "tool_use"]
-        reply |= {"content": [*kept, {"type": "text", "text": text}], "stop_reason": "end_turn"}
+    def keep_calls(self, calls: list[dict[str, Json]]) -> None:
+        blocks = self.value["content"]
+        self.value["content"] = [block for block in blocks if block.get("type") != "tool_use" or is_among(block, calls)]
+
+    def parts_of(self, call: dict[str, Json]) -> tuple[Json, Json]:
+        return [call.get("toolset_name"), call.get("name")], call.get("input")
+
+    def may_wait(self, call: dict[str, Json]) -> bool:
+        # The provider's own code would take our words for the result of its call.
+        return not isinstance(caller := call.get("caller"), dict) or caller.get("type") == "direct"
+
+    def add_text(self, text: str) -> None:
+        blocks = [block for block in self.value.get("content") or () if not is_blank_text(block)]
+        at = next((at for at, block in enumerate(blocks) if block.get("type") == "tool_use"), len(blocks))
+        self.value["content"] = [*blocks[:at], {"type": "text", "text": text}, *blocks[at:]]
+
+    def is_blank(self) -> bool:
+        return all(block.get("type") in THOUGHTS or is_blank_text(block) for block in self.value.get("content") or ())
+
+
+def is_blank_text(block: dict[str, Json]) -> bool:
+    """Whether it is a text that the API rejects in a history."""
+    return block.get("type") == "text" and not (block.get("text") or "").strip()

@@ -5,12 +5,19 @@ from collections.abc import Iterator
 from ...reply.events import Event, OtherCall, Reasoning, Stop
 from ...syntax.stop_reasons import classify
 from ...syntax.values import Json, dumps
-from ..turn import Field, GatewayTurn, NewCall, without_empty_text
+from ..turn import Field, GatewayTurn, NewCall, is_among, without_empty_text
+
+_NOT_FOR_THE_USER = ("role", "content", "reasoning", "reasoning_content", "reasoning_details", "thinking_blocks")
 
 
 class ChatTurn(GatewayTurn):
     choices_key = "choices"
     usage_keys = ("usage.completion_tokens",)
+    input_keys = ("usage.prompt_tokens",)
+    input_detail_keys = (
+        *("usage.prompt_tokens_details", "usage.prompt_cache_hit_tokens", "usage.prompt_cache_miss_tokens"),
+        *("usage.cache_read_input_tokens", "usage.cache_creation_input_tokens"),
+    )
 
     @staticmethod
     def recognises(reply: dict[str, Json]) -> bool:
@@ -54,17 +61,28 @@ class ChatTurn(GatewayTurn):
     def end_with_calls(self) -> None:
         self._field.value["finish_reason"] = "tool_calls" if self._message.value.get("tool_calls") else "function_call"
 
-    def remove_calls(self, indexes: list[int]) -> None:
-        message, is_removed = self._message.value, self._are_among(indexes)
-        if is_removed(message.get("function_call")):
-            del message["function_call"]
-        kept = [call for call in message.pop("tool_calls", None) or () if not is_removed(call.get("function"))]
-        if kept:
+    def calls(self) -> list[dict[str, Json]]:
+        message = self._message.value
+        return [*filter(None, [message.get("function_call")]), *(message.get("tool_calls") or ())]
+
+    def keep_calls(self, calls: list[dict[str, Json]]) -> None:
+        message = self._message.value
+        if not is_among(message.get("function_call"), calls):
+            message.pop("function_call", None)
+        if kept := [call for call in message.pop("tool_calls", None) or () if is_among(call, calls)]:
             message["tool_calls"] = kept
-            return
-        message["content"] = message.get("content") or ""  # a history may not have a message with neither
-        if classify(self._field.text("finish_reason") or "") == "complete":
-            self.end_at_limit()  # the calls were cut off, whatever the server said
+        elif not calls:
+            message["content"] = message.get("content") or ""  # a history may not have a message with neither
+
+    def parts_of(self, call: dict[str, Json]) -> tuple[Json, Json]:
+        body = call.get("function") or call.get("custom") or call
+        return body.get("name"), body.get("arguments", body.get("input"))
+
+    def is_blank(self) -> bool:
+        message, content = self._message.value, self._message.value.get("content")
+        # The answer may be audio, images or a refusal, each in a field of its own.
+        has_more = any(item for key, item in message.items() if key not in _NOT_FOR_THE_USER)
+        return not (has_more or (content.strip() if isinstance(content, str) else content))
 
     def lacks_its_calls(self) -> bool:
         has_calls = self._message.value.get("tool_calls") or self._message.value.get("function_call")
@@ -73,14 +91,12 @@ class ChatTurn(GatewayTurn):
     def end_at_limit(self) -> None:
         self._field.value["finish_reason"] = "length"
 
-    def end_with_text(self, text: str) -> None:
+    def add_text(self, text: str) -> None:
         message, content = self._message.value, self._message.value.get("content")
-        message.pop("tool_calls", None)
         if isinstance(content, list):
             content.append({"type": "text", "text": text})
         else:
             message["content"] = f"{content}\n\n{text}" if content else text
-        self._field.value["finish_reason"] = "stop"
 
     def _takes_text(self, sent: Json) -> bool:
         return True

@@ -1,19 +1,19 @@
 """Requests of Gemini's generateContent, on Google AI and on Vertex. They may be in camelCase or snake_case."""
 
 from ...syntax.values import Json
-from ..api import Api
+from ..api import KEPT, Api
+from ..deltas import give_ids
 from ..request import RawRequest, sets_a_format
 from ..stream import Object
 from .calls import plain
 from .framing import Array, Events
 from .stream import GeminiReader, GeminiWriter
-from .turn import CALL, RESULTS, GeminiTurn, is_blank, member, parts_of, spelt
+from .turn import CALL, RESULTS, GeminiTurn, has_prose, is_blank, member, parts_of, spelt
 
 _STREAMED = ":streamGenerateContent"
 _AS_NUMBERS = "enum-encoding=int"
 _STATUSES = {403: "PERMISSION_DENIED", 500: "INTERNAL", 504: "DEADLINE_EXCEEDED"}
 _SERVER_WORK = ("executableCode", "toolCall", *RESULTS)
-_INPUT_COUNTS = ("promptTokenCount", "promptTokensDetails", "cachedContentTokenCount", "cacheTokensDetails")
 
 
 class GeminiApi(Api):
@@ -75,37 +75,36 @@ class GeminiApi(Api):
         has_schema = any(member(config, key) for key in ("responseSchema", "responseJsonSchema", "responseFormat"))
         return has_schema or sets_a_format(str(member(config, "responseMimeType") or ""))
 
-    def ask_again(self, request: Object, reply: Object, results: dict[str, str]) -> Object:
-        said, answers, at = list[Object](), list[Object](), 0
-        for part in parts_of(_candidate(reply)):
-            if (call := member(part, CALL)) is None:
-                said += [] if is_blank(part) else [part]
-                continue
-            if result := results.get(call.get("id") or str(at)):
-                named = {key: call[key] for key in ("id", "name") if call.get(key)}
-                answers.append({"functionResponse": {**named, "response": {"error": result}}})
-                said.append(plain(part))
-            at += 1
+    def ask_again(self, request: Object, reply: Object, results: list[str]) -> Object:
+        said = [plain(part) for part in parts_of(_candidate(reply)) if not is_blank(part)]
+        answers: list[Object] = []
+        for call, result in zip(_calls(said), results, strict=False):
+            named = {key: call[key] for key in ("id", "name") if call.get(key)}
+            answers.append(
+                {"functionResponse": {**named, "response": {"output" if result == KEPT else "error": result}}}
+            )
         turn = [{"role": "model", "parts": said}] if said else []
-        turn.append({"role": "user", "parts": answers or [{"text": "\n\n".join(results.values())}]})
+        turn.append({"role": "user", "parts": answers or [{"text": results[0]}]})
         # Only a lone content may go without a role.
         history = [{"role": "user", **content} for content in _listed(request.get("contents"))]
         # The token goes on with a reply that was cut, which this request no longer does.
         kept = {key: item for key, item in request.items() if key != spelt(request, "continuationToken")}
         return {**kept, "contents": history + turn}
 
-    def join(self, request: RawRequest, earlier: list[Object], reply: Object) -> None:
-        _report_first_input(member(earlier[0], "usageMetadata"), member(reply, "usageMetadata"))
-        if not (candidate := _candidate(reply)):
-            return
-        carried: list[Object] = []
+    def join(self, request: RawRequest, earlier: list[Object], reply: Object, replaced: list[Object]) -> None:
+        candidate, carried, calls = _candidate(reply), list[Object](), list[Object]()
+        # The prose and the calls of a try that could not be parsed may be parts of its bad call.
         for other in earlier:
-            # The prose of a try that could not be parsed may hold the rest of its call.
-            keeps_prose = other is earlier[0] and self.is_streamed(request) and not self.has_unread_call(other)
-            parts = [part for part in parts_of(_candidate(other)) if member(part, CALL) is None and not is_blank(part)]
-            carried += [part for part in parts if keeps_prose or any(member(part, key) for key in _SERVER_WORK)]
-        gap = [{"text": "\n\n"}] if _has_prose(carried) and _has_prose(parts_of(candidate)) else []
-        candidate["content"] = {"role": "model", "parts": carried + gap + parts_of(candidate)}
+            parts, is_read = parts_of(_candidate(other)), not self.has_unread_call(other)
+            calls += [part for part in parts if is_read and member(part, CALL) is not None]
+            rest = [part for part in parts if member(part, CALL) is None and not is_blank(part)]
+            keeps_prose = is_read and other is earlier[0]
+            carried += [part for part in rest if keeps_prose or any(member(part, key) for key in _SERVER_WORK)]
+        own = [part for part in parts_of(candidate) if member(part, CALL) is None]
+        calls += [part for part in parts_of(candidate) if member(part, CALL) is not None]
+        give_ids([call for call in _calls(calls) if call.get("id")], "id", member(reply, "responseId"))
+        gap = [{"text": "\n\n"}] if has_prose(carried) and has_prose(own) else []
+        candidate["content"] = {"role": "model", "parts": carried + gap + own + calls}
 
 
 def _form(request: RawRequest) -> str:
@@ -125,18 +124,5 @@ def _candidate(reply: Object) -> Json:
     return next(iter(_listed(reply.get("candidates"))), None)
 
 
-def _has_prose(parts: list[Object]) -> bool:
-    return any(part.get("text") and not part.get("thought") for part in parts)
-
-
-def _report_first_input(first: Json, usage: Json) -> None:
-    """Put the first try's input in the last one's usage, since agents take it for the size of their own context."""
-    if not (isinstance(first, dict) and isinstance(usage, dict)):
-        return
-    counts = member(usage, "totalTokenCount"), member(usage, "promptTokenCount"), member(first, "promptTokenCount")
-    if all(type(count) is int for count in counts):
-        usage[spelt(usage, "totalTokenCount")] = counts[0] - counts[1] + counts[2]
-    for key in _INPUT_COUNTS:
-        usage.pop(spelt(usage, key), None)
-        if member(first, key) is not None:
-            usage[spelt(first, key)] = member(first, key)
+def _calls(parts: list[Object]) -> list[Object]:
+    return [call for part in parts if (call := member(part, CALL)) is not None]

@@ -7,7 +7,7 @@ from ...reply.events import Event, Reasoning, Stop, ToolOutput
 from ...syntax.names import fold
 from ...syntax.stop_reasons import classify
 from ...syntax.values import Json
-from ..turn import GatewayTurn, NewCall
+from ..turn import GatewayTurn, NewCall, is_among
 
 CALL, SIGNATURE = "functionCall", "thoughtSignature"
 RESULTS = ("codeExecutionResult", "toolResponse")
@@ -39,6 +39,10 @@ def is_blank(part: dict[str, Json]) -> bool:
     return part.get("text") == "" and not member(part, SIGNATURE)
 
 
+def has_prose(parts: list[dict[str, Json]]) -> bool:
+    return any(part.get("text") and not part.get("thought") for part in parts)
+
+
 def _stop(reason: str | None) -> Stop:
     """Read a finish reason. Of those that other providers lack, one is a limit and the rest are failures."""
     if reason and classify(reason) == "unfinished":
@@ -54,6 +58,11 @@ class GeminiTurn(GatewayTurn):
         *("usageMetadata.candidatesTokenCount", "usageMetadata.thoughtsTokenCount"),
         *("usage_metadata.candidates_token_count", "usage_metadata.thoughts_token_count"),
     )
+    input_keys = ("usageMetadata.promptTokenCount",)
+    input_detail_keys = tuple(
+        f"usageMetadata.{key}" for key in ("promptTokensDetails", "cachedContentTokenCount", "cacheTokensDetails")
+    )
+    total_key = "usageMetadata.totalTokenCount"
 
     @staticmethod
     def recognises(reply: dict[str, Json]) -> bool:
@@ -82,9 +91,15 @@ class GeminiTurn(GatewayTurn):
             added[0][signature_key] = _UNSIGNED
         self._set_parts([part for part in parts_of(candidate) if not is_blank(part)] + added)
 
-    def remove_calls(self, indexes: list[int]) -> None:
-        parts, is_removed = parts_of(self._field.value), self._are_among(indexes)
-        kept = [part for part in parts if not is_removed(member(part, CALL))]
+    def calls(self) -> list[dict[str, Json]]:
+        return [part for part in parts_of(self.value) if member(part, CALL) is not None]
+
+    def parts_of(self, call: dict[str, Json]) -> tuple[Json, Json]:
+        return member(call, CALL)["name"], member(call, CALL).get("args") or {}
+
+    def keep_calls(self, calls: list[dict[str, Json]]) -> None:
+        parts = parts_of(self.value)
+        kept = [part for part in parts if member(part, CALL) is None or is_among(part, calls)]
         was_first, is_first = (next((part for part in each if member(part, CALL)), {}) for each in (parts, kept))
         # The first call has the signature for them all.
         if is_first and not member(is_first, SIGNATURE) and member(was_first, SIGNATURE):
@@ -94,11 +109,16 @@ class GeminiTurn(GatewayTurn):
     def end_at_limit(self) -> None:
         self._field.value[spelt(self._field.value, "finishReason")] = "MAX_TOKENS"
 
-    def end_with_text(self, text: str) -> None:
-        kept = [part for part in parts_of(self._field.value) if member(part, CALL) is None]
-        has_prose = any(part.get("text") and not part.get("thought") for part in kept)
-        self._set_parts([*kept, {"text": f"\n\n{text}" if has_prose else text}])
-        self._field.value[spelt(self._field.value, "finishReason")] = "STOP"
+    def end_with_calls(self) -> None:
+        self.value[spelt(self.value, "finishReason")] = "STOP"
+
+    def add_text(self, text: str) -> None:
+        rest = [part for part in parts_of(self.value) if member(part, CALL) is None]
+        self._set_parts([*rest, {"text": f"\n\n{text}" if has_prose(rest) else text}, *self.calls()])
+
+    def is_blank(self) -> bool:
+        parts = (part for part in parts_of(self.value) if not part.get("thought"))
+        return all(isinstance(text := part.get("text"), str) and not text.strip() for part in parts)
 
     def _set_parts(self, parts: list[dict[str, Json]]) -> None:
         self._field.value["content"] = {**(self._field.value.get("content") or {"role": "model"}), "parts": parts}

@@ -3,6 +3,7 @@
 from ...syntax.patterns import regex
 from ...syntax.values import Json
 from ..api import Api
+from ..deltas import give_ids
 from ..request import RawRequest, sets_a_format
 from ..stream import Object
 from .stream import OllamaReader, OllamaWriter, plain_calls
@@ -44,23 +45,23 @@ class OllamaApi(Api):
     def has_output_format(self, request: RawRequest) -> bool:
         return isinstance(given := request.value("format"), (str, dict)) and sets_a_format(given)
 
-    def ask_again(self, request: Object, reply: Object, results: dict[str, str]) -> Object:
-        message, calls, answers = reply.get("message") or {}, [], []
-        for at, call in enumerate(message.get("tool_calls") or ()):
-            if result := results.get(call.get("id") or str(at)):
+    def ask_again(self, request: Object, reply: Object, results: list[str]) -> Object:
+        message = reply.get("message") or {}
+        if calls := message.get("tool_calls"):
+            turn = [{**message, "role": "assistant", "tool_calls": plain_calls(calls)}]
+            for call, result in zip(calls, results, strict=True):
                 id = {"tool_call_id": call["id"]} if call.get("id") else {}
-                answers.append({"role": "tool", "tool_name": call["function"]["name"], **id, "content": result})
-                calls.append(call)
-        if calls:
-            turn = [{**message, "role": "assistant", "tool_calls": plain_calls(calls)}, *answers]
+                turn.append({"role": "tool", "tool_name": call["function"]["name"], **id, "content": result})
         else:
-            turn = [{"role": "user", "content": "\n\n".join(results.values())}]
+            turn = [{"role": "user", "content": results[0]}]
         return {**request, "messages": [*(request.get("messages") or ()), *turn]}
 
-    def join(self, request: RawRequest, earlier: list[Object], reply: Object) -> None:
-        # Agents take the input for the size of their own context.
-        reply |= next(({key: each[key]} for each in earlier if (key := "prompt_eval_count") in each), {})
+    def join(self, request: RawRequest, earlier: list[Object], reply: Object, replaced: list[Object]) -> None:
         first, message = earlier[0].get("message") or {}, reply["message"]
-        for key in ("thinking", "content") if self.is_streamed(request) else ():
-            if first.get(key):
+        for key in ("thinking", "content"):
+            if (first.get(key) or "").strip():
                 message[key] = f"{first[key]}\n\n{message[key].lstrip()}" if message.get(key) else first[key]
+        tries = [other.get("message") or {} for other in (*earlier, reply)]
+        if calls := [call for each in tries for call in each.get("tool_calls") or ()]:
+            give_ids([call for call in calls if call.get("id")], "id", reply.get("created_at"))
+            message["tool_calls"] = plain_calls(calls)

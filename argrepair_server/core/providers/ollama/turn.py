@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from ...reply.events import Event, Reasoning, Stop
 from ...syntax.values import Json
-from ..turn import Field, GatewayTurn, NewCall
+from ..turn import Field, GatewayTurn, NewCall, is_among
 
 
 class OllamaTurn(GatewayTurn):
     id_keys = ("created_at",)
     usage_keys = ("eval_count",)
+    input_keys = ("prompt_eval_count",)
 
     @staticmethod
     def recognises(reply: dict[str, Json]) -> bool:
@@ -31,16 +32,26 @@ class OllamaTurn(GatewayTurn):
             {"id": id, "function": {"name": name, "arguments": arguments}} for id, name, arguments in calls
         ]
 
-    def remove_calls(self, indexes: list[int]) -> None:
-        message, is_removed = self._message.value, self._are_among(indexes)
-        if kept := [call for call in message.pop("tool_calls", None) or () if not is_removed(call["function"])]:
+    def calls(self) -> list[dict[str, Json]]:
+        return list(self._message.value.get("tool_calls") or ())
+
+    def keep_calls(self, calls: list[dict[str, Json]]) -> None:
+        message = self._message.value
+        if kept := [call for call in message.pop("tool_calls", None) or () if is_among(call, calls)]:
             message["tool_calls"] = kept
 
-    def end_at_limit(self) -> None:
-        self._field.value["done_reason"] = "length"
+    def parts_of(self, call: dict[str, Json]) -> tuple[Json, Json]:
+        return call["function"]["name"], call["function"].get("arguments") or {}
 
-    def end_with_text(self, text: str) -> None:
+    def end_with_calls(self) -> None:
+        self.value["done_reason"] = "stop"
+
+    def end_at_limit(self) -> None:
+        self.value["done_reason"] = "length"
+
+    def add_text(self, text: str) -> None:
         message = self._message.value
-        message.pop("tool_calls", None)
         message["content"] = f"{message['content']}\n\n{text}" if message.get("content") else text
-        self._field.value["done_reason"] = "stop"
+
+    def is_blank(self) -> bool:
+        return not ((self._message.text("content") or "").strip() or self.calls() or self._message.value.get("images"))

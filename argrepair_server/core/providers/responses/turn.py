@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from ...reply.events import Event, OtherCall, Reasoning, Stop, ToolOutput
 from ...schema.formats import in_namespace
 from ...syntax.values import Json, dumps
-from ..turn import GatewayTurn, NewCall, without_empty_text
+from ..turn import GatewayTurn, NewCall, is_among, without_empty_text
 
 RUN_BY_THE_AGENT = (
     "function_call",
@@ -21,6 +21,8 @@ RUN_BY_THE_AGENT = (
 
 class ResponsesTurn(GatewayTurn):
     usage_keys = ("usage.output_tokens",)
+    input_keys = ("usage.input_tokens",)
+    input_detail_keys = ("usage.input_tokens_details",)
 
     @staticmethod
     def recognises(reply: dict[str, Json]) -> bool:
@@ -75,15 +77,51 @@ class ResponsesTurn(GatewayTurn):
     def end_at_limit(self) -> None:
         self._field.value |= {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
 
-    def remove_calls(self, indexes: list[int]) -> None:
-        reply, is_removed = self._field.value, self._are_among(indexes)
-        reply["output"] = [item for item in reply["output"] if not is_removed(item)]
+    def end_with_calls(self) -> None:
+        self.value["status"] = "completed"
 
-    def end_with_text(self, text: str) -> None:
-        reply, part = self._field.value, {"type": "output_text", "text": text, "annotations": []}
-        message = {"type": "message", "id": f"msg_refusal_{reply.get('id')}"[:64], "role": "assistant"}
-        kept = [item for item in reply["output"] if item.get("type") not in RUN_BY_THE_AGENT]
-        reply["output"] = [*kept, {**message, "status": "completed", "content": [part]}]
+    def calls(self) -> list[dict[str, Json]]:
+        return [item for item in self.value["output"] or () if item.get("type") in RUN_BY_THE_AGENT]
+
+    def keep_calls(self, calls: list[dict[str, Json]]) -> None:
+        items = self.value["output"]
+        self.value["output"] = [
+            item for item in items if item.get("type") not in RUN_BY_THE_AGENT or is_among(item, calls)
+        ]
+
+    def parts_of(self, call: dict[str, Json]) -> tuple[Json, Json]:
+        sent = next(
+            (call[key] for key in ("arguments", "input", "action", "actions", "operation") if key in call), None
+        )
+        return [call.get(key) for key in ("type", "namespace", "name")], sent
+
+    def add_text(self, text: str) -> None:
+        part = {"type": "output_text", "text": text, "annotations": []}
+        message = {"type": "message", "id": f"msg_note_{self.value.get('id')}"[:64], "role": "assistant"}
+        items = without_last_reasoning(self.value["output"] or [])
+        self.value["output"] = before_the_calls(items, [{**message, "status": "completed", "content": [part]}])
+
+    def is_blank(self) -> bool:
+        items = [item for item in self.value["output"] or () if item.get("type") != "reasoning"]
+        parts = (part for item in items for part in item.get("content") or ())
+        return all(item.get("type") == "message" for item in items) and all(
+            isinstance(text := part.get("text"), str) and not text.strip() for part in parts
+        )
 
     def _takes_text(self, sent: Json) -> bool:
         return True
+
+
+def without_last_reasoning(items: list[dict[str, Json]]) -> list[dict[str, Json]]:
+    """Drop the sealed reasoning that led to a call which is gone. OpenAI takes it back only with the item after it."""
+    end = len(items)
+    while end and items[end - 1].get("type") == "reasoning" and not items[end - 1].get("content"):
+        end -= 1
+    return items[:end]
+
+
+def before_the_calls(items: list[dict[str, Json]], more: list[dict[str, Json]]) -> list[dict[str, Json]]:
+    """Add `more` ahead of the calls, since their outputs follow them, unless that parts one from its reasoning."""
+    at = next((at for at, item in enumerate(items) if item.get("type") in RUN_BY_THE_AGENT), len(items))
+    at = len(items) if at and items[at - 1].get("type") == "reasoning" else at
+    return [*items[:at], *more, *items[at:]]
