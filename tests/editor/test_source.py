@@ -116,7 +116,9 @@ def test_hover_outlives_the_server(spawn, path, root):
     assert "tag is not an allowed value (enum): 1 passed" in editor.ask("hover", models, "tag")["contents"]["value"]
     whole = editor.ask("hover", path, "search")["contents"]["value"]
     assert (
-        whole.startswith("**docs/search**: 0 clean, 0 repaired, 4 refused") and "keywords" in whole and "enum" in whole
+        whole.startswith("**docs/search**: 0 clean, 0 repaired, 0 refused, 4 passed on")
+        and "keywords" in whole
+        and "enum" in whole
     )
     assert editor.ask("hover", path, "limit") is None
     snapshot = root / "docs.tools.json"

@@ -66,7 +66,7 @@ scenario("refusals through the proxy show at the parameter in FastMCP and zod", 
     await problem.getByText(place).waitFor();
     await problem.dblclick();
     await editor.page.locator(`.monaco-editor.focused[data-uri$="/${file}"]`).waitFor();
-    await editor.hover(editor.page.locator(".editor-instance .squiggly-error").first(), "1 refused, from ollama/qwen3");
+    await editor.hover(editor.page.locator(".editor-instance .squiggly-error").first(), "1 passed, of which 1 failed");
     await editor.fix(problem, 'Add "keywords" as an alias of "query"');
     await until("the call to be repaired", async () => (await call("search", '{"keywords": "x"}')) === "found x");
     await problem.waitFor({ state: "detached" });
