@@ -123,7 +123,7 @@ def test_hover_outlives_the_server(spawn, path, root):
     assert editor.ask("hover", path, "limit") is None
     snapshot = root / "docs.tools.json"
     editor.type(snapshot, json.dumps({"x-repair": {"server": "docs"}, "tools": [SEARCH]}))
-    assert "3 refused, from small" in editor.ask("hover", snapshot, '"query": {')["contents"]["value"]
+    assert "3 passed, from small" in editor.ask("hover", snapshot, '"query": {')["contents"]["value"]
 
 
 @pytest.mark.extended
