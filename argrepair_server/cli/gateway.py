@@ -48,7 +48,10 @@ def run(options: argparse.Namespace) -> int:
     chosen = read_options(options, upstream, proxy)
     base = URL.build(scheme="http", host=host, port=port).with_path(upstream.raw_path, encoded=True)
     compile_patterns()
-    with running(find_root(options.root), shared=False) as workspace, contextlib.closing(Journal()) as journal:
+    with (
+        running(find_root(options.root), shared=False) as workspace,
+        contextlib.closing(Journal(workspace.record_retry)) as journal,
+    ):
 
         def ready() -> None:
             print(f"Give the agent this base URL: {str(base).rstrip('/')}", flush=True)
@@ -84,7 +87,10 @@ def serve_beside_agent(
         return ports.requests
 
     chosen = read_options(options, URL(), None)
-    with running(find_root(options.root), shared=False) as workspace, contextlib.closing(Journal()) as journal:
+    with (
+        running(find_root(options.root), shared=False) as workspace,
+        contextlib.closing(Journal(workspace.record_retry)) as journal,
+    ):
         requests = uvloop.run(serve_all())
     warnings = [*map(str, workspace.settings_findings[:5]), *filter(None, [workspace.counters.warning])]
     return journal.summary(requests) + warnings if requests else []

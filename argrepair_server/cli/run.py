@@ -91,7 +91,7 @@ def run(options: argparse.Namespace) -> int:
     if not (command := options.agent[options.agent[:1] == ["--"] :]) or not command[0]:
         raise UsageError("give the agent's command, as in: argrepair run -- AGENT")
     check_limits(options)
-    if options.dialect or options.record:  # only the gateway's own code can check these
+    if options.dialect or options.record or options.allow_host:  # only the gateway's own code can check these
         from .gateway import read_options
 
         read_options(options, URL(), None)

@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from collections import Counter
+from collections.abc import Callable
 
 from cachetools import FIFOCache
 
@@ -28,12 +29,14 @@ _DEEDS = {0: "corrected the tool's name", 1: "mended the JSON", 2: "took markup 
 
 
 class Journal:
-    def __init__(self) -> None:
+    def __init__(self, record_retry: Callable[[str, int], None]) -> None:
+        """`record_retry` is given the model and the tokens of each further try that was answered."""
+        self._record_retry = record_retry
         self._said: FIFOCache[str, bool] = FIFOCache(_MAX_LINES)
         self._notices: Counter[str] = Counter()
         self._fates: dict[bool, Counter[str]] = {False: Counter(), True: Counter()}
         """By whether the calls were only observed."""
-        self._retries = 0
+        self._retries = self._retry_tokens = 0
         # Written from a thread, since a terminal that nobody reads would otherwise stop every stream.
         self._lines: queue.Queue[str | None] = queue.Queue(_MAX_LINES)
         self._writer = threading.Thread(target=self._write, daemon=True)
@@ -60,7 +63,10 @@ class Journal:
             self._show(f"first request to {name}, with {counted(len(tools.toolbox.by_name), 'tool')} to check")
 
     def note(self, exchange: Exchange, tools: Registry, model: str | None, step: Step) -> None:
-        self._retries += step.again is not None
+        if step.attempt and not (step.reply and step.failure):
+            self._retries += 1
+            self._retry_tokens += sum(step.tokens)
+            self._record_retry(public_model(model), sum(step.tokens))
         if step.has_unread_call:
             self.say("the upstream could not parse a call (asking again)")
         for verdict in step.verdicts:
@@ -88,10 +94,12 @@ class Journal:
                 how = " only observed. They would have been" if is_observed else ""
                 lines.append(f"{counted(fates.total(), 'call')}{how}: {each}.")
         if lines:
-            lines.append(f"That took {counted(self._retries, 'extra request')}. `argrepair stats` has the details.")
+            tokens = f" and {counted(self._retry_tokens, 'extra token')}" if self._retry_tokens else ""
+            cost = f"{counted(self._retries, 'extra request')}{tokens}" if self._retries else "no extra request"
+            lines.append(f"That took {cost}. `argrepair stats` has the details.")
         for line, times in self._notices.most_common(_MAX_LISTED):
             lines.append(f"{line} ({times:,} times)" if times > 1 else line)
-        return lines or [f"{counted(requests, 'request')} came through, and no tool call."]
+        return lines or [f"{counted(requests, 'request')} came through, and no tool call was checked."]
 
     def _is_new(self, text: str) -> bool:
         is_new, self._said[text] = text not in self._said, True

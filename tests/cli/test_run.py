@@ -93,18 +93,23 @@ def test_the_agent_gets_repairs_and_the_run_is_summed_up_and_counted(upstream, s
     upstream.play(
         Reply(Call("edit", '{"path": "a"}')),
         Reply(Call("edit", "{file: 'secret'}")),
+        Reply(Call("edit", "{}")),
+        Reply(Call("edit", '{"path": "c", "colour": "secret"}')),
+        Reply(Call("edit", '{"path": "c", "colour": "secret"}')),
         Reply(Call("edit", '{"path": "d')),
         Reply(Call("edit", '{"path": "d"}')),
     )
-    done = run("run", "--", *python(ASKER, 3))
+    done = run("run", "--", *python(ASKER, 5))
     paths = [json.loads(text).get("path") for text in done.stdout.splitlines()]
-    assert (done.returncode, paths) == (0, ["a", "secret", "d"])
+    assert (done.returncode, paths) == (0, ["a", "secret", None, "c", "d"])
     assert done.stderr.splitlines() == [
-        "argrepair: 4 calls: 2 clean, 1 repaired, 0 passed on, 0 asked about, 1 blocked.",
-        "argrepair: That took 1 extra request. `argrepair stats` has the details.",
+        "argrepair: 7 calls: 3 clean, 1 repaired, 1 passed on, 1 asked about, 1 blocked.",
+        "argrepair: That took 2 extra requests and 34 extra tokens. `argrepair stats` has the details.",
     ]
     assert processes_of(state) == []
-    assert sum(row["count"] for row in json.loads(run("stats", "--json").stdout)["counters"]) == 4
+    saved = json.loads(run("stats", "--json").stdout)
+    assert sum(row["count"] for row in saved["counters"]) == 7
+    assert {row["unit"]: row["count"] for row in saved["costs"]} == {"requests": 2, "tokens": 34}
 
 
 def test_observing_changes_nothing_and_says_what_it_would(upstream):
@@ -133,7 +138,7 @@ for name in {VARIABLES}:
         "given /ask OLLAMA_HOST" if name == "OLLAMA_HOST" else f"{name} /{name.lower()}/ask {name}"
         for name in VARIABLES
     ]
-    assert done.stderr == "argrepair: 4 requests came through, and no tool call.\n"
+    assert done.stderr == "argrepair: 4 requests came through, and no tool call was checked.\n"
 
 
 def test_nothing_is_contacted_unless_the_agent_asks_and_then_it_says_how_to_point_it(monkeypatch):
@@ -166,6 +171,18 @@ def test_a_variable_stands_for_what_it_held(api, value, expected, root):
     assert upstream_of(api, {PROVIDERS[api].variable: value}, root) == URL(expected)
 
 
+def test_a_client_that_adds_v1_only_to_anthropics_own_url_still_arrives(monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_BASE_URL")
+    ask = """import os, urllib.request
+print(urllib.request.urlopen(os.environ["ANTHROPIC_BASE_URL"] + "/messages?a", b"{}").read())"""
+    with serving(lambda path, _: (200, "text/plain", path.encode())) as url:
+        with_default_here = f"""
+from argrepair_server.cli import base_urls, main
+base_urls.PROVIDERS["anthropic"] = base_urls.Provider("ANTHROPIC_BASE_URL", {url!r})
+main()"""
+        assert run("run", "--", *python(ask), command=python(with_default_here)).stdout == "b'/v1/messages?a'\n"
+
+
 def test_a_stand_in_keeps_all_but_the_origin():
     assert stand_in(URL("https://me:key@relay.example/v1?a=b"), 9) == "http://me:key@127.0.0.1:9/v1?a=b"
 
@@ -194,6 +211,7 @@ def test_a_missing_program_a_port_in_use_and_a_bad_option_each_get_one_line(root
             (["--", root], 126, f"cannot run {root}: Permission denied"),
             (["--port", port, "--", "touch", "ran"], 2, f"cannot listen on 127.0.0.1 port {port}: Address already in"),
             (["--dialect", "none", "--", "touch", "ran"], 2, "--dialect: "),
+            (["--allow-host", "a:1", "--", "touch", "ran"], 2, "--allow-host takes"),
             (["--upstream", "box", "--", "touch", "ran"], 2, "--upstream must be a URL"),
             ([], 2, "give the agent's command"),
         ]:
