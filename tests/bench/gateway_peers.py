@@ -30,7 +30,7 @@ PACE_SECONDS = 0.0005
 def tiny_events(kind, size):
     """A stream of `size` characters, four to an event. `kind` is an API and then "prose", "call", "text" or "loop"."""
     api, _, what = kind.partition("-")
-    text = "<tool_call>\n" * (size // 12) if what == "loop" else "A line of a file.\n" * (size // 18)
+    text = "<tool_call>\n" * (size // 12) if what == "loop" else "A few more words. " * (size // 18)
     as_text = f"<tool_call>{json.dumps({'name': 'tool_0', 'arguments': {'path': text}})}</tool_call>"
     part = {"call": Call("tool_0", json.dumps({"path": text})), "text": as_text}.get(what, text)
     server, reply = {"chat": Chat, "responses": Responses, "messages": Messages}[api](), Reply(part, size=4)

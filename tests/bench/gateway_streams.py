@@ -13,7 +13,7 @@ from .tables import duration, heading, line
 
 PATHS = {"chat": CHAT, "responses": RESPONSES, "messages": MESSAGES}
 GOAL_MEGABYTES = {200_000: 25, 2_000_000: 100}
-EVENTS, ROUNDS = 1000, 5
+EVENTS, ROUNDS = 1000, 11
 
 
 @contextlib.contextmanager

@@ -44,7 +44,7 @@ class Sent:
         self.number = number
         self.text = Buffer()
         self.events: set[tuple[str, int]] = set()
-        """The type of each of its events, with the part of the block that it was about."""
+        """The type of each of its events but the deltas, with the part of the block that it was about."""
 
 
 R = TypeVar("R", bound="BlockReader[Any]")
@@ -91,7 +91,8 @@ class BlockWriter(Writer[R]):
             return
         sent = self._sent.get(piece.block) or self._sent.setdefault(piece.block, Sent(len(self._sent)))
         sent.text.add(piece.text)
-        sent.events.add(_slot({"type": piece.event.name, **piece.event.data}))
+        if "delta" not in piece.event.data:
+            sent.events.add(_slot({"type": piece.event.name, **piece.event.data}))
         # Accumulators take the index for a position in the list.
         is_right = piece.event.data.get(self.index_key) == sent.number
         self._put(piece.event if is_right else changed(piece.event, {self.index_key: sent.number}))

@@ -1,6 +1,7 @@
 """Server-sent events."""
 
 import codecs
+import re
 from collections.abc import Callable
 
 from msgspec import Struct
@@ -12,6 +13,8 @@ from ..syntax.values import Json, dumps, loads_exactly
 # Where lines end in CRLF, a read that stops at the last CR has an LF still to come.
 _END = regex(r"(?!\r?\n\r\Z)(?:\r\n|\r(?!\n)|\n){2}")
 _PLAIN_END = regex(r"\n\n")
+# A model's tokens come one to a read, in events of this form, which need no splitting into lines.
+_USUAL = re.compile(rb"(?:event: ([\w.]++)\n)?data: (\{[^\r\n]*+)\n\n")
 
 
 class Sse(Struct, frozen=True):
@@ -37,6 +40,8 @@ class Splitter:
 
     def feed(self, data: bytes) -> list[bytes]:
         """The events that are now whole, each with its blank line."""
+        if self._pieces in ([], [""]) and _USUAL.fullmatch(data):
+            return [data]
         # Latin-1 keeps every byte, so that an event may be cut inside a character.
         earlier = self._pieces.pop() if self._pieces else ""
         self._pieces.append(earlier[:-3])
@@ -84,6 +89,8 @@ class Parser:
 
 def read_event(raw: bytes) -> Sse:
     try:
+        if usual := _USUAL.fullmatch(raw):
+            return Sse(raw, usual[1].decode() if usual[1] else None, loads_exactly(usual[2].decode()))
         found = fields(raw)
         # Only a comment can still have a bad byte, at which Python's SDKs would raise.
         raw = raw if raw.isascii() else raw.decode(errors="replace").encode()

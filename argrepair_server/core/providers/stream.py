@@ -86,9 +86,11 @@ class Reader(ABC):
 
     def feed(self, data: bytes) -> list[Piece]:
         """Take in the next bytes, or none at the end of the body. Raises ReplyError."""
-        events, pieces = self._framing.feed(data), list[Piece]()
+        pieces: list[Piece] = []
+        events = self._framing.feed(data)
         self._unread = 0 if events else self._unread + len(data)
-        self._count(0)
+        if self._unread > MAX_HELD:
+            self._count(self._unread)
         for event in events:
             if self.state is ReaderState.OPEN:
                 pieces += self._take(event)
@@ -108,7 +110,7 @@ class Reader(ABC):
 
     def _count(self, size: int) -> None:
         self._held += size
-        if self._held > MAX_HELD or self._unread > MAX_HELD:
+        if self._held > MAX_HELD:
             raise ReplyError(f"the reply is over the limit of {MAX_HELD >> 20} MiB that is held for one stream")
 
 
@@ -183,6 +185,10 @@ class Writer(ABC, Generic[R]):
         settled = 0 if goes_on or (self._gate and self._gate.is_shut) else len(self._released)
         if piece.role is Role.TEXT:
             self._released += self._gate.feed(piece.text) if self._gate else piece.text
+            if not self._queue and self._released == piece.text and not piece.text.isspace():
+                self._released = ""  # the usual case, which `_drain` would take longer to find
+                self._send(piece)
+                return
         self._queue.append(piece)
         self._queued_bytes += len(piece.event.raw)
         self._drain(max(settled, len(self._released.rstrip())))

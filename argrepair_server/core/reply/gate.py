@@ -32,6 +32,9 @@ class Gate:
         """Give the text that may now go out. After the start of a call, none does."""
         if self.is_shut:
             return ""
+        if not (self._held or _TRIGGER.search(piece)):
+            self._scanner.drop(piece, len(piece))
+            return piece  # most tokens have no character that a call can start with
         text = self._held + piece
         # Trying every head after each opener of a loop would be slow.
         start = None if _ONLY_OPENERS.match(text) else self._scanner.next(text, 0)

@@ -15,6 +15,7 @@ from .prose import Prose
 BEFORE_CONTENT = "</think>\n"
 """Put before the content, so that its start is like any other start of an answer and of a line."""
 MAX_OPENERS = 3
+_MAX_UNREAD = 4096
 LOOP = rf"(?:(?:{OPENERS}){GAP}){{{MAX_OPENERS + 2}}}"
 """More openers than a call and its head can have. A model may repeat one for thousands of lines."""
 OPENING_FENCE = r"(?:```++|~~~++)\w{0,32}+"
@@ -103,6 +104,8 @@ class Scanner:
         if count > self._read_to:
             self._unread.append(text[self._read_to : count])
         self._read_to = max(self._read_to - count, 0)
+        if len(self._unread) > _MAX_UNREAD:
+            self.is_quoted("", 0)  # reads them, which frees them
 
     def _has_head(self, text: str, start: Start) -> bool:
         at = start.at + start.fence

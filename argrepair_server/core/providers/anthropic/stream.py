@@ -26,7 +26,7 @@ class _Block(Block):
         if delta.has("partial_json"):
             # Some proxies stop a call before its last delta.
             return self.kind == "tool_use" or (self.is_open and (self.kind or "").endswith("tool_use"))
-        return all(self.kind == key for key in ("text", "thinking") if delta.has(key))
+        return self.kind == "text" if delta.has("text") else self.kind == "thinking" or not delta.has("thinking")
 
     def value(self) -> Object:
         block: Object = self._nulls | built(self.fields)
@@ -57,6 +57,8 @@ class AnthropicReader(BlockReader[_Block]):
             return [Piece(event, Role.ASIDE)]
         data = Field(event.data, "event")
         kind = data.text("type") or event.name
+        if kind == "content_block_delta":
+            return [self._add(event, data.number("index"), data.object("delta"))]
         if kind == "error":
             return self._fail(data.value)
         if kind == "message_start":
@@ -65,8 +67,6 @@ class AnthropicReader(BlockReader[_Block]):
             return [self._end(event, data, kind)]
         if kind == "content_block_start":
             return [self._open(event, data.number("index"), data.object("content_block"))]
-        if kind == "content_block_delta":
-            return [self._add(event, data.number("index"), data.object("delta"))]
         if kind == "content_block_stop":
             return self._close(event, data)
         if data.has("content_block") or data.has("index"):
@@ -138,6 +138,16 @@ class AnthropicReader(BlockReader[_Block]):
                 yield block
 
     def _place(self, index: int | None, delta: Field | None) -> _Block:
+        last = self.blocks[-1] if self.blocks else None
+        if (
+            last
+            and delta
+            and last.is_open
+            and last.index == index
+            and (last.kind != "tool_use" or last.deltas)
+            and last.takes(delta)
+        ):
+            return last  # the usual case
         blocks = (block for block in self._at(index) if delta is None or block.takes(delta))
         block = next(blocks, None)
         # An earlier call that still waits for its arguments has as good a claim to them.

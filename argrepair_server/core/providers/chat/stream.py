@@ -11,6 +11,7 @@ from ..stream import Object, Piece, Reader, ReaderState, Role, Writer, continues
 from ..turn import Field
 
 _CALL_KEYS = ("tool_calls", "function_call")
+_NOT_MERGED = ("content", *_CALL_KEYS)
 _ARGUMENTS_KEY = {"function": "arguments", "custom": "input"}
 """By the type of a call, which is also the key of the object that has its name."""
 
@@ -54,8 +55,12 @@ class _Choice:
         self.end: Object = {}
         """The stop reason, and the fields that stand beside it."""
 
-    def add_call(self, piece: Field) -> int:
-        """Add a delta to its call, and give the size that was added."""
+    def add_calls(self, delta: Field) -> int:
+        """Add the pieces of calls that a delta has, and give the size that was added."""
+        size = merge(self.legacy, delta.object("function_call").value) if delta.value.get("function_call") else 0
+        return size + sum(map(self._add_call, delta.objects("tool_calls"))) if delta.value.get("tool_calls") else size
+
+    def _add_call(self, piece: Field) -> int:
         kind = next(filter(piece.has, _ARGUMENTS_KEY), None)
         body, key = piece.object(kind) if kind else Field({}, piece.path), _ARGUMENTS_KEY.get(kind or "", "")
         id, name, text = piece.text("id"), body.text("name") or "", as_text(body.value.get(key))
@@ -162,21 +167,18 @@ class ChatReader(Reader):
         if len(self._choices) > MAX_CALLS:
             raise ReplyError(f"reply has more than the limit of {MAX_CALLS} choices")
         delta = sent.object("delta") if sent.has("delta") else Field({}, sent.path)
-        size = merge(choice.message, delta.value, but=("content", *_CALL_KEYS))
+        size = merge(choice.message, delta.value, but=_NOT_MERGED)
         if isinstance(text := delta.value.get("content"), str):
             choice.content = Buffer() if choice.content is None else choice.content
             choice.content.add(text)
             size += len(text)
         if self._has_several and sent.has("logprobs"):
             size += merge(choice.logprobs, sent.object("logprobs").value)
-        has_calls = False
+        size += choice.add_calls(delta)
+        has_calls = delta.value.get("tool_calls") or delta.value.get("function_call")
         # A few servers put the whole message beside the delta, or in its place.
-        for holder in (delta, sent.object("message")) if sent.has("message") else (delta,):
-            if holder.value.get("function_call") and (holder is delta or not choice.legacy):
-                size += merge(choice.legacy, holder.object("function_call").value)
-            if holder.value.get("tool_calls"):
-                size += sum(map(choice.add_call, holder.objects("tool_calls")))
-            has_calls = has_calls or any(map(holder.value.get, _CALL_KEYS))
+        if sent.has("message") and any(map((message := sent.object("message")).value.get, _CALL_KEYS)):
+            has_calls, size = True, size + (0 if choice.legacy else choice.add_calls(message))
         self._count(size)
         if is_last := bool(sent.text("finish_reason")):
             inner = ("index", "delta", "message", "logprobs")

@@ -23,6 +23,11 @@ _KIND_BY_START = {
     "response.reasoning": "reasoning",
 }
 """The type of item that an event is about, by how the event's own type starts."""
+_KIND_BY_DELTA = {
+    **{f"response.{kind}_{key}.delta": kind for kind, key in _ARGUMENTS_KEY.items()},
+    "response.output_text.delta": "message",
+    "response.reasoning_text.delta": "reasoning",
+}
 _STARTS_OF_KINDS = tuple(_KIND_BY_START)
 
 
@@ -114,6 +119,8 @@ class ResponsesReader(BlockReader[_Item]):
             return [] if event.data else [Piece(event, Role.ASIDE)]
         data = Field(event.data, "event")
         kind = data.text("type") or event.name or ""
+        if kind in _KIND_BY_DELTA:
+            return [self._take_delta(event, data, _KIND_BY_DELTA[kind])]
         if kind == "response.failed":
             return self._fail({"error": data.object("response").value.get("error")})
         if kind == "error" or data.value.get("error"):
@@ -128,7 +135,7 @@ class ResponsesReader(BlockReader[_Item]):
         if data.has("item"):
             return [self._take_item(event, data, kind)]
         if kind.startswith(_STARTS_OF_KINDS) or data.has("item_id") or data.has("output_index"):
-            return [self._take_delta(event, data, kind)]
+            return [self._take_other(event, data, kind)]
         return [Piece(event, Role.ASIDE)]
 
     def _take_item(self, event: Sse, data: Field, kind: str) -> Piece:
@@ -153,7 +160,17 @@ class ResponsesReader(BlockReader[_Item]):
         # Some servers give the text only in the item.
         return _piece(event, block, _prose_of(item.value)[len(had) :], Role.OPENING if kind == _ADDED else Role.PART)
 
-    def _take_delta(self, event: Sse, data: Field, kind: str) -> Piece:
+    def _take_delta(self, event: Sse, data: Field, item_kind: str) -> Piece:
+        id, index, text = data.text("item_id"), data.number("output_index"), data.text("delta") or ""
+        block = self._find(id, index, item_kind, None) or self._start(id, index, item_kind)
+        if isinstance(block.deltas, Arguments) and block.deltas.end_before(text) and not block.deltas.are(text):
+            raise ReplyError(UNPLACED)  # it is of another call, whose first event is missing
+        block.deltas.add(text)
+        self._resize(block, len(block.deltas))
+        return _piece(event, block, text, Role.OPENING) if item_kind == "message" else _piece(event, block)
+
+    def _take_other(self, event: Sse, data: Field, kind: str) -> Piece:
+        """Take in any other event about an item."""
         id, index = data.text("item_id"), data.number("output_index")
         item_kind = next((item_kind for start, item_kind in _KIND_BY_START.items() if kind.startswith(start)), None)
         block = self._find(id, index, item_kind, None)
@@ -163,17 +180,7 @@ class ResponsesReader(BlockReader[_Item]):
             return Piece(event, Role.ASIDE)
         block = block or self._start(id, index, item_kind or "message")
         key, text = _ARGUMENTS_KEY.get(block.kind or ""), ""
-        if kind in (
-            "response.output_text.delta",
-            "response.reasoning_text.delta",
-            f"response.{block.kind}_{key}.delta",
-        ):
-            text = data.text("delta") or ""
-            if isinstance(block.deltas, Arguments) and block.deltas.end_before(text) and not block.deltas.are(text):
-                raise ReplyError(UNPLACED)  # it is of another call, whose first event is missing
-            block.deltas.add(text)
-            self._resize(block, len(block.deltas))
-        elif key and kind == f"response.{block.kind}_{key}.done":
+        if key and kind == f"response.{block.kind}_{key}.done":
             if (block.has_all_its_text or not block.is_open) and as_text(data.value.get(key)) != block.value()[key]:
                 raise ReplyError(UNPLACED)  # it would take the place of another call
             block.update(Field({key: data.value.get(key), "name": data.text("name")}, data.path))
@@ -251,8 +258,9 @@ class ResponsesReader(BlockReader[_Item]):
 
     def _resize(self, block: _Item, size: int) -> None:
         """Count an item by its largest form, since each event of it replaces the one before."""
-        self._count(max(size - block.size, 0))
-        block.size = max(size, block.size)
+        if size > block.size:
+            self._count(size - block.size)
+            block.size = size
 
 
 class ResponsesWriter(BlockWriter[ResponsesReader]):
