@@ -44,11 +44,13 @@ async def serve_with_repairs(job: Job, upstream: Upstream, body: bytes) -> web.S
         try:
             async with upstream.send(request.method, target, headers, body, decodes=True) as answer:
                 result = await _take(job, answer)
-        except (ReplyError, Failure) as error:
+        except (ReplyError, RecursionError, Failure) as error:
             if (response := await _fall_back(job)) is not None:
                 return response
-            is_ours = isinstance(error, Failure)
-            raise (error if is_ours else Failure(502, f"the upstream's answer is malformed: {error}")) from None
+            if isinstance(error, Failure):
+                raise
+            why = "it is nested too deeply" if isinstance(error, RecursionError) else error
+            raise Failure(502, f"the upstream's answer is malformed: {why}") from None
         if not isinstance(result, bytes):
             return result
         # A key that marks repeats would get the first answer again.

@@ -200,6 +200,13 @@ def test_a_wrong_answer_is_the_apis_error(gateway, upstream, path, sent, status,
     assert got == status and cause in message
 
 
+def test_a_delta_that_is_nested_too_deeply_is_the_apis_error(gateway, upstream):
+    agent, deep = send(gateway, CHAT, asking(stream=True)), b'{"a":' * 700 + b"1" + b"}" * 700
+    upstream.take().stream().end(streamed({**call("read", {"path": "a"}), "deep": "here"}).replace(b'"here"', deep))
+    body = answer_of(agent)[1]
+    assert DONE in body or "nested too deeply" in last_event(body)  # how deep Python can go depends on its version
+
+
 def test_an_upstreams_own_error_passes_through(gateway, upstream):
     agent = send(gateway, CHAT, asking(stream=True))
     upstream.take().answer(b'{"error": "slow down"}', "Retry-After: 7", status=429)
