@@ -63,7 +63,7 @@ class Cursor:
         """Of the call being read, as soon as it is known, so that a refusal can name it."""
 
     def peek(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
-        """`pattern`, after any white space."""
+        """Match `pattern` after any white space."""
         return pattern.match(self.text, after_space(self.text, self.at))
 
     def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:

@@ -27,7 +27,7 @@ _WRAPPERS = regex(rf"(?:<{NAME}>\s*+)*+\Z")
 
 
 def runs_in_sentences(text: str, at: int, offer: Offer) -> Iterator[Run]:
-    """Calls without markers that start in the middle of a line, after `at` and near the end."""
+    """Find calls without markers that start in the middle of a line, after `at` and near the end."""
     scanner, read_to = Scanner(offer), 0
     starts = (found.start() for found in _BARE_START.finditer(text, max(at, len(text) - _REACH)))
     for start in deque((start for start in starts if head_at(text, start, IN_A_SENTENCE, offer)), _MAX_TRIED):
@@ -41,7 +41,7 @@ def runs_in_sentences(text: str, at: int, offer: Offer) -> Iterator[Run]:
 
 
 def unread_markup(text: str, at: int, end: int, offer: Offer) -> Run | None:
-    """Markup between `at` and the answer's `end` that no dialect reads, if it names an offered tool."""
+    """Find markup between `at` and the answer's `end` that no dialect reads, if it names an offered tool."""
     last = _LAST_TAGS.search(text, max(at, end - 400), end)
     if last is None:
         return None
@@ -59,7 +59,7 @@ def unread_markup(text: str, at: int, end: int, offer: Offer) -> Run | None:
 
 
 def _takes(name: str, key: str, offer: Offer) -> bool:
-    """HTML has tags with the names of tools, so the first attribute or element must be a parameter too."""
+    """Whether the first attribute or element is a parameter of the tool. HTML has tags with tools' names too."""
     return offer.has(name) and key in offer.toolbox.by_name[name].tool.as_written.properties
 
 

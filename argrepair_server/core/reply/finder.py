@@ -65,7 +65,7 @@ class Found(NamedTuple):
 
 
 def compile_patterns() -> None:
-    """Otherwise the first reply waits for it."""
+    """Compile the patterns now, so that the first reply need not wait for them."""
     Scanner(Offer(Toolbox())).next("", 0)
 
 
@@ -154,7 +154,7 @@ class _Finder:
 
     @cached
     def _end(self) -> int:
-        """Of the text, less its end tokens."""
+        """Where the text ends, less its end tokens."""
         end = len(self._text.rstrip())
         tokens = self._text.endswith(">", 0, end) and _LAST_END_TOKENS.search(self._text, max(end - 100, 0), end)
         return tokens.start() if tokens else end
@@ -183,7 +183,7 @@ class _Finder:
         return all(stand_ins) or _is_elided(self._text, run)
 
     def _end_of_thought(self, run: Run) -> int | None:
-        """Without its opener, a thought's end could be inside a value, so it counts only if no call follows it."""
+        """Find where a thought ends. Without its opener that could be inside a value, so no call may follow it."""
         end = long_text.search(_THOUGHT_END, self._text, run.start) if self._last_thought_end >= run.start else None
         is_sure = end and (self._prose.is_reasoning or not Scanner(self._offer).next(self._text, end.start()))
         return end.start() if end and is_sure else None
@@ -280,7 +280,7 @@ class _Finder:
         return run._replace(end=len(self._text), calls=[*run.calls, _cut(run.calls[-1].dialect, run.end)])
 
     def _add_cut_head(self, at: int) -> None:
-        """For a reply that was cut off before its call showed which dialect it was in."""
+        """Add the call of a reply that was cut off before the call showed which dialect it was in."""
         cut = None if self._stop == "complete" else _CUT_HEAD.search(self._text, max(at, len(self._text) - 512))
         if cut and not self._scanner.is_quoted(self._text, cut.start()) and not self._prose.is_reasoning:
             self._add(Run(cut.start(), len(self._text), [_cut("unknown", cut.start())]))

@@ -89,7 +89,7 @@ class Scanner:
         return None
 
     def is_quoted(self, text: str, at: int) -> bool:
-        """Prose is read only when asked about, so a reply without a marker costs nothing."""
+        """Whether `at` is inside a quotation. Prose is read only on demand, since most has no marker."""
         if at > self._read_to or self._unread:
             self.prose.read("".join([*self._unread, text[self._read_to : at]]))
             self._unread, self._read_to = [], max(at, self._read_to)

@@ -34,7 +34,7 @@ class Service(Protocol):
 async def serve(
     make: Callable[[], Service], listeners: Sequence[socket.socket], ready: Callable[[], None], seconds: float
 ) -> None:
-    """After a signal it waits `seconds` for the open requests. A second signal ends it at once."""
+    """Serve until a signal, and then wait `seconds` for the open requests. A second signal ends it at once."""
     # Each stream takes two descriptors, and the usual soft limit is 1,024 or less.
     with contextlib.suppress(ValueError, OSError):
         hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]

@@ -40,7 +40,7 @@ _PIECE_OF_A_KEY = regex(r"""["']?[\w\-]*+["']?\s*+\Z""")
 
 
 def read_arguments(cursor: Cursor, head: re.Match[str]) -> None:
-    """For a head that names the tool."""
+    """Read the JSON arguments after a head that names the tool."""
     is_fenced = cursor.take(_FENCE)
     cursor.add(_value(cursor)[0])
     cursor.take(_SURPLUS)
@@ -49,7 +49,7 @@ def read_arguments(cursor: Cursor, head: re.Match[str]) -> None:
 
 
 def read_calls(cursor: Cursor, head: re.Match[str], *, is_marked: bool = True) -> None:
-    """Envelopes, pairs or Python calls: one, several, or a list of them, perhaps in a fence or a message."""
+    """Read envelopes, pairs or Python calls: one, several, or a list of them, perhaps in a fence or a message."""
     is_fenced, is_message, is_list = cursor.take(_FENCE), cursor.take(_OPEN_MESSAGE), cursor.take(_OPEN_LIST)
     while True:
         if cursor.peek(_OPEN):
@@ -159,7 +159,7 @@ def _is_a_further_call(cursor: Cursor) -> bool:
 
 
 def _is_closed_for_sure(arguments: dict[str, Json], cursor: Cursor) -> bool:
-    """If one } is missing after these arguments, whether it must be the envelope's.
+    """Whether one } that is missing after these arguments must be the envelope's.
 
     Otherwise it is that of their last object, some of whose keys would then be the tool's own parameters.
     """
@@ -179,7 +179,7 @@ def _malformed(cursor: Cursor, wanted: str) -> ReadError:
 
 
 def _is_schema(value: Json) -> bool:
-    """As in a tool's definition. A model that echoes the schema round its values puts no schemas there."""
+    """Whether it is a schema, as in a tool's definition. A model's echo of one round its values is not."""
     properties = value.get("properties") if type(value) is dict else None
     return (
         type(properties) is dict

@@ -68,7 +68,7 @@ def read_python_call(cursor: Cursor) -> None:
 
 
 def read_literals(cursor: Cursor) -> None:
-    """From the ( or { after the tool's name."""
+    """Read arguments from the ( or { after the tool's name."""
     if len(cursor.text) - cursor.at > MAX_RELAXED_TEXT:
         raise ReadError("too-large", "it is not JSON and is over the limit of 8 MiB")
     reading = read_value(cursor.text, cursor.at, _OPTIONS, _Literals)

@@ -33,7 +33,7 @@ class Tags(Struct, frozen=True):
 
 
 def read_tagged(cursor: Cursor, tags: Tags) -> None:
-    """From the end of the tag that names the tool."""
+    """Read tagged parameters from the end of the tag that names the tool."""
     pairs: Pairs = []
     is_open = False
     while not cursor.take(tags.end):

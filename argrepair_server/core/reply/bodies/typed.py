@@ -17,7 +17,7 @@ _PYTHON_WORDS = {"True": "true", "False": "false", "None": "null"}
 
 
 def typed_object(pairs: Pairs, nodes: Iterable[Node], policy: Policy) -> dict[str, Json]:
-    """Raises a ReadError."""
+    """Give values that were written as text the types that the schema asks for. Raises a ReadError."""
     nodes = list(nodes)
     members: dict[str, Json] = {}
     for key, raw in pairs:

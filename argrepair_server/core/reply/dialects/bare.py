@@ -24,7 +24,7 @@ def _bare(name: str, head: str, starts: tuple[str, ...] = ()) -> Dialect:
 
 
 def _mistral(gap: str) -> Dialect:
-    """From a server that strips both of Mistral's tokens."""
+    """Read a call from a server that strips both of Mistral's tokens."""
     return Dialect("mistral", regex(rf"(?P<name>{NAME}){gap}(?=\{{)"), read_arguments, (), False, is_bare=True)
 
 

@@ -15,7 +15,7 @@ def _flagged(opener: re.Match[str], text: str) -> Raw:
 
 
 def _dialect(name: str, start: str, close: str, starts: tuple[str, ...]) -> Dialect:
-    """`start` and `close` are what stands before a tag's name."""
+    """Make a dialect of these tags. `start` and `close` are what stands before a tag's name."""
     tags = Tags(
         opener=regex(
             rf"""{start}parameter name=["'](?P<key>[^"'<>\n]{{1,128}}+)["'](?: string="(?P<string>\w+)")? ?>"""
