@@ -137,6 +137,11 @@ for (const mode of ["generateText", "streamText"]) {
       assert.deepEqual((await run(replies, middleware, looping)).ran, []);
     });
 
+    test("a call that would be passed is blocked if the SDK would round it", async () => {
+      const reply = calling("write", '{"path": "a", "tags": "a+b", "size": 9007199254740993}');
+      assert.deepEqual((await run([reply])).ran, []);
+    });
+
     for (const observe of [false, true]) {
       test(`passed calls are counted with their fate, with observe ${observe}`, async (t) => {
         const own = { ...options, root: join(root, `${mode}-${observe}`) };

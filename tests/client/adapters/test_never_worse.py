@@ -298,3 +298,14 @@ def test_openai_agents_keeps_a_quotation_as_it_was(way, client, tools):
 def test_openai_agents_runs_nothing_of_an_answer_that_is_not_the_call(client, tools, answer):
     result = run_one_turn(client, tools, agents_model(Script(Reply(DOUBTFUL), answer)))
     assert tools.ran == [] and result.final_output.startswith("The call to write was not run.")
+
+
+def test_openai_agents_makes_the_question_the_result_if_its_request_fails(client, tools):
+    class Failing(Script):
+        def next(self, told):
+            if told:
+                raise ConnectionError("The provider is down.")
+            return super().next(told)
+
+    result = run_one_turn(client, tools, agents_model(Failing(Reply(DOUBTFUL))))
+    assert tools.ran == [] and "</s>" in result.final_output
