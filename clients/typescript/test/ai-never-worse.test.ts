@@ -148,7 +148,7 @@ for (const mode of ["generateText", "streamText"]) {
         mkdirSync(own.root);
         const replies = ["big", "huge", "big"].map((size) => writing({ path: "a", size }));
         const { results } = await run(replies, repairToolCalls({ ...own, observe }), looping);
-        const noted = results.map(({ text }) => /^Invalid input.*\n\nNote on your call: .*size/s.test(text));
+        const noted = results.map(({ text }) => /Invalid input.*\n\nNote on your call: .*size/s.test(text));
         assert.deepEqual([noted, results[0]?.text], [[false, !observe, false], "ok"]);
 
         const connection = new Connection(own);
