@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..core.policy.posture import Posture
 from ..core.schema.formats import snapshot_of
 from ..core.syntax.values import Json
-from ..rpc.calls_file import CallsFile
+from ..rpc.calls_file import CallsFile, RecordedCall
 from ..rpc.reporter import Reporter
 from ..service.mcp_calls import McpCall
 from ..service.memory import Session, Sessions
@@ -69,9 +69,8 @@ class Judge:
         request = Request(
             name, arguments, None, options.model, options.posture, tools.server, options.observe, session=session
         )
-        call = McpCall(self._service, request, tools.registry)
+        given = self._service, request, tools.registry
+        call = RecordedCall(*given, options.record) if options.record else McpCall(*given)
         if only_if_clean and not call.is_clean:
             return None
-        if options.record:
-            options.record.add(request)
         return call.begin()

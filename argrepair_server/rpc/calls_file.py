@@ -8,7 +8,8 @@ from msgspec import Raw
 
 from ..core.cascade.base.result import Encoded, Outcome
 from ..core.syntax.values import Json
-from ..service.service import Request
+from ..service.mcp_calls import McpCall
+from ..service.service import Request, Service, ToolSource
 from ..system.log import warn
 from .messages import encode
 
@@ -54,3 +55,25 @@ class CallsFile:
                     file.seek(-1, os.SEEK_END)  # an empty file raises
                     return file.read(1) != b"\n"
         return False
+
+
+class RecordedCall(McpCall):
+    """A call to an MCP server that is written down. If its verdict awaits the server's answer, so does its line."""
+
+    def __init__(self, service: Service, request: Request, tools: ToolSource, file: CallsFile) -> None:
+        super().__init__(service, request, tools)
+        self._unwritten: CallsFile | None = file
+
+    def begin(self) -> McpCall:
+        if not self.awaits_answer:
+            self._write(None)
+        return super().begin()
+
+    def conclude(self, error: str | None, *, is_over: bool = True) -> str | None:
+        self._write({"error": error} if is_over else None)
+        return super().conclude(error, is_over=is_over)
+
+    def _write(self, answer: Json) -> None:
+        file, self._unwritten = self._unwritten, None
+        if file:
+            file.add(self._request, self.outcome, host=True, answer=answer)

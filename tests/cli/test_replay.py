@@ -44,7 +44,8 @@ def test_a_call_with_a_server_gets_the_proxys_verdict(replay):
     tools = [snapshot("files", "edit", schema={**SCHEMA, "additionalProperties": False})]
     calls = [{"server": "files", "name": name, "arguments": {**CLEAN, "zebra": 1}} for name in ("edit", "unlisted")]
     done = replay(calls, tools=tools)
-    assert (done.counts, done["unjudged"]["noSchema"]) == ((1, 0, 0), {"unlisted": 1})
+    assert (done.counts, done["unjudged"]["noSchema"]) == ((0, 0, 1), {"unlisted": 1})
+    assert replay([{**calls[0], "confirmed": True}], tools=tools).counts == (1, 0, 0)
 
 
 def test_notes_name_their_log_when_there_are_several(replay, root):

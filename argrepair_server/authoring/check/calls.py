@@ -24,6 +24,8 @@ class LoggedCall(NamedTuple):
     is_of_a_host: bool = False
     """Whether a `--record` wrote it, so that a missing `tool` means that there was none."""
     dialect: str | None = None
+    error: str | None = None
+    """What the MCP server answered, if the call failed."""
 
 
 def read_call(line: str) -> LoggedCall:
@@ -57,7 +59,10 @@ def read_call(line: str) -> LoggedCall:
         raise ValueError("confirmed must be true or false")
     request = Request(name, _as_sent(find(*_ARGUMENT_KEYS)), reason, model, posture, server, confirmed=confirmed)
     dialect = dialect if isinstance(dialect := find("dialect"), str) and dialect else None
-    return LoggedCall(request, find("tool"), expect, find("host") is True, dialect)
+    said = answer.get("error") if isinstance(answer := find("answer"), dict) else None
+    return LoggedCall(
+        request, find("tool"), expect, find("host") is True, dialect, said if isinstance(said, str) else None
+    )
 
 
 def recorded_tools(lines: Iterable[bytes]) -> list[bytes]:

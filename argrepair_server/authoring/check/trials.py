@@ -28,23 +28,29 @@ _LINE = re.compile(r"[^\r\n]++")
 
 def try_call(call: LoggedCall, toolbox: Toolbox, settings: Settings, *, disabled: bool = False) -> Outcome:
     """Judges a line as the proxy, the gateway or else a gate would. Raises ValueError if its tools cannot be had."""
-    service, request = Service(lambda: settings, disabled=disabled), call.request
-    if call.tool is not None:
+    counted: list[Outcome] = []
+    service = Service(lambda: settings, lambda _request, _tools, outcome: counted.append(outcome), disabled=disabled)
+    request, server = call.request, call.request.server
+    # A recorded line's own tool gives way to a snapshot, which has the server's other tools too.
+    has_snapshot = server and call.is_of_a_host and any(tool.server == server for tool in toolbox.given)
+    if call.tool is not None and not has_snapshot:
         inline = TOOL_CACHE.compile(dumps(call.tool, ensure_ascii=True).encode())
         for why in inline.rejected.values():
             raise ValueError(f"its tool cannot be used: {why}")
         toolbox = service.toolbox(inline)
-    server = request.server
-    if server is None and call.is_of_a_host:
+    if not call.is_of_a_host and (server is None or call.tool is not None):
+        return service.repair(request, toolbox)
+    if server is None:
         profile = service.profile(request.model, request.posture)._replace(role="host")
         sent = Call(request.name, request.arguments, request.finish_reason, profile, call.dialect)
         sent = replace(sent, confirmed=request.confirmed, is_unconfirmed=bool(call.dialect) and not request.confirmed)
         return handle(sent, lambda call: service.judge(call, toolbox), ())
-    if server is None or call.tool is not None:
-        return service.repair(request, toolbox)
-    if not (tools := server_tools(toolbox, server, settings)).by_name:
+    if not (tools := server_tools(toolbox, server, settings)).by_name and not call.is_of_a_host:
         raise ValueError(f"the call is to the server {spell(server)}, and no tool file is a snapshot of that")
-    return replace(McpCall(service, request, tools).outcome, server=server, is_observed=False)
+    proxied = McpCall(service, request, tools, has_run=request.confirmed)
+    if call.error is not None:
+        proxied.conclude(call.error)
+    return replace(counted[0] if counted else proxied.outcome, server=server, is_observed=False)
 
 
 def unmet(expect: dict[str, Json], result: Result) -> str | None:
