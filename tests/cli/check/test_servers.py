@@ -37,11 +37,9 @@ def test_a_snapshot_has_no_fixes_and_its_advice_reaches_live_calls(check):
 
 def test_a_snapshots_tools_count_as_generated(check):
     check.write("tools.json", snapshot("a", obj("q", closed=True, q={"type": "string", "minLength": 2, "default": ""})))
-    arguments = {"q": "x", "colour": 1}
-    check.write(
-        "a.calls.jsonl",
-        json.dumps({"server": "a", "name": "search", "arguments": arguments, "expect": {"status": "clean"}}),
-    )
+    call = {"server": "a", "name": "search", "arguments": {"q": "x", "colour": 1}}
+    asked, confirmed = {"expect": {"status": "unrepairable"}}, {"confirmed": True, "expect": {"status": "clean"}}
+    check.write("a.calls.jsonl", "\n".join(json.dumps(call | more) for more in (asked, confirmed)))
     assert check.findings("--target", "openai-strict") == []
 
 

@@ -13,9 +13,8 @@ class OpenObject(Lint, name="open-object", severity="hint"):
 
     A near miss, a key that asks for no effect and a key left over by a repair are caught anyway. Any other goes on: at
     once from `repair/toolCall`, and after one question from the gateway, the proxy or an adapter. The fix closes
-    each object that holds all of its properties itself, except in a generated tool and under Gemini's `parameters`.
-    `additionalProperties: true`, or `unknownKeys` in the tool's entry, silences the hint. It is not shown in source
-    code.
+    each object that holds all of its properties itself, except where `origin` sets that aside and under Gemini's
+    `parameters`. `additionalProperties: true` or an entry's `unknownKeys` silences it. Source code never shows it.
 
     Before: {"name": "prune", "inputSchema": {"properties": {"dryRun": {}}}}
     After: {"name": "prune", "inputSchema": {"properties": {"dryRun": {}}, "additionalProperties": false}}
