@@ -31,13 +31,12 @@ _MAX_JOINED = 64
 _HUGE = 8 << 20
 
 
-def _give_way(size: int) -> None:
+def _give_way() -> None:
     """Decoding, repairing and encoding a huge call each hold the GIL throughout.
 
     Between two of them it may go to a thread that drops it at once, so other clients would wait for all three.
     """
-    if size > _HUGE:
-        time.sleep(0.02)
+    time.sleep(0.02)
 
 
 class Lsp(Protocol):
@@ -128,9 +127,11 @@ class Connection:
     def _dispatch(self, message: Message, body: bytes) -> bytes | None:
         method = message.method
         if method is not None and (handler := self.methods.table.get(method)):
-            _give_way(len(body))
+            if is_huge := len(body) > _HUGE:
+                _give_way()
             result = handler(Params(message.params))
-            _give_way(len(body))
+            if is_huge:
+                _give_way()
             return None if message.id is None else response(message.id, result)
         if method is None and self._lsp is None:
             return None

@@ -2,7 +2,6 @@
 
 import json
 import re
-from typing import NamedTuple
 
 import msgspec
 from msgspec import Raw
@@ -36,7 +35,7 @@ class RpcError(Exception):
         self.code, self.message, self.id = code, message, id
 
 
-class Message(NamedTuple):
+class Message(msgspec.Struct, frozen=True):
     id: bytes | None
     """As it was written, and None in a notification."""
     method: str | None

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 PROTOCOL = 1
 _MAX_SERVERS = 256
+_USUAL_PARAMS = frozenset(("name", "arguments", "model", "finishReason"))
 
 
 def _posture(name: str | None) -> Posture | None:
@@ -141,13 +142,15 @@ class Methods:
         return {"tools": [tool.tool.definition for name, tool in tools.items() if allowed is None or name in allowed]}
 
     def _tool_call(self, params: Params) -> Json:
-        name, model, posture = params.text("name"), params.text("model"), params.text("posture")
+        name, model, reason = params.text("name"), params.text("model"), params.text("finishReason")
         if name is None:
             raise RpcError(INVALID_PARAMS, "name is missing.")
+        if params.has_only(_USUAL_PARAMS):
+            return self._service.repair(Request(name, params.arguments(), reason, model), self._tools())
         tools = self._inline_tool(params) if params.raw("tool") else self._tools()
-        reason, confirmed = params.text("finishReason"), params.flag("confirmed")
+        posture, confirmed = _posture(params.text("posture")), params.flag("confirmed")
         session = self._session(params.text("session")) if params.raw("session") else None
-        request = Request(name, params.arguments(), reason, model, _posture(posture), None, False, confirmed, session)
+        request = Request(name, params.arguments(), reason, model, posture, confirmed=confirmed, session=session)
         return self._service.repair(request, tools)
 
     def _mcp_call(self, params: Params) -> Json:

@@ -33,6 +33,9 @@ class Params:
         except ValueError:
             raise RpcError(INVALID_PARAMS, "params must be an object.") from None
 
+    def has_only(self, names: frozenset[str]) -> bool:
+        return names.issuperset(self._members)
+
     def raw(self, name: str) -> Raw | None:
         raw = self._members.get(name)
         return None if raw is None or raw == _NULL else raw
@@ -59,8 +62,6 @@ class Params:
         return None if self.raw(name) is None else self.value(name)
 
     def flag(self, name: str) -> bool:
-        if name not in self._members:
-            return False
         if (value := self.optional(name)) is not None and not isinstance(value, bool):
             raise RpcError(INVALID_PARAMS, f"{name} must be true or false.")
         return bool(value)
@@ -78,7 +79,7 @@ class Params:
 
     def arguments(self) -> str | Encoded | None:
         """A call's arguments. Raises RpcError if any param of the call is misnamed."""
-        if not self._members.keys() <= _CALL_PARAMS:
+        if not _CALL_PARAMS.issuperset(self._members):
             for key in sorted(self._members.keys() - _CALL_PARAMS):
                 if meant := _MISNAMED.get(fold(key)):
                     raise RpcError(INVALID_PARAMS, f"{key} is not a param. Send it as {meant}.")

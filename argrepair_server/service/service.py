@@ -125,7 +125,9 @@ class Service:
 
     def repair(self, request: Request, tools: ToolSource) -> Outcome:
         """Judge and record one call."""
-        profile, toolbox, session = self.profile(request.model, request.posture), self.toolbox(tools), request.session
+        settings, session = self._settings(), request.session
+        profile = settings.models.profile(request.model, request.posture, disabled=self._disabled)
+        toolbox = tools if isinstance(tools, Toolbox) else tools.follow(settings.tools)
         call = Call(request.name, request.arguments, request.finish_reason, profile, None, None, request.confirmed)
         if session:
             session.turn += 1

@@ -1,7 +1,10 @@
 """What is counted and reported of one call. It holds no value, so it may go to another process."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct
 
+from ..core.cascade.base.effects import Change
 from ..core.cascade.base.place import public_name
 from ..core.cascade.base.result import CallFate, Outcome, RedactedProblem, Status
 from ..core.policy.policy import Configured
@@ -38,11 +41,6 @@ class Sighting(Struct, frozen=True):
 
 def sighting_of(outcome: Outcome, model: str | None) -> Sighting:
     tool, result = outcome.tool, outcome.result
-    repairs = [
-        (change.rule.name, change.place.schema_path, change.sent and public_name(change.sent))
-        for change in outcome.changes[:_MAX_REPAIRS]
-        if change.place.parent
-    ]
     if result.repairs:
         shape = ",".join(sorted({repair.rule for repair in result.repairs}))
     else:
@@ -56,9 +54,14 @@ def sighting_of(outcome: Outcome, model: str | None) -> Sighting:
         f"{shape},dialect:{outcome.dialect}" if outcome.dialect else shape,
         outcome.is_observed,
         outcome.redacted,
-        tuple(repairs),
+        _redacted(outcome.changes) if outcome.changes else (),
         outcome.fate,
     )
+
+
+def _redacted(changes: Sequence[Change]) -> tuple[tuple[str, str, str], ...]:
+    inside = [change for change in changes[:_MAX_REPAIRS] if change.place.parent]
+    return tuple([(each.rule.name, each.place.schema_path, each.sent and public_name(each.sent)) for each in inside])
 
 
 def public_model(model: str | None) -> str:
