@@ -13,6 +13,7 @@ from ..policy.policy import Profile
 from ..policy.posture import Posture
 from ..schema.errors import TooSlow
 from ..syntax.errors import ReadError
+from ..syntax.patterns import regex
 from ..syntax.stop_reasons import NO_REASON, classify
 from ..syntax.values import Json
 from .bodies.json_calls import value_of
@@ -38,6 +39,8 @@ from .offer import Offer
 _IN_TEXT = RULES["call-in-text"]
 # The dialect has already said where each value ends, so markup that is left inside one is data.
 _NOT_FOR_TEXT_CALLS = frozenset(("leaked-markup", "special-token"))
+_OWN_ID = regex(r"""(?:\[CALL_ID\]|["'](?:tool_call_)?id["']\s*+:\s*+["'])([A-Za-z0-9]{9})["'\[{]""")
+_ID_LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
 
 
 class ReplyContext(Struct, frozen=True):
@@ -69,7 +72,6 @@ class Machine:
         self._context, self._offer = context, Offer(context.toolbox)
         self._reasoning = ""
         self._tool_outputs: list[object] = []
-        self._history_length = 0
         self.content = ""
         """After `judge`: the prose, less the calls that were taken from it."""
 
@@ -142,14 +144,14 @@ class Machine:
         others = [*heard_in(messages), *map(heard, self._tool_outputs)]
         if is_verbatim(found.texts, others):
             return []
-        self._history_length = len(messages) if isinstance(messages, list) else 0
+        ids = _ids(found, self.seed, messages)
         calls = [self._call(found, index, reason) for index in range(len(found.calls))]
         may_be_an_echo = bool(others) and is_described(self._values(calls), others)
         is_unconfirmed = may_be_an_echo or not self._is_plainly_meant(found, calls)
         return [
             Verdict(
                 context.judge(replace(call, is_unconfirmed=is_unconfirmed)),
-                self._id(found, index),
+                ids[index],
                 call.arguments,
                 dialect=call.dialect,
             )
@@ -199,9 +201,22 @@ class Machine:
         is_whole = (is_followed and stop == "limit") or ((is_followed or call.is_closed) and stop == "unfinished")
         return Call(call.name, arguments, None if is_whole else reason, profile, call.dialect, error, context.confirmed)
 
-    def _id(self, found: Found, index: int) -> str:
-        """Make a text call's id. The same reply to the same history gets the same ids."""
-        import hashlib  # slow to import
 
-        parts = (self.seed, self._history_length, index, found.texts[index])
-        return f"call_{hashlib.sha256(ascii(parts).encode()).hexdigest()[:24]}"
+def _ids(found: Found, seed: str, messages: Json) -> list[str]:
+    """Give each call in text an id of nine letters or digits, since Mistral's templates take no other.
+
+    It is the model's own, if that is such a one and free. The same reply to the same history gets the same ids.
+    """
+    import hashlib  # slow to import
+
+    ids, history = list[str](), ""
+    for call, text in zip(found.calls, found.texts, strict=True):
+        own = _OWN_ID.search(text.replace(call.arguments, "") if isinstance(call.arguments, str) else "")
+        history = history or (ascii(messages) if own else "")
+        if own and own[1] not in ids and own[1] not in history:
+            ids.append(own[1])
+            continue
+        parts = (seed, len(messages) if isinstance(messages, list) else 0, len(ids), text)
+        digest = hashlib.sha256(ascii(parts).encode()).digest()
+        ids.append("".join(_ID_LETTERS[byte % len(_ID_LETTERS)] for byte in digest[:9]))
+    return ids
