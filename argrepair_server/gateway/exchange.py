@@ -87,6 +87,8 @@ class Exchange:
         self._make_context, self._other_tools, self._retries = make_context, other_tools, retries
         self.spent = Tokens()
         """What all the tries so far really used."""
+        self.noted: RawRequest | None = None
+        """The request to send in place of the agent's, if its history has gained notes on calls that failed."""
         self._tries: list[_Try] = []
         self._has_asked = self._has_had_nothing = False
         self._last_sent: Object | None = None
@@ -140,6 +142,9 @@ class Exchange:
 
     def mend(self, error: bytes) -> bytes | None:
         """Give a request to send in place of one that the upstream has rejected, if there is one."""
+        if self.noted and not self._last_sent and (b"thinking" in error or b"signature" in error):
+            self.noted = None  # the history has thinking that was signed without our notes
+            return encode(self.request.members())
         mended = None if self.context.observe else self.api.mend(self._sent(), error)
         self._last_sent = mended or self._last_sent
         return encode(mended) if mended else None
@@ -282,7 +287,7 @@ class Exchange:
         return split_turns(reply, self.api.turn)[0]
 
     def _sent(self) -> Object:
-        return self._last_sent or self.request.whole()
+        return self._last_sent or (self.noted or self.request).whole()
 
 
 def _runs(verdict: Verdict) -> bool:

@@ -40,6 +40,8 @@ async def serve_with_repairs(job: Job, upstream: Upstream, body: bytes) -> web.S
     target = request.rel_url.raw_path_qs
     headers = end_to_end(request.headers, "content-length")
     headers["Accept-Encoding"] = "identity"
+    if job.exchange.noted:
+        body, headers = encode(job.exchange.noted.members()), end_to_end(headers, *ABOUT_THE_BODY)
     for _ in range(MAX_CALLS):
         try:
             async with upstream.send(request.method, target, headers, body, decodes=True) as answer:

@@ -43,6 +43,7 @@ from .exchange import Exchange
 from .journal import Journal
 from .outbound import AgentGone, Outbound
 from .repairing import Job, serve_with_repairs
+from .results import look_back
 
 HEALTH = "/argrepair/health"
 _APIS = (ChatApi(), ResponsesApi(), AnthropicApi(), OllamaApi(), GeminiApi())
@@ -157,6 +158,7 @@ class Gateway:
         try:
             tools = TOOL_CACHE.find(raw, _read_tools) or await asyncio.to_thread(TOOL_CACHE.compile, raw, _read_tools)
             exchange = self._exchange(api, asked, tools, model)
+            exchange.noted = await self._look_back(api, asked, tools, model)
             self.journal.note_request(model, tools)
             note = functools.partial(self.journal.note, exchange, tools, model)
             quick = min((tool.tool.quick_bytes for tool in tools.toolbox.by_name.values()), default=0)
@@ -170,6 +172,14 @@ class Gateway:
 
     def _only_looks(self, model: str | None) -> bool:
         return self._service.only_looks(model, observe=self._options.observe)
+
+    async def _look_back(self, api: Api, asked: RawRequest, tools: Registry, model: str | None) -> RawRequest | None:
+        if not api.result_key or api.result_key not in (history := asked.raw(api.history_key)):
+            return None
+        about = ReplyRequest(None, model=model, observe=self._only_looks(model), role="host")
+        looking = asyncio.get_running_loop().run_in_executor(None, look_back, self._service, about, tools, api, asked)
+        # Where there can be no note, the request need not wait for the counting.
+        return await looking if not about.observe and api.has_failures(history) else None
 
     def _exchange(self, api: Api, asked: RawRequest, tools: Registry, model: str | None) -> Exchange:
         def is_unchecked(name: str) -> bool:

@@ -1,6 +1,7 @@
 """What an agent on an official Python SDK gets for each kind of reply, in each API, streamed and not."""
 
 import json
+import re
 import threading
 
 import anthropic
@@ -9,6 +10,7 @@ import openai
 import pytest
 
 from tests.support.client import TIMEOUT
+from tests.support.every_api import ERRORS, EVERY_AGENT, every_rig_in
 from tests.support.sdk_agents import (
     AGENTS,
     AS_TEXT,
@@ -37,16 +39,30 @@ STATUS_ERRORS = (openai.APIStatusError, anthropic.APIStatusError)
 each_api = pytest.mark.parametrize("api", AGENTS)
 
 
+FORMS = [f"{api}-{form}" for api in EVERY_AGENT for form in ("whole", "streamed")]
+# For what Ollama's and Gemini's APIs lack, or test_native_apis.py has in their own terms.
+not_native = pytest.mark.parametrize("agent", FORMS[: 2 * len(AGENTS)], indirect=True)
+
+
 @pytest.fixture(scope="module")
-def rig(tmp_path_factory):
-    with rig_in(tmp_path_factory.mktemp("table")) as rig:
-        yield rig
+def rigs(tmp_path_factory):
+    with every_rig_in(tmp_path_factory.mktemp("table")) as rigs:
+        yield rigs
 
 
-@pytest.fixture(params=[f"{api}-{form}" for api in AGENTS for form in ("whole", "streamed")])
+@pytest.fixture
+def rig(rigs, request):
+    return rigs[request.node.callspec.params.get("agent", "chat").partition("-")[0]]
+
+
+@pytest.fixture(params=FORMS)
 def agent(rig, request):
     api, form = request.param.split("-")
-    return AGENTS[api](rig, streams=form == "streamed")
+    return EVERY_AGENT[api](rig, streams=form == "streamed")
+
+
+def every_agent(rigs):
+    return [(rig, EVERY_AGENT[api](rig, streams=streams)) for api, rig in rigs.items() for streams in (False, True)]
 
 
 def turn_of(rig, agent, *replies, **options):
@@ -70,7 +86,7 @@ def told(rig, attempt=1):
 
 def assert_fails(rig, agent, cause, **options):
     # The accumulator of Responses raises only when it is asked for the response that failed.
-    with pytest.raises((openai.APIError, anthropic.APIError, RuntimeError)) as raised:
+    with pytest.raises((*ERRORS, RuntimeError)) as raised:
         agent.ask(**options)
     assert cause.encode() in rig.wire.got and b'"read_file"' not in rig.wire.got
     return raised.value
@@ -79,6 +95,7 @@ def assert_fails(rig, agent, cause, **options):
 @pytest.mark.parametrize(
     "parts", [[PROSE], [CLEAN], [Thought("Hm."), "\n\nLook:\n", CLEAN, CLEAN]], ids=["prose", "call", "all"]
 )
+@not_native
 def test_prose_and_clean_calls_keep_their_bytes_and_take_one_request(rig, agent, parts):
     rig.upstream.play(Reply(*parts, size=7))
     turn, prose = agent.ask(), "".join(part for part in parts if isinstance(part, str))
@@ -147,6 +164,7 @@ def test_held_text_that_outgrows_the_queue_is_still_sent(rig, agent):
     assert turn_of(rig, agent, Reply(long, size=3), Reply("It was an example."))[:3] == (long, [], "done")
 
 
+@not_native
 def test_a_text_call_that_the_system_prompt_describes_runs_when_it_is_sent_again(rig, agent):
     prompt = "Start with read_file on c."
     options = {ResponsesAgent: {"instructions": prompt}, MessagesAgent: {"system": prompt}}.get(type(agent), {})
@@ -156,6 +174,7 @@ def test_a_text_call_that_the_system_prompt_describes_runs_when_it_is_sent_again
     assert agent.ask(**options).calls == [GOT_TEXT] and len(rig.upstream.bodies) == 2
 
 
+@not_native
 def test_with_an_output_format_bare_json_is_the_answer(rig, agent):
     bare, schema = AS_TEXT.split("\n")[1], {"type": "json_schema", "schema": {"type": "object"}}
     options = {
@@ -176,7 +195,7 @@ def test_a_call_that_only_fails_its_schema_or_its_name_is_passed_on_at_once(rig,
     turn = turn_of(rig, agent, Reply(PASSED, Call("unlisted", '{"a": 1}'), REPAIRABLE, stop="done"))
     assert turn[1:3] == ([GOT_PASSED, ("unlisted", {"a": 1}), GOT_REPAIRED], "calls")
     rig.upstream.play(Reply(PASSED))
-    assert agent.ask().calls == [GOT_PASSED] and (agent.streams or rig.is_as_sent())
+    assert agent.ask().calls == [GOT_PASSED] and (agent.streams or rig.upstream.sent == [rig.wire.got])
 
 
 @pytest.mark.parametrize(
@@ -239,8 +258,8 @@ def test_with_no_try_left_a_call_that_is_only_asked_about_goes_on_as_written(rig
 
 
 def test_without_retries_nothing_is_asked(tmp_path):
-    with rig_in(tmp_path, "--retries", "0") as rig:
-        for agent in (kind(rig, streams) for kind in AGENTS.values() for streams in (False, True)):
+    with every_rig_in(tmp_path, "--retries", "0") as rigs:
+        for rig, agent in every_agent(rigs):
             assert turn_of(rig, agent, Reply(ASKED, REPAIRABLE)).calls == [GOT_ASKED, GOT_REPAIRED]
             assert turn_of(rig, agent, Reply(UNSURE))[:2] == (UNSURE, [])
             assert turn_of(rig, agent, Reply(CLEAN, REFUSED, CLEAN)).calls == [GOT_CLEAN]
@@ -250,12 +269,12 @@ def test_without_retries_nothing_is_asked(tmp_path):
 
 def test_observing_changes_nothing(tmp_path):
     replies = [[REFUSED], [ASKED], [REPAIRABLE], [UNSURE], [" "]]
-    with rig_in(tmp_path, "--observe") as rig:
-        for agent in (kind(rig, streams) for kind in AGENTS.values() for streams in (False, True)):
+    with every_rig_in(tmp_path, "--observe") as rigs:
+        for rig, agent in every_agent(rigs):
             for reply in (Reply(CLEAN, CLEAN, stop="length"), *(Reply(*parts) for parts in replies)):
                 rig.upstream.play(reply)
                 agent.ask()
-                assert rig.is_as_sent() and rig.upstream.bodies == [rig.wire.asked]
+                assert rig.upstream.sent == [rig.wire.got] and rig.upstream.bodies == [rig.wire.asked]
 
 
 def test_the_old_defaults_are_a_setting(tmp_path):
@@ -272,15 +291,16 @@ def test_a_second_retry_succeeds(rig, agent):
 
 def test_usage_is_the_first_input_and_the_output_of_what_the_agent_gets(rig, agent):
     def grown(sent):
-        return json.loads(json.dumps(sent).replace(f'_tokens": {INPUT_TOKENS},', '_tokens": 900,'))
+        text = json.dumps(sent).replace('_tokens": 10,', '_tokens": 11,')  # the other scripts grow by themselves
+        return json.loads(text.replace('"total_tokens": 17', '"total_tokens": 18'))
 
     turn = turn_of(rig, agent, Reply(REFUSED), Reply(CLEAN, edit=grown))
-    assert turn.usage == (INPUT_TOKENS, OUTPUT_TOKENS) and b"900" in rig.upstream.sent[1]
-    assert rig.gateway.said(f"took 2 tries, with {INPUT_TOKENS + 900} tokens in and {2 * OUTPUT_TOKENS} out")
+    assert turn.usage == (INPUT_TOKENS, OUTPUT_TOKENS) and b": 11" in rig.upstream.sent[1]
+    assert not re.search(rb'"total_tokens": ?(?!17)\d', rig.wire.got)
+    assert rig.gateway.said(f"took 2 tries, with {2 * INPUT_TOKENS + 1} tokens in and {2 * OUTPUT_TOKENS} out")
     long = Call("read_file", json.dumps({"path": "a" * 1000}))
     turn = turn_of(rig, agent, Reply(long, REFUSED), Reply(CLEAN))
     assert turn.usage == (INPUT_TOKENS, 2 * OUTPUT_TOKENS - 1)
-    assert getattr(turn.reply.usage, "total_tokens", sum(turn.usage)) == sum(turn.usage)
 
 
 def test_a_retry_may_answer_in_prose(rig, agent):
@@ -291,11 +311,14 @@ def test_a_retry_may_answer_in_prose(rig, agent):
     "later", [[[REFUSED]] * 2, [[REFUSED_AS_TEXT]] * 2, [[" "]] * 2], ids=["again", "as-text", "then-nothing"]
 )
 def test_a_call_that_stays_blocked_is_an_error_that_is_not_retried(rig, agent, later):
-    agent.client = agent.client.with_options(max_retries=2)
+    if hasattr(agent, "client"):
+        agent.client = agent.client.with_options(max_retries=2)
     rig.upstream.play(Reply("Looking.", REFUSED, CLEAN), *(Reply(*parts) for parts in later))
     error = assert_fails(rig, agent, "blocked after 3 tries")
-    assert b"invalid_request_error" in rig.wire.got and len(rig.upstream.bodies) == 3
-    assert agent.streams or error.status_code == 400
+    assert len(rig.upstream.bodies) == 3 and (
+        agent.streams or getattr(error, "code", None) == 400 or error.status_code == 400
+    )
+    assert b"invalid_request_error" in rig.wire.got or not hasattr(agent, "client")
 
 
 def test_calls_before_one_that_stays_blocked_still_run(rig, agent):
@@ -313,9 +336,8 @@ def test_a_reply_with_nothing_in_it_gets_one_more_try(rig, agent, nothing):
 
 
 @pytest.mark.parametrize("parts", [[], ["Looking."]], ids=["alone", "after-prose"])
+@pytest.mark.parametrize("agent", [form for form in FORMS if form.startswith(("chat", "messages"))], indirect=True)
 def test_a_stop_for_calls_with_none_gets_one_more_try_and_then_an_error(rig, agent, parts):
-    if "calls" not in agent.stops:
-        pytest.skip("the API has no stop reason for calls")
     claim = Reply(*parts, stop="calls")
     assert turn_of(rig, agent, claim, Reply(CLEAN)).calls == [GOT_CLEAN] and "could not be parsed" in told(rig)
     rig.upstream.play(claim, claim)
@@ -323,6 +345,7 @@ def test_a_stop_for_calls_with_none_gets_one_more_try_and_then_an_error(rig, age
     assert len(rig.upstream.bodies) == 2
 
 
+@not_native
 def test_two_calls_as_text_where_only_one_is_allowed_are_asked_for_again(rig, agent):
     one = {"parallel_tool_calls": False}
     if isinstance(agent, MessagesAgent):
@@ -345,12 +368,16 @@ def test_two_calls_as_text_where_only_one_is_allowed_are_asked_for_again(rig, ag
     ids=["one-whole", "none-whole", "not-asked", "both-look-whole", "text", "void"],
 )
 def test_a_reply_that_is_cut_off_or_void_keeps_its_reason_and_is_not_retried(rig, agent, parts, stop, calls):
+    if stop not in agent.stops:
+        pytest.skip("Ollama has no such stop reason")
     assert turn_of(rig, agent, Reply(*parts, stop=stop))[:3] == ("On it.", calls, stop)
 
 
 @pytest.mark.parametrize("stop", ["length", "void"])
 @pytest.mark.parametrize("lead", [[], [Thought("Hm.")]], ids=["alone", "after-a-thought"])
 def test_a_reply_that_was_only_a_cut_call_can_go_back_as_history(rig, agent, lead, stop):
+    if stop not in agent.stops:
+        pytest.skip("Ollama has no such stop reason")
     rig.upstream.play(Reply(*lead, CUT, stop=stop), Reply("Done."))
     turn = agent.ask()
     assert turn[1:3] == ([], stop) and "was not run" in turn.text and agent.ask().text == "Done."
@@ -361,6 +388,7 @@ def test_a_retry_that_is_cut_off_keeps_its_reason_and_the_calls_that_may_run(rig
     assert turn[1:3] == ([GOT_CLEAN, GOT_REPAIRED], "length")
 
 
+@not_native
 def test_a_reply_that_used_all_its_tokens_is_cut_off_whatever_its_reason(rig, agent):
     limit = {"max_output_tokens" if isinstance(agent, ResponsesAgent) else "max_tokens": OUTPUT_TOKENS}
     rig.upstream.play(Reply("Looking.", CLEAN), Reply(f"On it.\n{AS_TEXT}"), Reply(CLEAN, CLEAN))
@@ -369,6 +397,7 @@ def test_a_reply_that_used_all_its_tokens_is_cut_off_whatever_its_reason(rig, ag
     assert agent.ask(**limit).calls == [GOT_CLEAN]
 
 
+@not_native
 def test_an_upstream_error_passes_through(rig, agent):
     rig.upstream.play(Error(429, "Slow down."))
     with pytest.raises(STATUS_ERRORS) as raised:
@@ -376,6 +405,7 @@ def test_an_upstream_error_passes_through(rig, agent):
     assert raised.value.status_code == 429 and rig.upstream.sent == [rig.wire.got]
 
 
+@not_native
 def test_an_upstream_error_on_a_retry_keeps_its_type_and_its_time_to_wait(rig, agent):
     rig.upstream.play(Reply(REFUSED), Error(429, "Slow down.", "rate_limit_error"))
     error = assert_fails(rig, agent, "Slow down.")
@@ -386,17 +416,19 @@ def test_an_upstream_error_on_a_retry_keeps_its_type_and_its_time_to_wait(rig, a
         assert (error.status_code, error.response.headers["Retry-After"]) == (429, "7")
 
 
-@pytest.mark.parametrize(
-    "failure",
-    [Error(429, "Slow down."), Error(400, "Too long."), Reply("A", CLEAN, edit=lambda sent: list(sent)[:2])],
-    ids=["busy", "rejected", "broken"],
-)
+@pytest.mark.parametrize("failure", [Error(429, "Slow down."), Error(400, "Too long.")], ids=["busy", "rejected"])
 def test_an_upstream_error_on_a_retry_leaves_a_first_reply_with_nothing_blocked(rig, agent, failure):
     turn = turn_of(rig, agent, Reply("Looking.", REPAIRABLE, ASKED, CLEAN), failure)
     assert turn[:4] == ("Looking.", [GOT_REPAIRED, GOT_ASKED, GOT_CLEAN], "calls", (INPUT_TOKENS, OUTPUT_TOKENS))
     assert turn_of(rig, agent, Reply(UNSURE), failure)[:3] == (UNSURE, [], "done")
     assert turn_of(rig, agent, Reply(CLEAN, REFUSED), failure)[1:3] == ([GOT_CLEAN], "calls")
     assert rig.gateway.said("asking again failed")
+
+
+@not_native
+def test_a_retry_that_breaks_off_leaves_the_first_reply_too(rig, agent):
+    broken = Reply("Then.", CLEAN, edit=lambda sent: list(sent)[:2])
+    assert turn_of(rig, agent, Reply(ASKED), broken).calls == [GOT_ASKED]
 
 
 @each_api

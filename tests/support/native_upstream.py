@@ -47,7 +47,7 @@ class Ollama:
         for at, part in enumerate(reply.parts):
             if isinstance(part, Call):
                 index = sum(isinstance(other, Call) for other in reply.parts[:at])
-                function = {"index": index, "name": part.name, "arguments": json.loads(part.arguments)}
+                function = {"index": index, "name": part.name, "arguments": _closed(part.arguments)}
                 messages.append({"tool_calls": [{"id": f"call_{number}_{at}", "function": function}]})
             elif not isinstance(part, Unread):
                 key, text = ("thinking", part.text) if isinstance(part, Thought) else ("content", part)
@@ -112,7 +112,7 @@ class Gemini:
         self.signatures.add(signature)
         for part in reply.parts:
             if isinstance(part, Call):
-                parts.append({"functionCall": {"name": part.name, "args": json.loads(part.arguments)}})
+                parts.append({"functionCall": {"name": part.name, "args": _closed(part.arguments)}})
             elif isinstance(part, dict):
                 parts.append(dict(part))
             elif isinstance(part, Thought):
@@ -143,6 +143,11 @@ class Gemini:
             _write(chunk, "", "\n", indent=2) if _is_error(chunk) else _write(chunk, "data: ", newline * 2)
             for chunk in chunks
         ]
+
+
+def _closed(arguments):
+    """These servers send only objects, so they close a string that was cut."""
+    return json.loads(arguments if arguments.endswith("}") else arguments + '"}')
 
 
 def _all(parts, key):

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from typing import Any, ClassVar
 
 from ..syntax.values import Json, dumps
+from .history import PastCall
 from .request import RawRequest, sets_a_format
 from .stream import Object, Reader, Writer
 from .turn import GatewayTurn
@@ -27,6 +28,8 @@ class Api(ABC):
     history_key: ClassVar[str] = "messages"
     prompt_key: ClassVar[str] = ""
     """Where a system prompt stands apart from the history."""
+    result_key: ClassVar[bytes] = b""
+    """What a history with a tool's result holds, in an API that marks those which are errors."""
     limit_keys: ClassVar[tuple[str, ...]]
     format_keys: ClassVar[tuple[str, ...]]
 
@@ -109,6 +112,13 @@ class Api(ABC):
     def allows_one_call(self, request: RawRequest) -> bool:
         """Whether the agent takes no more than one call in a reply."""
         return request.raw("parallel_tool_calls") == b"false"
+
+    def has_failures(self, history: bytes) -> bool:
+        """Whether the JSON of some messages may have a result that is marked as an error."""
+        return False
+
+    def add_notes(self, messages: list[Json], notes: list[tuple[PastCall, str]]) -> None:  # noqa: B027
+        """Put each note after its call's result, which is one that `past_calls` has found in these very `messages`."""
 
     def mend(self, request: Object, error: bytes) -> Object | None:
         """A request that the upstream would take, if its `error` comes of a call that the agent never saw."""

@@ -34,6 +34,12 @@ class RawRequest:
     def whole(self) -> dict[str, Json]:
         return {name: self.value(name) for name in self._members}
 
+    def with_member(self, name: str, raw: bytes) -> "RawRequest":
+        return RawRequest(self.path, {**self._members, name: Raw(raw)}, self.query)
+
+    def members(self) -> dict[str, Raw]:
+        return dict(self._members)
+
 
 class Offered(NamedTuple):
     functions: list[Json]

@@ -1,13 +1,18 @@
 """Requests of Messages."""
 
+import re
+
+from ...syntax.values import Json
 from ..api import KEPT, NO_WORDS, Api
 from ..deltas import give_ids
+from ..history import PastCall
 from ..request import RawRequest
 from ..stream import Object
 from ..whole import well_formed
 from .stream import AnthropicReader, AnthropicWriter
 from .turn import THOUGHTS, AnthropicTurn, is_blank_text
 
+_FAILURE = re.compile(rb'"is_error"\s*:\s*true')
 _KINDS = {403: "permission_error", 413: "request_too_large", 504: "timeout_error"}
 
 
@@ -17,6 +22,7 @@ class AnthropicApi(Api):
     writer = AnthropicWriter
     output_key = "content"
     prompt_key = "system"
+    result_key = b'"tool_result"'
     limit_keys = ("max_tokens",)
     format_keys = ("output_config", "output_format")
 
@@ -47,6 +53,19 @@ class AnthropicApi(Api):
             given = request.get("container")
             again["container"] = {**given, "id": container["id"]} if isinstance(given, dict) else container["id"]
         return again
+
+    def has_failures(self, history: bytes) -> bool:
+        return bool(_FAILURE.search(history))
+
+    def add_notes(self, messages: list[Json], notes: list[tuple[PastCall, str]]) -> None:
+        # Some servers use an id again in each reply, so a result is known by its very content too.
+        found = {(past.id, id(past.result)): note for past, note in notes}
+        contents = (message.get("content") for message in messages if isinstance(message, dict))
+        for block in (block for content in contents if isinstance(content, list) for block in content):
+            is_failure = isinstance(block, dict) and block.get("is_error") is True
+            if is_failure and (note := found.get((str(block.get("tool_use_id")), id(said := block.get("content"))))):
+                is_listed = isinstance(said, list)
+                block["content"] = [*said, {"type": "text", "text": note}] if is_listed else f"{said or ''}\n\n{note}"
 
     def allows_one_call(self, request: RawRequest) -> bool:
         return isinstance(choice := self.tool_choice(request), dict) and choice.get("disable_parallel_tool_use") is True

@@ -3,6 +3,7 @@
 from ...syntax.values import Json
 from ..api import KEPT, Api
 from ..deltas import give_ids
+from ..history import PastCall
 from ..request import RawRequest, sets_a_format
 from ..stream import Object
 from .calls import plain
@@ -21,6 +22,8 @@ class GeminiApi(Api):
     turn = GeminiTurn
     writer = GeminiWriter
     output_key = "candidates"
+    history_key = "contents"
+    result_key = b'"response"'
 
     def reader(self, request: RawRequest) -> GeminiReader:
         return GeminiReader(Array() if self.streams_plain_json(request) else Events())
@@ -90,6 +93,14 @@ class GeminiApi(Api):
         # The token goes on with a reply that was cut, which this request no longer does.
         kept = {key: item for key, item in request.items() if key != spelt(request, "continuationToken")}
         return {**kept, "contents": history + turn}
+
+    def has_failures(self, history: bytes) -> bool:
+        return b'"error"' in history
+
+    def add_notes(self, messages: list[Json], notes: list[tuple[PastCall, str]]) -> None:
+        for past, note in notes:
+            if isinstance(past.result, dict):
+                past.result["argrepair"] = note
 
     def join(self, request: RawRequest, earlier: list[Object], reply: Object, replaced: list[Object]) -> None:
         candidate, carried, calls = _candidate(reply), list[Object](), list[Object]()
