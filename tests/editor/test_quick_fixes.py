@@ -104,12 +104,12 @@ def test_a_langchain_agent_in_a_subfolder_and_a_proxy_in_a_bare_environment(edit
             print(file=agent.stdin, flush=True)
             return json.loads(agent.stdout.readline())
 
-        assert "was not run" in agents_turn()
+        assert "command: Field required" in agents_turn()
         published = editor.client.diagnostics(bool, source.as_uri())
         (diagnostic,) = published["diagnostics"]
         assert AGENT.splitlines()[diagnostic["range"]["start"]["line"]].startswith("def bash")
         assert "Models sent script instead." in diagnostic["message"]
-        settings = editor.apply(editor.actions(source.as_uri(), diagnostic)[ALIAS])
+        settings = editor.apply(editor.actions(source.as_uri(), diagnostic)['Add "script" as an alias of "command"'])
         editor.save(settings)
         assert agents_turn().startswith("ran ls")
     try:
@@ -120,7 +120,9 @@ def test_a_langchain_agent_in_a_subfolder_and_a_proxy_in_a_bare_environment(edit
         proxy.notify("notifications/initialized")
         call = {"name": "delete_file", "arguments": {"target": "a"}}
         assert proxy.request("tools/call", call)["isError"]
-        editor.save(editor.apply(offered(editor, "invalid", settings.as_uri())['Add "target" as an alias of "path"']))
+        fixes = offered(editor, "invalid", settings.as_uri())
+        (alias,) = (fix for title, fix in fixes.items() if title.startswith('Add "target" as an alias of "path" in'))
+        editor.save(editor.apply(alias))
         eventually(lambda: proxy.request("tools/call", call)["content"][0]["text"] == "deleted a 0")
     finally:
         proxy.kill()
