@@ -199,11 +199,11 @@ class Exchange:
             is_changed |= _write(turn, judged, held)
             if held and not (judged.reading.is_cut or turn.calls()):
                 turn.end_at_limit()
-                refusals.append(held[0].outcome.result.error or "")
+                refusals.append(_codes(held[0]))
             if held and turn.is_blank():
                 turn.add_text(_CUT)
         if choices and len(refusals) == len(choices):
-            return step._replace(failure=Failure(400, "every choice has a call that is blocked", refusals[0]))
+            return step._replace(failure=Failure(400, f"every choice has a call that is blocked [{refusals[0]}]"))
         return step._replace(reply=reply, is_changed=is_changed)
 
     def _held(self, judged: Judged) -> list[Verdict]:
@@ -254,9 +254,7 @@ class Exchange:
         if held is None:
             return Failure(502, "the upstream's stop reason is the one for calls, and its reply has none")
         tries = "its one try" if self.attempt == 1 else f"{self.attempt} tries"
-        return Failure(
-            400, f"the model's call is blocked after {tries}", held[0].outcome.result.error or _ONE_AT_A_TIME
-        )
+        return Failure(400, f"the model's call is blocked after {tries} [{_codes(held[0])}]")
 
     def _as_written(self, tried: _Try, earlier: list[_Try]) -> Object | None:
         """Give a try whose held calls were only asked about, as if the model had stood by them."""
@@ -292,6 +290,11 @@ class Exchange:
 
 def _runs(verdict: Verdict) -> bool:
     return verdict.is_untouched or verdict.outcome.result.arguments is not None
+
+
+def _codes(verdict: Verdict) -> str:
+    """Say why a call is held in none of its own words. Some agents try again if an error says "timeout"."""
+    return ",".join(dict.fromkeys(problem.code for problem in verdict.outcome.result.problems)) or "one call at a time"
 
 
 def _write(turn: GatewayTurn, judged: Judged, held: list[Verdict]) -> bool:

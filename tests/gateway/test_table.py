@@ -315,6 +315,7 @@ def test_a_call_that_stays_blocked_is_an_error_that_is_not_retried(rig, agent, l
         agent.client = agent.client.with_options(max_retries=2)
     rig.upstream.play(Reply("Looking.", REFUSED, CLEAN), *(Reply(*parts) for parts in later))
     error = assert_fails(rig, agent, "blocked after 3 tries")
+    assert b"limit" not in rig.wire.got  # agents search an error for words that make it worth another try
     assert len(rig.upstream.bodies) == 3 and (
         agent.streams or getattr(error, "code", None) == 400 or error.status_code == 400
     )
