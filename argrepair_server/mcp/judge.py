@@ -8,7 +8,7 @@ from ..core.schema.formats import snapshot_of
 from ..core.syntax.values import Json
 from ..rpc.calls_file import CallsFile, RecordedCall
 from ..rpc.reporter import Reporter
-from ..service.mcp_calls import McpCall
+from ..service.mcp_calls import McpCall, as_a_value
 from ..service.memory import Session, Sessions
 from ..service.service import Request, Service
 from ..system.environment import is_disabled
@@ -65,7 +65,7 @@ class Judge:
         self, tools: ServerTools, name: str, arguments: object, session: Session, only_if_clean: bool
     ) -> McpCall | None:
         """Judge a call and begin it. With `only_if_clean`, one that is not leaves no trace, and gives None."""
-        options = self._options
+        options, arguments = self._options, as_a_value(arguments)
         request = Request(
             name, arguments, None, options.model, options.posture, tools.server, options.observe, session=session
         )

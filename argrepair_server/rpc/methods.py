@@ -154,7 +154,7 @@ class Methods:
         return self._service.repair(request, tools)
 
     def _mcp_call(self, params: Params) -> Json:
-        from ..service.mcp_calls import McpCall  # most servers never need it
+        from ..service.mcp_calls import McpCall, as_a_value  # most servers never need it
 
         name, server, answer = params.text("name"), params.text("server"), params.optional("answer")
         if name is None or not server:
@@ -162,7 +162,7 @@ class Methods:
         if answer is not None and not (isinstance(answer, dict) and isinstance(answer.get("error"), str | None)):
             raise RpcError(INVALID_PARAMS, "answer must be {error?, pending?}, with the text of the server's error.")
         # MCP lets a client leave out the arguments, which is no fault of the model's.
-        arguments = params.arguments() if params.raw("arguments") else "{}"
+        arguments = as_a_value(params.arguments()) if params.raw("arguments") else "{}"
         model, posture = params.text("model"), _posture(params.text("posture"))
         session = self._session(server, params.text("session"))
         request = Request(name, arguments, None, model, posture, server, params.flag("observe"), session=session)

@@ -4,11 +4,11 @@ import re
 
 from msgspec.structs import replace
 
-from ..core.cascade.base.result import Call, Outcome, Result
+from ..core.cascade.base.result import Call, Encoded, Outcome, Result
 from ..core.cascade.engine.run import undeclared_keys
 from ..core.cascade.queries import is_near_a_tool
 from ..core.syntax.patterns import regex
-from ..core.syntax.values import Json
+from ..core.syntax.values import Json, dumps
 from ..workspace.registry import Registry
 from .service import Request, Service, ToolSource, stand_in
 
@@ -18,6 +18,14 @@ _REJECTS_A_KEY = regex(
 )
 _LACKS_A_TOOL = regex(r"unknown tool|no (?:such )?tool|tool.{0,140}(?:not found|unknown|not exist)", re.IGNORECASE)
 _MAX_ERROR = 8000
+
+
+def as_a_value(arguments: object) -> object:
+    """Take a client's `arguments` for the JSON value that it is, even a string.
+
+    A host's hooks cannot see the keys inside a string, so reading one must count as a move.
+    """
+    return Encoded(dumps(arguments, ensure_ascii=True)) if isinstance(arguments, str) else arguments
 
 
 class McpCall:

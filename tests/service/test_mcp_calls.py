@@ -49,6 +49,12 @@ def test_each_session_is_asked_once_and_then_the_call_goes_on_as_written(ask):
     assert answers[2:] == [{"awaitsAnswer": True}] * 2
 
 
+@pytest.mark.parametrize("text", ['{"query": "a"}', "{query: 'a'}"])
+def test_arguments_in_a_string_are_never_run_past_a_hook(ask, text):
+    first, again = (ask("search_tools", text, session="s") for _ in range(2))
+    assert '{"query": "a"}' in first["refusal"] and "refusal" in again
+
+
 def test_a_diagnostic_says_what_came_of_its_calls(ask, server):
     server.initialize()
     ask("search_tools", {"query": "a", "colour": 1})

@@ -139,11 +139,15 @@ def test_the_proxy(root, state):
     host = Client(["--", *peers.scripted(tools=[WRITE])], lines=True, command=command, env=dict(os.environ))
 
     def run(reply):
-        result = peers.call(host, *reply.calls[0])
-        return [] if result.get("isError") else [peers.received(result)["arguments"]]
+        name, sent = reply.calls[0]
+        with contextlib.suppress(ValueError):
+            sent = json.loads(sent)
+        result = peers.call(host, name, sent)
+        got = None if result.get("isError") else peers.received(result)["arguments"]
+        return [got] if isinstance(got, dict) else []  # this server has no validator to reject a string
 
     try:
-        agrees(CALLS, lambda reply: [json.loads(sent) if isinstance(sent, str) else sent for sent in run(reply)])
+        agrees(CALLS, run)
     finally:
         host.kill()
 
