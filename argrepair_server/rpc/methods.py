@@ -93,11 +93,13 @@ class Methods:
             self._workspace.record(sighting_of(outcome, request.model), owner)
 
     def _record_reported(self, params: Params) -> Json:
+        from .reporter import read_report  # only a daemon needs it
+
         if params.raw("tools"):
             self._reported = self._inline_tools(params, "tools", None)
         tools = self._service.toolbox(self._reported).by_name
         try:
-            call = msgspec.convert(params.value("call"), Sighting, dec_hook=lambda _, name: tools[name])
+            call = read_report(params.value("call"), tools)
         except (KeyError, msgspec.ValidationError):
             raise RpcError(INVALID_PARAMS, "call must be the redacted outcome of a call to these tools.") from None
         self._workspace.record(call, self)

@@ -8,11 +8,16 @@ import queue
 import socket
 import threading
 import time
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from ..core.cascade.base.result import Outcome
+from ..core.policy.entry import Entry, FieldPath
+from ..core.policy.policy import Configured
+from ..core.syntax.values import Json
 from ..service.service import Request, ToolSource
 from ..telemetry.sighting import Sighting, sighting_of
 from ..workspace.registry import Registry
@@ -84,7 +89,7 @@ class Reporter:
                 self._daemon = relay.connect(self._workspace.root, may_start=self._starts_daemon)
                 self._last_tools = None
                 self._daemon.settimeout(_ANSWER_SECONDS)
-            call = encode(msgspec.to_builtins(report.call, enc_hook=lambda tool: tool.name))
+            call = encode(msgspec.to_builtins(report.call, enc_hook=_as_judged))
             tools = b"null" if report.tools == self._last_tools else report.tools
             is_taken = _ask(self._daemon, b'{"call":%b,"tools":%b}' % (call, tools))
             self._last_tools = report.tools if is_taken else None
@@ -98,6 +103,22 @@ class Reporter:
                 self._daemon = None
             return False
         return True
+
+
+def _as_judged(tool: Configured) -> tuple[str, Entry | None, list[tuple[FieldPath, str]]]:
+    """A tool's name, with the settings' entry that its call was judged by. The daemon may have newer ones already."""
+    entry = tool.setting
+    return tool.name, entry and replace(entry, fields={}), list(entry.fields.items()) if entry else []
+
+
+def read_report(call: Json, tools: Mapping[str, Configured]) -> Sighting:
+    """Read a report in the daemon. Raises KeyError or msgspec.ValidationError."""
+
+    def judged(_kind: type, sent: Json) -> Configured:
+        name, entry, fields = msgspec.convert(sent, tuple[str, Entry | None, list[tuple[FieldPath, str]]])
+        return tools[name].under({name: replace(entry, fields=dict(fields))} if entry else {})
+
+    return msgspec.convert(call, Sighting, dec_hook=judged)
 
 
 def _ask(daemon: socket.socket, params: bytes) -> bool:

@@ -87,7 +87,7 @@ class Configured:
         self.tool = tool
         self.name, self.server = tool.name, entry.server
         self.label = label(tool.name, entry.server)
-        self._own, self._setting = entry, setting
+        self._own, self.setting = entry, setting
         entry = setting.over(entry) if setting else entry
         self.entry = entry.over(BUILT_IN[tool.name]) if tool.name in BUILT_IN else entry
         self.policy = functools.lru_cache(64)(functools.partial(Policy, tool, self.entry))
@@ -96,7 +96,7 @@ class Configured:
     def under(self, entries: Mapping[str, Entry]) -> "Configured":
         """This tool with the settings' entry for it, which wins over its own, key by key."""
         setting = entry_for(entries, self.name, self.server)
-        return self if setting == self._setting else Configured(self.tool, self._own, setting)
+        return self if setting == self.setting else Configured(self.tool, self._own, setting)
 
     @cached
     def fingerprint(self) -> int:
