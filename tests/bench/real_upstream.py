@@ -128,6 +128,13 @@ def _whole_chat(head, reply):
     return {**usage, "object": "chat.completion", "choices": [choice]}
 
 
+def _whole_message(head, reply):
+    start, opening, *_, end, _ = _messages_events(head, reply)
+    filling = {"input": json.loads(reply.calls[0][1])} if reply.calls else {"text": reply.text}
+    return {**start["message"], **end["delta"], "content": [opening["content_block"] | filling]}
+
+
+_WHOLE = {_chat_events: _whole_chat, _messages_events: _whole_message}
 _APIS = {
     "completions": _chat_events,
     "responses": _responses_events,
@@ -167,8 +174,8 @@ class ScriptedModel:
             return 404, "application/json", b'{"error": {"message": "That route is not scripted."}}'
         head = {"id": f"r{len(self.requests) + len(self.side_requests)}", "model": request.get("model")}
         reply = self._reply_to(request)
-        if events is _chat_events and not request.get("stream"):
-            return 200, "application/json", json.dumps(_whole_chat(head, reply)).encode()
+        if events in _WHOLE and not request.get("stream"):
+            return 200, "application/json", json.dumps(_WHOLE[events](head, reply)).encode()
         stream = "".join(
             (f"event: {event['type']}\n" if "type" in event else "") + f"data: {json.dumps(event)}\n\n"
             for event in events(head, reply)
@@ -176,7 +183,8 @@ class ScriptedModel:
         return 200, "text/event-stream", (stream + ("data: [DONE]\n\n" if events is _chat_events else "")).encode()
 
     def _reply_to(self, request):
-        if not request.get("tools"):  # such as for a title or a summary
+        # Only Claude Code sends its tools when it asks for a summary.
+        if not request.get("tools") or "summary of the conversation" in json.dumps(request.get("messages", [])[-2:]):
             self.side_requests.append(request)
             self.summaries += len(self.requests) > 1
             return Reply(text="Colours")
