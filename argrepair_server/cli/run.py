@@ -91,6 +91,10 @@ def run(options: argparse.Namespace) -> int:
     if not (command := options.agent[options.agent[:1] == ["--"] :]) or not command[0]:
         raise UsageError("give the agent's command, as in: argrepair run -- AGENT")
     check_limits(options)
+    # If a standard stream is closed, a socket would take its number, and the gateway points those at nothing.
+    while (spare := os.open(os.devnull, os.O_RDWR)) < 3:
+        pass
+    os.close(spare)
     if options.dialect or options.record or options.allow_host:  # only the gateway's own code can check these
         from .gateway import read_options
 

@@ -237,6 +237,12 @@ def test_the_agent_starts_and_ends_as_it_would_alone():
     assert "Broken pipe" not in under.stderr
 
 
+def test_it_serves_when_standard_input_is_closed(upstream):
+    upstream.play(Reply(Call("edit", "{file: 'a'}")))
+    done = run("run", "--", *python(ASKER, 1), command=["sh", "-c", 'exec "$@" <&-', "sh", *COMMAND])
+    assert json.loads(done.stdout) == {"path": "a"}
+
+
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGKILL])
 def test_a_signal_ends_the_agent_and_leaves_nothing(number, waiting, state):
     process = waiting()
