@@ -37,6 +37,7 @@ class Memory(Protocol):
         """Whether the model has had this question about this very call.
 
         For a call in text that may be a quotation, only the reply just after the question is an answer to it.
+        If new words lead to the call there, the model may be quoting it to explain its answer.
         """
 
     def has_taken(self, tool: Configured, keys: set[FieldPath], call: Call) -> bool:
@@ -78,10 +79,11 @@ class Session:
     def remember(self, call: Call, outcome: Outcome) -> None:
         """Keep the outcome in mind if it is a question."""
         if outcome.result.handling == "ask":
-            self._asked_at.put(self._hash(outcome.result.name, _spelling(call.arguments)), self.turn)
+            for lead_in in {"", call.lead_in}:
+                self._asked_at.put(self._hash(outcome.result.name, _spelling(call.arguments), lead_in), self.turn)
 
     def was_asked(self, call: Call, question: Result) -> bool:
-        turn = self._asked_at.get(self._hash(question.name, _spelling(call.arguments)))
+        turn = self._asked_at.get(self._hash(question.name, _spelling(call.arguments), call.lead_in))
         return turn is not None and (turn == self.turn - 1 if call.is_unconfirmed else turn < self.turn)
 
     def take(self, tool: Configured, keys: Iterable[FieldPath]) -> None:
@@ -142,7 +144,9 @@ class History:
         if call.dialect is None and well_formed(call.arguments) is None:
             spellings.append(_spelling({}))  # as a history has malformed arguments
         return any(
-            (past.is_latest or not call.is_unconfirmed) and words in _MAY_BE_ESCAPED.sub("", _text_of(past.result))
+            (past.is_latest or not call.is_unconfirmed)
+            and words in _MAY_BE_ESCAPED.sub("", _text_of(past.result))
+            and (not call.lead_in or call.lead_in[: _MAX_READ // 4] in _text_of(past.reply))
             for name in {call.name, question.name}
             for spelling in spellings
             for past in self._refusals.get((name, spelling), ())

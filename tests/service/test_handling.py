@@ -164,6 +164,7 @@ def test_a_flag_against_the_effect_is_blocked_however_often_it_comes(send):
 @pytest.mark.parametrize("host", [True, False])
 def test_only_the_reply_after_its_question_confirms_a_call_in_text(send, host):
     asked = chat("read", {"path": "a"}, send(NARRATED, name=None, host=host)["error"], True)
+    asked[0]["content"] = NARRATED.partition("\n")[0]
     assert fate(send(NARRATED, asked, None, host=host)) == "repaired"
     assert fate(send(NARRATED.replace('"a"', '"b"'), asked, None, host=host)) == "ask"
     later = [*asked, {"role": "assistant", "content": "It was an example."}, {"role": "user", "content": "Again."}]
@@ -223,3 +224,24 @@ def test_a_passed_call_is_counted_once_with_its_fate(send, server, observe):
 )
 def test_an_odd_history_is_passed_over(send, messages):
     assert fate(send(EXTRA, messages)) == "ask"
+
+
+@pytest.mark.parametrize("by_session", [False, True])
+@pytest.mark.parametrize(("words", "runs"), [("", True), ("It holds:", True), ("I will not run it. It was:", False)])
+def test_a_text_call_that_comes_again_after_new_words_is_not_confirmed(server, by_session, words, runs):
+    def judged(lead_in, **more):
+        reply = {
+            "content": f'{lead_in}\n<tool_call>{{"name": "go", "arguments": {{}}}}</tool_call>',
+            "finishReason": "stop",
+        }
+        params = {"reply": reply, "tools": [{"name": "go"}], "host": True, **more}
+        return server.request("repair/reply", params | ({"session": "s"} if by_session else {}))
+
+    first = judged("It holds:")
+    (asked,) = first["calls"]
+    history = [
+        {"role": "assistant", "content": first["content"], "calls": first["reply"]["calls"]},
+        {"role": "tool", "id": asked["id"], "content": asked["error"]},
+    ]
+    (again,) = judged(words, messages=None if by_session else history)["calls"]
+    assert ("arguments" in again) == runs

@@ -27,18 +27,22 @@ class PastCall(NamedTuple):
     """None where the API has no mark for an error."""
     is_latest: bool
     """Whether the model has written nothing since the result."""
+    reply: list[Json]
+    """The model's messages that the call is in."""
 
 
 def past_calls(messages: Json) -> list[PastCall]:
     """Pair each result with its call: by id, or else with the first of its name that has none yet."""
     found: list[PastCall] = []
     waiting: dict[object, dict[str, Json]] = {}
+    reply: list[Json] = []
     old, is_models_turn = 0, False
     for message in _objects(messages):
         role = message.get("role") or message.get("type")
         if role in (*_OWN_ROLES, *_CALL_TYPES, "reasoning"):
             # Some servers number the calls of each reply from the start.
-            waiting = waiting if is_models_turn else {}
+            waiting, reply = (waiting, reply) if is_models_turn else ({}, [])
+            reply.append(message)
             old, is_models_turn = len(found), True
             for call in islice(_calls_in(message), max(MAX_CALLS - len(waiting), 0)):
                 waiting[_text(call, _IDS) or len(waiting)] = call
@@ -52,7 +56,7 @@ def past_calls(messages: Json) -> list[PastCall]:
                 call = waiting.pop(key)
                 arguments = _first(call, ("arguments", "input", "args"))
                 content = _first(result, ("content", "output", "response"))
-                found.append(PastCall(id, _name(call), arguments, content, has_failed, is_latest=True))
+                found.append(PastCall(id, _name(call), arguments, content, has_failed, is_latest=True, reply=reply))
     return [call._replace(is_latest=False) for call in found[:old]] + found[old:]
 
 

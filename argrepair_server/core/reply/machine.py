@@ -147,10 +147,11 @@ class Machine:
         ids = _ids(found, self.seed, messages)
         calls = [self._call(found, index, reason) for index in range(len(found.calls))]
         may_be_an_echo = bool(others) and is_described(self._values(calls), others)
-        is_unconfirmed = may_be_an_echo or not self._is_plainly_meant(found, calls)
+        lead_in = self._doubtful_lead_in(found, calls)
+        is_unconfirmed = may_be_an_echo or found.is_in_reasoning or not found.is_last or bool(lead_in)
         return [
             Verdict(
-                context.judge(replace(call, is_unconfirmed=is_unconfirmed)),
+                context.judge(replace(call, is_unconfirmed=is_unconfirmed, lead_in=lead_in)),
                 ids[index],
                 call.arguments,
                 dialect=call.dialect,
@@ -167,13 +168,12 @@ class Machine:
                 named += [(name, value) for name in {call.name, tool.name if tool else call.name}]
         return named
 
-    def _is_plainly_meant(self, found: Found, calls: list[Call]) -> bool:
-        """Whether the calls are the whole answer, or end it in a dialect that is trusted."""
-        if found.is_in_reasoning or not found.is_last:
-            return False
-        if not found.lead_in.strip() or all(map(self._is_trusted, found.calls)):
-            return True
-        return says_nothing(found.lead_in, "", [{name: value} for name, value in self._values(calls)])
+    def _doubtful_lead_in(self, found: Found, calls: list[Call]) -> str:
+        """The words before the calls, unless they say nothing or the dialect is trusted."""
+        if found.is_in_reasoning or not found.lead_in.strip() or all(map(self._is_trusted, found.calls)):
+            return ""
+        is_stock = says_nothing(found.lead_in, "", [{name: value} for name, value in self._values(calls)])
+        return "" if is_stock else found.lead_in.strip()
 
     def _is_trusted(self, call: Written) -> bool:
         profile, tool = self._context.profile, self._offer.tool(call.name)

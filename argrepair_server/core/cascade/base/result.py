@@ -39,6 +39,8 @@ class Call(Struct, frozen=True):
     """The model was asked about the call and has sent it again, so the checks that only ask are skipped."""
     is_unconfirmed: bool = False
     """It was written as text, in a way that may as well be a quotation or a proposal."""
+    lead_in: str = ""
+    """The words before such a call, unless they are known to change nothing."""
 
 
 class Repair(Struct, frozen=True):
