@@ -36,7 +36,7 @@ def test_a_call_after_prose_runs_if_it_is_confirmed_or_its_dialect_is_trusted(ro
     assert status("--model", "m") == 2
 
 
-@pytest.mark.parametrize("command", [["reply"], ["gateway", "--upstream", "unused"]])
+@pytest.mark.parametrize("command", [["reply"], ["gateway", "--upstream", "http://127.0.0.1"]])
 def test_an_unknown_dialect_is_named(root, command):
     done = run(*command, "--dialect", "qwen", stdin="", cwd=root)
     assert done.returncode == 2 and "--dialect: no dialect is named 'qwen'" in done.stderr
