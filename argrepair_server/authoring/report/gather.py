@@ -21,13 +21,14 @@ def gather(counts: Counts, settings: Settings) -> list[Fault]:
     safe = _with_a_safe_alias(counts)
     groups: defaultdict[FaultKey, _Rows] = defaultdict(list)
     for key, times in sorted(counts.faults.items()):
+        was_passed = key._replace(fate="passed") in counts.faults
         if key.alias and _place_of_key(key) not in safe and not _is_mended(key, settings):
             key, times = key._replace(alias=""), times._replace(alone=0)
         if times.calls:
             fate = key.fate
             if fate in _RESULTS:
                 # Only where it is observed does a call run that would be asked about.
-                fate = "passed" if key._replace(fate="passed") in counts.faults else "asked"
+                fate = "passed" if was_passed else "asked"
             group = key._replace(model="", is_observed=False, may_open=key.may_open and not key.is_key, fate=fate)
             groups[group].append((key, times))
     # A filter by time may keep a result, and leave out its call.

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from argrepair_server.core.policy.entry import Entry
+from argrepair_server.telemetry.counter_key import FaultKey, Times
 from argrepair_server.telemetry.counts import Counts
 from argrepair_server.workspace.files.settings import Settings
 from tests.authoring.report.calls import BASH, counts_of, report_of
@@ -137,3 +138,13 @@ def test_a_daemons_answer_gives_the_same_counts():
         counts_of(CLOSED, {"script": "a"}, {"cmd": "a"}, model=None), counts_of(BASH, {}, is_observed=True)
     )
     assert Counts.from_json(json.loads(json.dumps(report.counts.to_json()))) == report.counts
+
+
+def test_a_passed_calls_results_stay_with_it_when_its_alias_is_ruled_out():
+    key = FaultKey("bash", "", "m", False, "passed", "unknown-key", "/script", is_key=True, alias="command")
+    counts = Counts()
+    counts.faults.update(
+        {key: Times(3), key._replace(fate="worked"): Times(3), key._replace(model="other", alias=""): Times(1)}
+    )
+    (fault,) = report_of(counts).faults
+    assert "4 passed, of which 3 worked" in str(fault)
