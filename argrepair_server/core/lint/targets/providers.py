@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from ...syntax.values import Json
+from ...schema.formats import where_is_name
+from ...syntax.values import Json, value_at
 from ..errors.invalid_schema import unreadable
 from ..subject import Subject
 from . import anthropic, gemini, mcp, openai
@@ -76,5 +77,4 @@ def in_one_request(definitions: list[Json], targets: tuple[str, ...]) -> Iterato
 
 
 def _says_strict(definition: Json) -> bool:
-    body = definition.get("function", definition) if isinstance(definition, dict) else None
-    return isinstance(body, dict) and body.get("strict") is True
+    return value_at(definition, (*where_is_name(definition)[:-1], "strict")) is True
