@@ -10,7 +10,7 @@ from ..core.cascade.base.result import Call, Outcome
 from ..core.cascade.base.toolbox import Toolbox
 from ..core.cascade.engine.run import repair
 from ..core.cascade.order import MAY_BE_DISABLED
-from ..core.cascade.queries import is_near_a_tool, tools_named
+from ..core.cascade.queries import is_near_a_tool, tool_for
 from ..core.policy.policy import Profile, Role
 from ..core.policy.posture import Posture
 from ..core.providers.request import allowed_by, sets_a_format, token_limit
@@ -237,5 +237,5 @@ class Service:
 
 def _is_off(call: Call, toolbox: Toolbox) -> bool:
     """Whether the tool that the call is for has posture `off`, even if its name is misspelt."""
-    names = [call.name] if call.name in toolbox.by_name else list(tools_named(call.name, toolbox))
-    return len(names) == 1 and not toolbox.by_name[names[0]].policy(call.profile).posture
+    tool = tool_for(call.name, toolbox)
+    return tool is not None and not tool.policy(call.profile).posture

@@ -5,7 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from ...core.cascade.base.toolbox import Toolbox
-from ...core.cascade.queries import tools_named
+from ...core.cascade.queries import tool_for, tools_named
 from ...core.policy.policy import Configured
 from ...core.schema.cached import cached
 from ...service.service import stand_in
@@ -64,9 +64,8 @@ class Names:
             return None
         if offered and (match := self._by_spelling(name, offered)):
             return match
-        names = [name] if name in self._files.by_name else list(tools_named(name, self._files))
-        is_one = len(names) == 1 and names[0] not in self._shared
-        return Match(self._files.by_name[names[0]], self._files) if is_one else None
+        tool = tool_for(name, self._files)
+        return Match(tool, self._files) if tool and tool.name not in self._shared else None
 
     def _by_spelling(self, name: str, offered: Offered) -> Match | None:
         names = list(tools_named(name, offered.toolbox))

@@ -3,7 +3,7 @@
 import bisect
 
 from ..cascade.base.toolbox import Toolbox
-from ..cascade.queries import tools_named
+from ..cascade.queries import tool_for
 from ..policy.policy import Configured
 from ..schema.cached import cached
 from ..schema.formats import namespace_of
@@ -15,8 +15,7 @@ class Offer:
 
     def tool(self, name: str) -> Configured | None:
         """The tool that the cascade would take `name` for."""
-        names = [name] if name in self.toolbox.by_name else list(tools_named(name, self.toolbox))
-        return self.toolbox.by_name[names[0]] if len(names) == 1 else None
+        return tool_for(name, self.toolbox)
 
     def has(self, name: str) -> bool:
         """Whether a tool has exactly this name."""

@@ -139,6 +139,12 @@ def tools_named(name: str, toolbox: Toolbox) -> dict[str, type[Rule]]:
     return dict.fromkeys(_of_its_family(bare, toolbox), ToolAlias)
 
 
+def tool_for(name: str, toolbox: Toolbox) -> Configured | None:
+    """The one tool that a name stands for, exactly or otherwise."""
+    names = [name] if name in toolbox.by_name else list(tools_named(name, toolbox))
+    return toolbox.by_name[names[0]] if len(names) == 1 else None
+
+
 def _of_its_family(name: str, toolbox: Toolbox) -> list[str]:
     for names, parameters in FAMILIES:
         if fold(name) in map(fold, names):
