@@ -142,7 +142,7 @@ def run(options: argparse.Namespace) -> int:
         sys.stdout.flush()
         for kind, words in _NOTES.items():
             for note in itertools.islice(ledger.notes(kind), _MAX_SHOWN):
-                warn(printable(f"{logs[note.log]}: line {note.line}: {note.message}"))
+                warn(f"{logs[note.log]}: line {note.line}: {note.message}")
             if counts[kind] > _MAX_SHOWN:
                 warn(f"and {counts[kind] - _MAX_SHOWN:,} more {words}")
     return 2 if counts["unreadable"] else 1 if counts["unmet"] else 0

@@ -13,7 +13,6 @@ from typing import NamedTuple, NoReturn
 
 from yarl import URL
 
-from ..core.syntax.words import printable
 from ..system.job import Job, die_of
 from ..system.log import log_bug, warn
 from . import UsageError, without_collecting
@@ -105,7 +104,7 @@ def run(options: argparse.Namespace) -> int:
         job = Job(command, {**os.environ, **urls, **past_the_proxy(os.environ)})
     except OSError as error:
         is_missing = isinstance(error, FileNotFoundError)
-        warn(f"cannot run {printable(command[0])}: {'no such program' if is_missing else error.strerror}")
+        warn(f"cannot run {command[0]}: {'no such program' if is_missing else error.strerror}")
         return 127 if is_missing else 126
     ours, theirs = socket.socketpair()
     if not (gateway := os.fork()):
@@ -122,5 +121,5 @@ def run(options: argparse.Namespace) -> int:
         os.waitpid(gateway, 0)
     with contextlib.suppress(OSError):  # the terminal may be gone
         for line in lines:
-            warn(printable(line))
+            warn(line)
     return status if status >= 0 else die_of(-status)

@@ -46,7 +46,7 @@ class NoteAppender:
                 answer = _with_note(answer, judged, where)
             await deliver(answer)
 
-    async def close(self) -> None:
+    def close(self) -> None:
         while self._parked:
             self._parked.popitem()[1].conclude(None, is_over=False)
 

@@ -50,7 +50,7 @@ class Proxy:
         for task in self.open:
             task.cancel()
         await asyncio.gather(*self.open, return_exceptions=True)
-        await self._calls.notes.close()
+        self._calls.notes.close()
         await self.server.close()
 
     def _forget(self, key: str, task: "asyncio.Task[None]") -> None:

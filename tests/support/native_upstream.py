@@ -3,7 +3,7 @@
 import json
 from typing import NamedTuple
 
-from .upstream import INPUT_TOKENS, OUTPUT_TOKENS, Call, Error, Rejected, Thought, Upstream
+from .upstream import INPUT_TOKENS, OUTPUT_TOKENS, Call, Error, Rejected, Thought, Upstream, _require
 
 UNSIGNED = "skip_thought_signature_validator"
 
@@ -12,11 +12,6 @@ class Unread(NamedTuple):
     """A call that the server's own parser rejects. It ends a reply."""
 
     error: str = "XML syntax error on line 3: element <parameter> closed by </function>"
-
-
-def _require(condition, message):
-    if not condition:
-        raise Rejected(message)
 
 
 class Ollama:

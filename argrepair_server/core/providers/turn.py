@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import ClassVar, NamedTuple
 
 from ..reply.events import Event, ReplyError, StructuredCall, Text
-from ..syntax.values import Json, dumps, type_name
+from ..syntax.values import Json, dumps, type_name, value_at
 
 _KINDS: dict[type, str] = {dict: "an object", list: "an array", int: "an integer", str: "a string"}
 
@@ -50,9 +50,7 @@ class Field:
 
     def count(self, path: str) -> int:
         """The number at a path with dots, or 0 if there is none."""
-        value: Json = self.value
-        for key in path.split("."):
-            value = value.get(key) if isinstance(value, dict) else {}
+        value = value_at(self.value, tuple(path.split(".")))
         return value if type(value) is int else 0
 
 

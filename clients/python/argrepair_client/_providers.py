@@ -32,6 +32,10 @@ def status_of(call: object) -> str | None:
     return "incomplete" if _get(call, "incomplete", "will_continue", "willContinue") else _get(call, "status")
 
 
+def qualified(name: str, namespace: str | None) -> str:
+    return name if namespace in (None, "", name) else f"{namespace}.{name}"
+
+
 def _namespace(call: object) -> str | None:
     return _get(call, "namespace", "toolset_name") or None
 
@@ -83,8 +87,7 @@ class ToolCall:
 
     def _neutral(self) -> dict[str, Any]:
         """Give the call as `repair/reply` takes it. One in a namespace is no call to the plain tool of that name."""
-        namespace = _namespace(self._holder)
-        name = self.name if namespace in (None, self.name) else f"{namespace}.{self.name}"
+        name = qualified(self.name, _namespace(self._holder))
         return {"id": self.id, "name": name, "arguments": self.arguments, "status": status_of(self._holder)}
 
     def rewrite(self, result: Result) -> None:

@@ -15,9 +15,9 @@ from openai.types.responses import (
 
 from .._adapters import choice_of, output_format, text_calls, token_limit, tool_choice
 from .._client import Checker, Ending
-from .._providers import is_from_program
+from .._providers import is_from_program, qualified
 from .._results import ReplyCall
-from ._history import FAILED, History, Note, items_of, messages, qualified
+from ._history import FAILED, History, Note, items_of, messages
 from ._questions import Judged, Output
 from ._refusals import real_tools, renamed, stand_ins
 from ._stop_reason import StopReasonReader

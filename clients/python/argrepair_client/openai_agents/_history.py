@@ -9,6 +9,7 @@ from openai.types.responses import ResponseFunctionToolCall
 
 from .._adapters import REFUSED, history_message, history_reply, history_result
 from .._json import as_object
+from .._providers import qualified
 from .._results import with_hints
 
 History = str | list[TResponseInputItem]
@@ -85,10 +86,6 @@ def _noted(output: Any, note: Note) -> Any:
 
 def _has_failed(output: object) -> bool:
     return isinstance(output, str) and output.startswith(FAILED)
-
-
-def qualified(name: str, namespace: str | None) -> str:
-    return name if namespace in (None, "", name) else f"{namespace}.{name}"
 
 
 def messages(instructions: str | None, history: History, plain_tools: Collection[str]) -> Iterator[dict[str, Any]]:
