@@ -7,16 +7,19 @@ import pwd
 import shutil
 import socket
 import subprocess
-from types import SimpleNamespace
+from collections.abc import Callable
+from typing import NamedTuple
 
 import pytest
 
+from tests.support import native_agents, sdk_agents
 from tests.support.client import TIMEOUT, eventually
+from tests.support.every_api import EVERY_AGENT
 from tests.support.gateway import Gateway
-from tests.support.sdk_agents import Rig, Wire
+from tests.support.native_upstream import NativeUpstream
 from tests.support.upstream import Upstream
 
-# pytest collects these again here, with this module's `rig`.
+# pytest collects these again here, with this module's `rigs`.
 from .test_node_sdks import test_a_repair_a_call_as_text_a_retry_and_an_answer_in_words  # noqa: F401
 from .test_streams import test_what_the_upstream_stores_stays_valid  # noqa: F401
 from .test_table import *  # noqa: F403
@@ -50,11 +53,29 @@ def is_listening(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
+class Fleet(NamedTuple):
+    url: str
+    said: Callable
+
+
 @pytest.fixture(scope="module")
-def rig(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("fleet")
+def rigs(tmp_path_factory):
+    with (
+        Upstream() as upstream,
+        sdk_agents.Wire() as wire,
+        fleet_before(upstream, tmp_path_factory.mktemp("fleet")) as fleet,
+        NativeUpstream() as native_upstream,
+        native_agents.Wire(verify=False) as native_wire,
+        fleet_before(native_upstream, tmp_path_factory.mktemp("native-fleet")) as native_fleet,
+    ):
+        rig = sdk_agents.Rig(upstream, fleet, wire)
+        native = native_agents.Rig(native_upstream, native_fleet, native_wire)
+        yield {api: rig if api in sdk_agents.AGENTS else native for api in EVERY_AGENT}
+
+
+@contextlib.contextmanager
+def fleet_before(upstream, folder):
     with contextlib.ExitStack() as stack:
-        upstream, wire = stack.enter_context(Upstream()), stack.enter_context(Wire())
         # nginx gives the name of its group of servers as the Host.
         gateways = [
             stack.enter_context(Gateway(upstream.url, folder / name, "--allow-host", "gateways")) for name in "ab"
@@ -73,6 +94,6 @@ def rig(tmp_path_factory):
         def said(text):
             return eventually(lambda: [line for gateway in gateways for line in gateway.lines if text in line])
 
-        yield Rig(upstream, SimpleNamespace(url=f"http://127.0.0.1:{port}/v1", said=said), wire)
+        yield Fleet(gateways[0].url.replace(f":{gateways[0].port}", f":{port}"), said)
     served = (folder / "access.log").read_text().split()
     assert len(served) < 2 or set(served) == {f"127.0.0.1:{gateway.port}" for gateway in gateways}
