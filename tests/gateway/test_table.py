@@ -52,7 +52,8 @@ def rigs(tmp_path_factory):
 
 @pytest.fixture
 def rig(rigs, request):
-    return rigs[request.node.callspec.params.get("agent", "chat").partition("-")[0]]
+    params = request.node.callspec.params if hasattr(request.node, "callspec") else {}
+    return rigs[params.get("agent", "chat").partition("-")[0]]
 
 
 @pytest.fixture(params=FORMS)
