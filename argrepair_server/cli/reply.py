@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from ..core.policy.posture import POSTURES
-from ..core.providers.whole import provider_of
+from ..core.providers.recognise import provider_of
 from ..core.reply.dialects import read_dialects
 from ..core.reply.events import ReplyError
 from ..core.syntax.patterns import regex

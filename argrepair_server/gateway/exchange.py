@@ -12,13 +12,14 @@ from msgspec.structs import replace
 
 from ..core.cascade.base.result import Call, Outcome
 from ..core.providers.api import KEPT, Api
+from ..core.providers.recognise import split_turns
 from ..core.providers.request import RawRequest
 from ..core.providers.stream import Object
 from ..core.providers.turn import GatewayTurn
 from ..core.providers.usage import Tokens, join_usage, tokens_of
-from ..core.providers.whole import Judged, judge_turn, read_turn, split_turns, well_formed, write_turn
-from ..core.reply.events import ReplyError, Verdict
-from ..core.reply.machine import Machine, ReplyContext
+from ..core.providers.whole import Judged, judge_turn, read_turn, well_formed, write_turn
+from ..core.reply.events import ReplyError
+from ..core.reply.machine import Machine, ReplyContext, Verdict
 from ..core.syntax.values import Json, loads_exactly, same
 from ..rpc.messages import encode
 from ..system.http.failure import Failure

@@ -13,7 +13,7 @@ from cachetools import FIFOCache
 from ..core.cascade.base.effects import Change
 from ..core.cascade.base.place import public_name
 from ..core.cascade.order import STEP_OF
-from ..core.reply.events import Verdict
+from ..core.reply.machine import Verdict
 from ..core.syntax.words import counted, printable
 from ..telemetry.feed import describe
 from ..telemetry.sighting import Sighting, public_model, sighting_of

@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Raw
 
 from ..core.providers.api import Api
+from ..core.providers.history import is_own
 from ..core.providers.request import RawRequest
 from ..core.syntax.values import Json, loads_exactly
 from ..rpc.messages import encode
@@ -30,7 +31,8 @@ def look_back(service: Service, about: ReplyRequest, tools: Registry, api: Api, 
         notes = service.failure_notes(about, tools, list(read.values()))
         if not notes:
             return None
-        api.add_notes(list(read.values()), notes)
+        for past, note in notes:
+            api.add_note(past.result, note)
         noted = {at: read[at] for at in failed}
         return asked.with_member(api.history_key, encode([noted.get(at, each) for at, each in enumerate(messages)]))
     except (ValueError, RecursionError):
@@ -55,8 +57,7 @@ def _turns(messages: list[Raw], ends: Iterable[int]) -> dict[int, Json]:
         is_in_reply = False
         for at in range(end, -1, -1):
             message = None if at in read else loads_exactly(bytes(messages[at]))
-            is_own = isinstance(message, dict) and message.get("role") in ("assistant", "model")
-            if at in read or (is_in_reply and not is_own):
+            if at in read or (is_in_reply and not is_own(message)):
                 break
-            read[at], is_in_reply = message, is_own
+            read[at], is_in_reply = message, is_own(message)
     return dict(sorted(read.items()))

@@ -136,7 +136,7 @@ class History:
 
     def failures(self) -> list[PastCall]:
         """All the calls that ran, and whose results are marked as errors."""
-        return [past for past in self._calls if past.has_failed and _has_run(past)]
+        return [past for past in self._calls if past.result.has_failed and _has_run(past)]
 
     def was_asked(self, call: Call, question: Result) -> bool:
         # A long message is shortened in a refusal.
@@ -145,7 +145,7 @@ class History:
             spellings.append(_spelling({}))  # as a history has malformed arguments
         return any(
             (past.is_latest or not call.is_unconfirmed)
-            and words in _MAY_BE_ESCAPED.sub("", _text_of(past.result))
+            and words in _MAY_BE_ESCAPED.sub("", _text_of(past.result.content))
             and (not call.lead_in or call.lead_in[: _MAX_READ // 4] in _text_of(past.reply))
             for name in {call.name, question.name}
             for spelling in spellings
@@ -154,14 +154,16 @@ class History:
 
     def has_taken(self, tool: Configured, keys: set[FieldPath], call: Call) -> bool:
         if tool not in self._taken:
-            worked = (past for past in self._calls if past.name == tool.name and not past.has_failed and _has_run(past))
+            worked = (
+                past for past in self._calls if past.name == tool.name and not past.result.has_failed and _has_run(past)
+            )
             calls = (Call(past.name, past.arguments, None, call.profile) for past in worked)
             self._taken[tool] = {key for each in calls for key in undeclared_keys(each, tool)}
         return keys <= self._taken[tool]
 
 
 def _has_run(past: PastCall) -> bool:
-    return not _NOT_RUN.search(_text_of(past.result))
+    return not _NOT_RUN.search(_text_of(past.result.content))
 
 
 def _text_of(result: Json) -> str:

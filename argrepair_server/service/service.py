@@ -159,10 +159,10 @@ class Service:
         """Record how the passed calls of the model's last reply fared, where the history's API says so."""
         from .memory import History
 
-        marked = [past for past in History(lambda: messages).latest_results() if past.has_failed is not None]
+        marked = [past for past in History(lambda: messages).latest_results() if past.result.has_failed is not None]
         for past, outcome in self._passed(request, tools, marked):
             if self.record:
-                fared = replace(outcome, fate="failed" if past.has_failed else "worked")
+                fared = replace(outcome, fate="failed" if past.result.has_failed else "worked")
                 self.record(Request(past.name, past.arguments, None, request.model), tools, fared)
 
     def failure_notes(self, request: ReplyRequest, tools: ToolSource, messages: Json) -> "list[tuple[PastCall, str]]":
@@ -195,6 +195,7 @@ class Service:
 
         Raises ReplyError.
         """
+        from ..core.providers.history import with_heard
         from ..core.reply.dialects import read_dialects
         from ..core.reply.machine import ReplyContext
         from .memory import History
@@ -227,7 +228,7 @@ class Service:
             profile,
             judge,
             allowed_by(request.tool_choice),
-            messages,
+            lambda: with_heard(messages()),
             request.observe,
             request.confirmed,
             token_limit(request.max_tokens),

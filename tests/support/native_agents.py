@@ -57,12 +57,16 @@ class OllamaAgent:
     def __init__(self, rig, *, streams):
         self.streams, self._messages = streams, [{"role": "user", "content": "Go."}]
         self._client = ollama.Client(rig.gateway.url, transport=rig.wire, trust_env=False, timeout=30)
+        self.tools = [self.tool("read_file", SCHEMA)]
+
+    def tool(self, name, schema):
+        return {"type": "function", "function": {"name": name, "parameters": schema}}
 
     def ask(self, limit=None, system=None, is_json=False):
         got = self._client.chat(
             "m",
             [{"role": "system", "content": system}] * bool(system) + self._messages,
-            tools=[{"type": "function", "function": {"name": "read_file", "parameters": SCHEMA}}],
+            tools=self.tools,
             stream=self.streams,
             options={"num_predict": limit} if limit else None,
             format="json" if is_json else None,
@@ -91,10 +95,14 @@ class GeminiAgent:
     def __init__(self, rig, *, streams):
         self.streams, self._next = streams, "Go."
         self._chat = _gemini_client(rig).chats.create(model="m")
+        self.tools = [self.tool("read_file", SCHEMA)]
+
+    def tool(self, name, schema):
+        return {"function_declarations": [{"name": name, "parameters": schema}]}
 
     def ask(self, limit=None, system=None, is_json=False):
         config = {
-            "tools": [{"function_declarations": [{"name": "read_file", "parameters": SCHEMA}]}],
+            "tools": self.tools,
             "automatic_function_calling": {"disable": True},
             "max_output_tokens": limit,
             "system_instruction": system,

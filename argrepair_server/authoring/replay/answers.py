@@ -1,7 +1,6 @@
 """What a log says came of a call: the tool's result, or the host's refusal. None of its text is kept."""
 
 import re
-from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from ...core.syntax.values import Json
@@ -52,28 +51,6 @@ def answer(call: Json, content: Json, is_error: bool | None) -> Answer:
     if is_error or (is_error is None and _ERROR.match(text)):
         return Answer(id, "complained" if _COMPLAINT.search(text) else "failed")
     return Answer(id, "worked")
-
-
-def answers_in(message: dict[str, Json]) -> Iterator[Answer]:
-    """Yields the results in a message or an item of any provider's history, or of OpenTelemetry's."""
-    parts = objects(message.get("content") or message.get("parts"))
-    for part in (message, *parts):
-        kind = text_of(part.get("type")) or ""
-        if kind == "tool_result":
-            yield answer(part.get("tool_use_id"), part.get("content"), part.get("is_error") is True)
-        elif kind.endswith("_call_output"):
-            yield answer(part.get("call_id"), part.get("output"), None)
-        elif kind == "tool_call_response":
-            yield answer(part.get("id"), part.get("response") or part.get("result"), None)
-        elif isinstance(result := part.get("toolResult"), dict):
-            is_error = result["status"] == "error" if "status" in result else None
-            yield answer(result.get("toolUseId"), result.get("content"), is_error)
-        elif isinstance(result := part.get("functionResponse") or part.get("function_response"), dict):
-            error = field(result, "response", "error")
-            yield answer(result.get("id") or result.get("name"), error, bool(error))
-    call = message.get("tool_call_id") or message.get("tool_name") or message.get("name")
-    if message.get("role") in ("tool", "function") and call:
-        yield answer(call, message.get("content"), None)
 
 
 def _text(content: Json) -> str:

@@ -1,6 +1,9 @@
 """Logs of the providers' APIs: where a record keeps its tools, its history and its reply. `providers` reads each."""
 
-from ...core.providers.responses.turn import RUN_BY_THE_AGENT
+from ...core.providers.anthropic.turn import AnthropicTurn
+from ...core.providers.history import is_own, reply_of, results_in
+from ...core.providers.recognise import is_a_reply, provider_of
+from ...core.providers.responses.turn import ResponsesTurn
 from ...core.reply.events import ReplyError
 from ...core.syntax.values import Json, loads_exactly
 from .conversation import Conversation
@@ -10,7 +13,6 @@ from .records import TOO_MANY, has_too_many_values
 
 _WRAPPERS = ("request", "request_body", "kwargs", "params", "body", "response", "response_body", "result", "message")
 _HISTORIES = ("messages", "input", "contents", "conversation", "history")
-_OWN_ITEMS = (*RUN_BY_THE_AGENT, "reasoning", "tool_use")
 _MAX_WRAPPERS = 4
 
 
@@ -50,7 +52,7 @@ def _read(value: Json, conversation: Conversation, model: str | None, levels: in
     for key in _WRAPPERS if levels else ():
         inner: Json = value.get(key)
         if found and key == "response" and field(inner, "role") == "assistant" and not _reply(inner):
-            conversation.turn(_as_reply(inner), "reply", model)
+            conversation.turn(_judgeable(reply_of(inner)), "reply", model)
         elif inner is not None:
             found |= _read(inner, conversation, model, levels - 1)
     return found
@@ -91,19 +93,19 @@ def _reply(value: dict[str, Json]) -> dict[str, Json] | None:
     choices = objects(value.get("choices"))
     if field(value, "content_block", "type") == "tool_use" or any(field(one, "delta", "tool_calls") for one in choices):
         raise ReplyError("it is a piece of a streamed call, and only whole responses are read")
-    if choices:
-        return {**value, "choices": [choice for choice in choices if "message" in choice]}
-    if any("type" in item for item in objects(value.get("output"))):
-        return {**value, "output": list(map(plain_call, objects(value["output"])))}
     if field(value, "message", "role") and "finish_reason" in value:
         return {"choices": [value]}
-    is_reply = (
-        objects(value.get("candidates"))
-        or field(value, "output", "message", "role")
-        or (field(value, "message", "role") and "done" in value)
-        or (isinstance(value.get("content"), list) and "stop_reason" in value)
-    )
-    return value if is_reply else None
+    return _judgeable(value) if is_a_reply(value) else None
+
+
+def _judgeable(reply: dict[str, Json]) -> dict[str, Json]:
+    """Gives a reply with the calls that only a log has made plain, so that each of them is counted."""
+    provider = provider_of(reply)
+    if provider is ResponsesTurn:
+        return {**reply, "output": list(map(plain_call, objects(reply["output"])))}
+    if provider is AnthropicTurn:
+        return {**reply, "content": list(map(as_sent, objects(reply.get("content"))))}
+    return reply
 
 
 def message(item: dict[str, Json], conversation: Conversation, model: str | None = None) -> bool:
@@ -114,25 +116,13 @@ def message(item: dict[str, Json], conversation: Conversation, model: str | None
         conversation.add_tools(item.get("tools"))
     elif kind == "tool_use":
         conversation.part({"type": "message", "model": model}, "content", [item], "history")
-    elif kind in _OWN_ITEMS or any(part.get("type") == "output_text" for part in objects(item.get("content"))):
-        conversation.part({"model": model}, "output", [plain_call({"type": "message", **item})], "history")
-    elif role in ("assistant", "model"):
-        conversation.turn(_as_reply(item), "history", model)
-    elif text_of(role) or kind.endswith(("_call_output", "tool_result")):
+    elif reply := ResponsesTurn.reply_of(item):
+        conversation.part({"model": model}, "output", _judgeable(reply)["output"], "history")
+    elif role and is_own(item):
+        conversation.turn(_judgeable(reply_of(item)), "history", model)
+    elif text_of(role) or (kind and results_in(item)):
         conversation.close_turn()
         conversation.hear(item)
     else:
         return False
     return True
-
-
-def _as_reply(message: dict[str, Json]) -> dict[str, Json]:
-    """The response that a message was taken from, as far as it shows."""
-    blocks = objects(message.get("content"))
-    if "parts" in message:
-        return {"candidates": [{"content": message}]}
-    if any("toolUse" in block for block in blocks):
-        return {"output": {"message": message}}
-    if blocks and not (message.get("tool_calls") or message.get("function_call")):
-        return {"type": "message", "content": list(map(as_sent, blocks)), "stop_reason": message.get("stop_reason")}
-    return {"choices": [{"message": message, "finish_reason": message.get("finish_reason")}]}

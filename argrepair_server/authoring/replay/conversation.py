@@ -3,9 +3,10 @@
 from collections import Counter, deque
 from collections.abc import Callable
 
+from ...core.providers.history import blocks_of, results_in
 from ...core.reply.events import MAX_CALLS, MAX_TEXT
 from ...core.syntax.values import Json
-from .answers import Answer, answers_in
+from .answers import Answer, answer
 from .offers import Offered, Offers
 from .parts import objects, text_of
 from .records import Record
@@ -65,12 +66,11 @@ class Conversation:
     def hear(self, message: dict[str, Json]) -> None:
         """From a user or a tool."""
         self._heard.append(message)
-        for found in answers_in(message):
-            self.answer(found)
-        content = message.get("content") or message.get("parts")
-        parts = [part for part in objects(content) if part.get("type") != "tool_result"]
-        texts = [text_of(part.get("text") or part.get("content")) for part in parts]
-        if message.get("role") == "user" and (prompt := hash(text_of(content) or "".join(filter(None, texts)))):
+        for result in results_in(message):
+            if result.id or result.name:
+                self.answer(answer(result.id or result.name, result.content, result.has_failed))
+        texts = [message.get("content"), *(block.get("text") for block in objects(blocks_of(message)))]
+        if message.get("role") == "user" and (prompt := hash("".join(filter(None, map(text_of, texts))))):
             if self._prompts is None:
                 self._place = hash((self._place, prompt))
             else:
@@ -117,8 +117,8 @@ class Conversation:
         turn, answers, self._open, self._answers = self._open, self._answers, None, []
         if turn:
             self._judge(turn)
-        for answer in answers:
-            self._settle(answer)
+        for waiting in answers:
+            self._settle(waiting)
 
     def _logged(self, reply: dict[str, Json], source: Source, model: str | None) -> LoggedTurn:
         self._place, setting, is_reply = hash((self._place, 1)), self.setting, source == "reply"

@@ -11,8 +11,9 @@ from ...core.cascade.base.toolbox import Toolbox
 from ...core.policy.entry import FieldPath
 from ...core.policy.policy import Configured
 from ...core.policy.posture import Posture
+from ...core.providers.history import with_heard
+from ...core.providers.recognise import turns_of
 from ...core.providers.request import allowed_by
-from ...core.providers.whole import turns_of
 from ...core.reply.events import MAX_CALLS, Event, OtherCall, Reasoning, Stop, StructuredCall, Text, ToolOutput
 from ...core.reply.machine import Machine, ReplyContext
 from ...core.reply.offer import Offer
@@ -144,7 +145,7 @@ class Judge:
             return judged
 
         profile = self._service.profile(model, self._posture)._replace(role="host")
-        context = ReplyContext(toolbox, profile, judge, allowed_by(turn.tool_choice), lambda: turn.heard)
+        context = ReplyContext(toolbox, profile, judge, allowed_by(turn.tool_choice), lambda: with_heard(turn.heard))
         Machine(context).judge([*events, Stop(reason or "stop")])
 
     def _with_its_tool(self, call: Call, turn: LoggedTurn, offered: Toolbox) -> Outcome | None:

@@ -1,13 +1,10 @@
 """Parts of a record, where nothing can be relied on to have its type."""
 
 from ...core.providers.responses.turn import RUN_BY_THE_AGENT
+from ...core.providers.turn import objects as objects
 from ...core.schema.formats import in_namespace
 from ...core.syntax.values import Json
 from .turns import Lack
-
-
-def objects(value: Json) -> list[dict[str, Json]]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def field(value: Json, *path: str) -> Json:

@@ -48,10 +48,11 @@ def _pi(record: dict[str, Json], conversation: Conversation) -> None:
         reply |= {"content": _joined(content, "text"), "reasoning": _joined(objects(content), "thinking", "thinking")}
         reply["finishReason"] = message.get("stopReason")
         conversation.turn(reply, "reply", text_of(message.get("model")))
+    elif role == "toolResult":
+        is_error = message.get("isError") is True
+        conversation.hear({"role": "tool", "id": message.get("toolCallId"), "content": content, "isError": is_error})
     elif role:
         conversation.hear(message)
-        if role == "toolResult":
-            conversation.answer(answer(message.get("toolCallId"), content, message.get("isError") is True))
 
 
 def _is_opencode(record: dict[str, Json]) -> bool:

@@ -100,12 +100,24 @@ def read(span: Attributes, conversation: Conversation) -> list[str]:
         if message.get("role") == "assistant":
             conversation.turn(_reply(message), "execution" if is_summary else "history")
         else:
-            conversation.hear(message)
+            _hear(message, conversation)
     reasons = span.get("gen_ai.response.finish_reasons")
     for index, message in enumerate(() if is_summary else replies):
         reason = reasons[index] if isinstance(reasons, list) and index < len(reasons) else None
         conversation.turn({**_reply(message, reason), "id": text_of(span.get("gen_ai.response.id"))}, "reply")
     return faults
+
+
+def _hear(message: dict[str, Json], conversation: Conversation) -> None:
+    """Hands on a user's or a tool's message, in our own shape."""
+    said = []
+    for part in objects(message.get("parts")):
+        if part.get("type") == "tool_call_response":
+            result = part.get("response") or part.get("result")
+            conversation.hear({"role": "tool", "id": part.get("id"), "content": result})
+        else:
+            said.append({"text": part.get("content")})
+    conversation.hear({**message, "content": said, "parts": None} if said else {**message, "parts": None})
 
 
 def _reply(message: dict[str, Json], reason: Json = None) -> dict[str, Json]:
@@ -127,7 +139,7 @@ def _reply(message: dict[str, Json], reason: Json = None) -> dict[str, Json]:
 def _older_event(event: Attributes, role: str | None, conversation: Conversation) -> None:
     """Reads one message of a request, or without a `role` a choice of its reply. Older conventions log each apart."""
     if role not in (None, "assistant"):
-        conversation.hear({"role": role, "content": event.get("content"), "tool_call_id": event.get("id")})
+        conversation.hear({"role": role, "content": event.get("content"), "id": event.get("id")})
         return
     message = event if role else event.get("message")
     calls = [

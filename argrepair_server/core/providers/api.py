@@ -4,10 +4,9 @@ from abc import ABC, abstractmethod
 from typing import Any, ClassVar
 
 from ..syntax.values import Json, dumps
-from .history import PastCall
 from .request import RawRequest, sets_a_format
 from .stream import Object, Reader, Writer
-from .turn import GatewayTurn
+from .turn import GatewayTurn, ToolResult
 from .whole import well_formed
 
 KEPT = "This call is accepted and will run. Its result comes after your next reply. Do not send it again."
@@ -117,8 +116,8 @@ class Api(ABC):
         """Whether the JSON of some messages may have a result that is marked as an error."""
         return False
 
-    def add_notes(self, messages: list[Json], notes: list[tuple[PastCall, str]]) -> None:  # noqa: B027
-        """Put each note after its call's result, which is one that `past_calls` has found in these very `messages`."""
+    def add_note(self, failure: ToolResult, note: str) -> None:  # noqa: B027
+        """Put a note after the error of a result, in the very message that it was read from."""
 
     def mend(self, request: Object, error: bytes) -> Object | None:
         """A request that the upstream would take, if its `error` comes of a call that the agent never saw."""

@@ -1,10 +1,13 @@
-"""Our own shape: {id?, content?, reasoning?, calls?, finishReason?, usage?: {outputTokens}}."""
+"""Our own shape: {id?, content?, reasoning?, calls?, finishReason?, usage?: {outputTokens}}.
+
+In a history it has the role `assistant`, and a call's result is {role: "tool", id, content, isError?}.
+"""
 
 from collections.abc import Iterator
 
-from ..reply.events import Event, Reasoning, ReplyError, Stop
+from ..reply.events import Event, Reasoning, Stop
 from ..syntax.values import Json
-from .turn import Field, NewCall, Turn
+from .turn import Field, NewCall, ToolResult, Turn
 
 
 def _check_keys(holder: Field, *known: str) -> None:
@@ -12,15 +15,30 @@ def _check_keys(holder: Field, *known: str) -> None:
     for key in holder.value:
         if key not in known:
             shown = key if key.isidentifier() and len(key) <= 64 else "that"
-            raise ReplyError(f"{holder.path} has no field {shown}; it takes {', '.join(known)}")
+            holder.refuse(f"{holder.path} has no field {shown}; it takes {', '.join(known)}")
 
 
 class NeutralTurn(Turn):
     usage_keys = ("usage.outputTokens",)
+    # LangChain's and the AI SDK's words, so that a caller's messages of theirs are not taken for a user's.
+    own_roles = ("assistant", "ai")
+    own_blocks = ("reasoning", "tool_call", "tool-call")
 
     @staticmethod
     def recognises(reply: dict[str, Json]) -> bool:
         return not reply.keys().isdisjoint(("content", "reasoning", "calls"))
+
+    @staticmethod
+    def reply_of(message: dict[str, Json]) -> dict[str, Json] | None:
+        thought = given if isinstance(given := message.get("reasoning"), str) else None
+        return {"content": message.get("content") or None, "reasoning": thought, "calls": message.get("calls")}
+
+    @staticmethod
+    def result_in(item: dict[str, Json]) -> ToolResult | None:
+        if item.get("role") != "tool":
+            return None
+        has_failed = mark if isinstance(mark := item.get("isError"), bool) else None
+        return ToolResult(item.get("id"), item.get("name"), item.get("content"), has_failed, item)
 
     def events(self) -> Iterator[Event]:
         reply = self._field

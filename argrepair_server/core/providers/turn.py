@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import ClassVar, NamedTuple
 
 from ..reply.events import Event, ReplyError, StructuredCall, Text
-from ..syntax.values import Json, dumps, type_name, value_at
+from ..syntax.values import Json, Where, dumps, type_name, value_at
 
 _KINDS: dict[type, str] = {dict: "an object", list: "an array", int: "an integer", str: "a string"}
 
@@ -15,16 +15,21 @@ class Field:
 
     def __init__(self, value: Json, path: str) -> None:
         if not isinstance(value, dict):
-            raise ReplyError(f"{path} must be an object, not of type {type_name(value)}")
+            self.refuse(f"{path} must be an object, not of type {type_name(value)}")
+            value = {}
         self.value: dict[str, Json] = value
         self.path = path
+
+    def refuse(self, why: str) -> None:
+        raise ReplyError(why)
 
     def _get(self, key: str, kind: type, *, is_required: bool = False) -> Json:
         value = self.value.get(key)
         if value is None and is_required:
-            raise ReplyError(f"{self.path}.{key} is missing")
+            self.refuse(f"{self.path}.{key} is missing")
         if value is not None and not isinstance(value, kind):
-            raise ReplyError(f"{self.path}.{key} must be {_KINDS[kind]}, not of type {type_name(value)}")
+            self.refuse(f"{self.path}.{key} must be {_KINDS[kind]}, not of type {type_name(value)}")
+            return None
         return value
 
     def text(self, key: str) -> str | None:
@@ -36,14 +41,14 @@ class Field:
         return number
 
     def required_text(self, key: str) -> str:
-        text: str = self._get(key, str, is_required=True)
+        text: str = self._get(key, str, is_required=True) or ""
         return text
 
     def object(self, key: str) -> "Field":
-        return Field(self._get(key, dict, is_required=True), f"{self.path}.{key}")
+        return type(self)(self._get(key, dict, is_required=True), f"{self.path}.{key}")
 
     def objects(self, key: str) -> list["Field"]:
-        return [Field(item, f"{self.path}.{key}[{index}]") for index, item in enumerate(self._get(key, list) or ())]
+        return [type(self)(item, f"{self.path}.{key}[{at}]") for at, item in enumerate(self._get(key, list) or ())]
 
     def has(self, key: str) -> bool:
         return self.value.get(key) is not None
@@ -54,6 +59,25 @@ class Field:
         return value if type(value) is int else 0
 
 
+class LooseField(Field):
+    """A Field that takes whatever is malformed for absent."""
+
+    def refuse(self, why: str) -> None:
+        pass
+
+
+class ToolResult(NamedTuple):
+    """What a history says came of a call."""
+
+    id: Json
+    name: Json
+    content: Json
+    has_failed: bool | None
+    """None where the API has no mark for an error."""
+    holder: dict[str, Json]
+    """The object that has all these."""
+
+
 class NewCall(NamedTuple):
     id: str
     name: str
@@ -61,7 +85,10 @@ class NewCall(NamedTuple):
 
 
 class Turn(ABC):
-    """One choice of a whole reply. Its methods change that reply in place."""
+    """One choice of a whole reply. Its methods change that reply in place.
+
+    The class also knows how its provider's replies, and the results of their calls, stand in a later request's history.
+    """
 
     arguments_key: ClassVar[str] = "arguments"
     id_keys: ClassVar[tuple[str, ...]] = ("id",)
@@ -70,6 +97,16 @@ class Turn(ABC):
     """Where the whole reply counts the tokens that go towards the request's limit, as paths with dots."""
     choices_key: ClassVar[str] = ""
     """Where the whole reply lists its turns, if it may have several."""
+    sure_sign: ClassVar[Where] = ()
+    """A place that a whole reply has, and that a message or a log's record with similar keys lacks."""
+    own_roles: ClassVar[tuple[str, ...]] = ("assistant",)
+    """The roles of the model's messages."""
+    own_items: ClassVar[tuple[str, ...]] = ()
+    """The types of what the model writes that stands in a history without a role."""
+    own_blocks: ClassVar[tuple[str, ...]] = ()
+    """The types, or else keys, of the blocks that the model writes. Any other in its message, it may only have read."""
+    blocks_key: ClassVar[str] = "content"
+    """Where a message lists its blocks."""
     label = ""
     output_tokens = 0
 
@@ -82,6 +119,16 @@ class Turn(ABC):
     @abstractmethod
     def recognises(reply: dict[str, Json]) -> bool:
         """Whether a whole reply has this provider's shape."""
+
+    @staticmethod
+    @abstractmethod
+    def reply_of(message: dict[str, Json]) -> dict[str, Json] | None:
+        """Give the reply that a message of the model's came from, as far as it shows. None if it has another shape."""
+
+    @staticmethod
+    @abstractmethod
+    def result_in(item: dict[str, Json]) -> ToolResult | None:
+        """Read a message, or one of its blocks, if it is a tool's result in this provider's shape."""
 
     @abstractmethod
     def events(self) -> Iterator[Event]:
@@ -117,12 +164,17 @@ class Turn(ABC):
             yield Text(text)
 
     def _call(
-        self, holder: Field, id: str | None, *, absent: Json = None, is_unfinished: bool = False
+        self, call: Field, id: str | None, key: str = "", *, absent: Json = None, is_unfinished: bool = False
     ) -> StructuredCall:
-        """Read a structured call. `absent` is what no arguments mean, in an API that leaves out empty ones."""
+        """Read a structured call, whose name and arguments may be under a `key`.
+
+        `absent` is what no arguments mean, in an API that leaves out empty ones.
+        """
+        holder = call.object(key) if key else call
         self._holders.append(holder.value)
         arguments = holder.value[self.arguments_key] if holder.has(self.arguments_key) else absent
-        return StructuredCall(len(self._holders) - 1, id, holder.required_text("name"), arguments, is_unfinished)
+        name = holder.required_text("name")
+        return StructuredCall(len(self._holders) - 1, id, name, arguments, is_unfinished, source=call.value)
 
 
 class GatewayTurn(Turn):
@@ -174,6 +226,11 @@ class GatewayTurn(Turn):
     def lacks_its_calls(self) -> bool:
         """Whether the stop reason is the one for calls, and the turn has none."""
         return False
+
+
+def objects(value: Json) -> list[dict[str, Json]]:
+    """The objects in a value that should be a list of them, but may be anything."""
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def is_among(item: Json, items: list[Json]) -> bool:

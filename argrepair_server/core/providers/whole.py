@@ -2,31 +2,19 @@
 
 import re
 from collections.abc import Collection
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from ..reply.bodies.json_calls import value_of
-from ..reply.events import Event, OtherCall, ReplyError, Stop, StructuredCall, Verdict
-from ..reply.machine import Machine, ReplyContext
+from ..reply.events import Event, OtherCall, Stop, StructuredCall
+from ..reply.machine import Machine, ReplyContext, Verdict
 from ..schema.formats import namespace_of
 from ..syntax.errors import ReadError
 from ..syntax.stop_reasons import Stop as StopClass
 from ..syntax.stop_reasons import classify
 from ..syntax.strict import NotStrict, read_strict
 from ..syntax.values import Json, from_python
-from .anthropic.turn import AnthropicTurn
-from .bedrock.turn import BedrockTurn
-from .chat.turn import ChatTurn
-from .gemini.turn import GeminiTurn
-from .neutral import NeutralTurn
-from .ollama.turn import OllamaTurn
-from .responses.turn import ResponsesTurn
-from .turn import Field, NewCall, Turn
-
-T = TypeVar("T", bound=Turn)
-
-# The first that recognises a reply is its provider.
-_PROVIDERS = (ChatTurn, GeminiTurn, BedrockTurn, ResponsesTurn, OllamaTurn, AnthropicTurn, NeutralTurn)
-MAX_CHOICES = 128
+from .recognise import turns_of
+from .turn import NewCall, Turn
 
 
 class Repaired(NamedTuple):
@@ -70,30 +58,6 @@ def repair_reply(reply: Json, context: ReplyContext, other_tools: frozenset[str]
         done.append(judge_turn(turn, read_turn(turn, other_tools, context.max_tokens), Machine(context)))
         write_turn(turn, done[-1])
     return Repaired(done[0].verdicts, done[0].content, reply) if done else Repaired([], "", reply)
-
-
-def provider_of(reply: Json) -> type[Turn] | None:
-    """Recognise whose shape a whole reply has."""
-    return next((provider for provider in _PROVIDERS if isinstance(reply, dict) and provider.recognises(reply)), None)
-
-
-def turns_of(reply: Json) -> list[Turn]:
-    """Split a reply of any provider into its choices. Raises ReplyError."""
-    return split_turns(reply, provider_of(reply) or NeutralTurn)
-
-
-def split_turns(reply: Json, provider: type[T]) -> list[T]:
-    """Split a reply of a known provider into its choices. Raises ReplyError."""
-    whole = Field(reply, "reply")
-    turns = list(map(provider, whole.objects(provider.choices_key) if provider.choices_key else [whole]))
-    if len(turns) > MAX_CHOICES:
-        raise ReplyError(f"reply has more than the limit of {MAX_CHOICES} choices")
-    id = next((text for text in map(reply.get, provider.id_keys) if type(text) is str), "")
-    for index, turn in enumerate(turns):
-        turn.label = f"{id}/{index}"
-        # The usage is that of all the choices together.
-        turn.output_tokens = sum(map(whole.count, turn.usage_keys)) // len(turns)
-    return turns
 
 
 def read_turn(turn: Turn, other_tools: frozenset[str], max_tokens: int | None) -> Reading:

@@ -2,27 +2,13 @@
 
 import heapq
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ..syntax import long_text
 from ..syntax.patterns import regex
 from ..syntax.values import Json
 
-_OWN_ROLES = ("assistant", "model", "ai")
-_PROMPT_ROLES = ("system", "developer")
-_OWN_ITEMS = ("function_call", "reasoning", "custom_tool_call")
-# The model's own blocks, by their type or else by a key. Any other in its message, such as a result, is not its own.
-_OWN_BLOCKS = frozenset(
-    (
-        *("text", "output_text", "refusal", "thinking", "redacted_thinking", "reasoning", "reasoningContent"),
-        *("tool_use", "server_tool_use", "mcp_tool_use", "tool_call", "tool-call", "toolUse"),
-        *("function_call", "functionCall"),
-    )
-)
-_RESULT_KEYS = frozenset(("tool_call_id", "tool_use_id", "call_id", "toolUseId", "toolCallId", "response"))
-_LABELS = (_RESULT_KEYS - {"response"}) | {"role", "type", "id", "name", "tool_name", "toolName"}
-"""Of a message or a result. They name the tool that gave it, which its text does not."""
 _MAX_PHRASES = 16
 """Of a call's values only the longest lines are looked for, which can but add a question."""
 
@@ -44,35 +30,15 @@ class Heard(NamedTuple):
     is_prompt: bool = False
 
 
-def heard_in(messages: Json) -> Iterator[Heard]:
-    """What others wrote in a request's history, which may be in any provider's shape."""
-    for message in messages if isinstance(messages, list) else [messages]:
-        role = message.get("role") or message.get("type") if isinstance(message, dict) else None
-        if role in _OWN_ROLES:
-            blocks = message.get("content") or message.get("parts")
-            yield from (heard(block) for block in (blocks if isinstance(blocks, list) else ()) if not _is_own(block))
-        elif message and role not in _OWN_ITEMS:
-            yield heard(message)._replace(is_prompt=role in _PROMPT_ROLES)
-
-
-def _is_own(block: Json) -> bool:
-    if not isinstance(block, dict):
-        return True
-    kind = block.get("type")
-    return kind in _OWN_BLOCKS if isinstance(kind, str) else not _OWN_BLOCKS.isdisjoint(block)
-
-
-def heard(message: Json) -> Heard:
-    """All the text in a message. Inside a result that is an object, the keys are text too."""
+def heard(said: Json, results: Json = None) -> Heard:
+    """Gather all the text of one message. In what its tools gave, an object's keys are text too."""
     texts: list[str] = []
-    waiting = [(message, False)]
+    waiting = [(results, True), (said, False)]
     while waiting:
         value, is_in_result = waiting.pop()
         if isinstance(value, dict):
-            is_result = not is_in_result and not _RESULT_KEYS.isdisjoint(value)
-            labels = _LABELS if is_result or (value is message and "role" in value) else ()
             texts += map(str, value if is_in_result else ())
-            waiting += [(item, is_in_result or is_result) for key, item in reversed(value.items()) if key not in labels]
+            waiting += [(item, is_in_result) for item in reversed(value.values())]
         elif isinstance(value, list):
             waiting += [(item, is_in_result) for item in reversed(value)]
         elif value is not None:

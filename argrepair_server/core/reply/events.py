@@ -1,8 +1,6 @@
-"""What the reply machine takes and gives."""
+"""What the reply machine takes: a reply in no provider's shape."""
 
 from msgspec import Struct
-
-from ..cascade.base.result import Outcome
 
 MAX_CALLS = 256
 MAX_TEXT = 32 << 20
@@ -32,6 +30,8 @@ class StructuredCall(Struct, frozen=True):
     """Whether the call's own status says so."""
     namespace: str | None = None
     """The one that it names, if any. `name` then starts with it."""
+    source: object = None
+    """The call as the provider's reply has it."""
 
 
 class OtherCall(Struct, frozen=True):
@@ -49,21 +49,3 @@ class Stop(Struct, frozen=True):
 
 
 Event = Text | Reasoning | StructuredCall | OtherCall | ToolOutput | Stop
-
-
-class Verdict(Struct, frozen=True):
-    """What came of one call."""
-
-    outcome: Outcome
-    id: str | None
-    sent: object
-    """The arguments as the model wrote them."""
-    index: int | None = None
-    """Which structured call it is. None for a call in text."""
-    dialect: str | None = None
-    """The dialect of a call in text."""
-
-    @property
-    def is_untouched(self) -> bool:
-        """Whether the host must get the call as it was written."""
-        return self.outcome.is_untouched

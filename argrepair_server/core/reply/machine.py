@@ -19,20 +19,8 @@ from ..syntax.values import Json
 from .bodies.json_calls import value_of
 from .bodies.typed import typed_object
 from .cursor import Written
-from .echoes import heard, heard_in, is_described, is_verbatim
-from .events import (
-    MAX_CALLS,
-    MAX_TEXT,
-    Event,
-    OtherCall,
-    Reasoning,
-    ReplyError,
-    Stop,
-    StructuredCall,
-    Text,
-    ToolOutput,
-    Verdict,
-)
+from .echoes import Heard, heard, is_described, is_verbatim
+from .events import MAX_CALLS, MAX_TEXT, Event, OtherCall, Reasoning, ReplyError, Stop, StructuredCall, Text, ToolOutput
 from .finder import Found, find_calls
 from .offer import Offer
 
@@ -51,8 +39,8 @@ class ReplyContext(Struct, frozen=True):
     judge: Callable[[Call], Outcome]
     allowed: frozenset[str] | None = None
     """The tools that `toolChoice` leaves, if it narrows them."""
-    messages: Callable[[], Json] = list
-    """Asked for only when there is a call in text, since a history can be long."""
+    history: Callable[[], tuple[Json, list[Heard]]] = lambda: (None, [])
+    """The messages, and what others wrote in them. Asked for only when there is a call in text, as they can be long."""
     observe: bool = False
     confirmed: bool = False
     """Whether the model was asked about its calls, and this is its answer."""
@@ -63,6 +51,24 @@ class ReplyContext(Struct, frozen=True):
     def reads_text(self) -> bool:
         """Whether any text could be taken for a call."""
         return bool(self.toolbox.by_name and self.profile.posture and self.allowed != frozenset())
+
+
+class Verdict(Struct, frozen=True):
+    """What came of one call."""
+
+    outcome: Outcome
+    id: str | None
+    sent: object
+    """The arguments as the model wrote them."""
+    index: int | None = None
+    """Which structured call it is. None for a call in text."""
+    dialect: str | None = None
+    """The dialect of a call in text."""
+
+    @property
+    def is_untouched(self) -> bool:
+        """Whether the host must get the call as it was written."""
+        return self.outcome.is_untouched
 
 
 class Machine:
@@ -140,8 +146,8 @@ class Machine:
 
     def _judge_text(self, found: Found, reason: str) -> list[Verdict]:
         """The verdicts of the calls in text, or none if they are an echo."""
-        context, messages = self._context, self._context.messages()
-        others = [*heard_in(messages), *map(heard, self._tool_outputs)]
+        context, (messages, others) = self._context, self._context.history()
+        others = [*others, *(heard(None, output) for output in self._tool_outputs)]
         if is_verbatim(found.texts, others):
             return []
         ids = _ids(found, self.seed, messages)

@@ -132,32 +132,6 @@ class ToolCall:
         return {} if value is None else {key: as_wire(value)}
 
 
-def calls_in(response: Mapping[str, Any]) -> list[ToolCall]:
-    """Find the calls to plain functions in a whole response's JSON, in the order that the server lists them.
-
-    It judges nothing. It cannot be left to the server, since a dispatcher that is switched off starts none.
-    """
-    if "choices" in response or "message" in response:  # OpenAI Chat, Ollama
-        message = _get(_first(response.get("choices")) or response, "message")
-        found = [message] if _get(message, "function_call") else []
-        found += [call for call in _get(message, "tool_calls") or () if _get(call, "type") in (None, "function")]
-    elif "candidates" in response:
-        parts = _get(_get(_first(response["candidates"]), "content"), "parts") or ()
-        found = [part for part in parts if _get(part, "functionCall", "function_call")]
-    elif isinstance(response.get("output"), Mapping):  # Bedrock
-        uses = [_get(block, "toolUse") for block in _get(_get(response["output"], "message"), "content") or ()]
-        found = [use for use in uses if use and _get(use, "type") != "server_tool_use"]
-    elif isinstance(items := _get(response, "output", "content"), list):  # OpenAI Responses, Anthropic
-        found = [item for item in items if _get(item, "type") in ("function_call", "tool_use")]
-    else:
-        found = response.get("calls") or []
-    return [ToolCall.read(call) for call in found if not _namespace(call)]
-
-
-def _first(items: Any) -> Any:
-    return items[0] if items else None
-
-
 def define(provider: Provider, tools: list[tuple[str, str, dict[str, Any]]]) -> list[dict[str, Any]]:
     """Turn names, descriptions and schemas into the list of tools that `provider` takes."""
     found = []

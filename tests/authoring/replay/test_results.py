@@ -7,7 +7,7 @@ import pytest
 from argrepair_server.authoring.replay import results
 from argrepair_server.authoring.replay.answers import answer
 from argrepair_server.cli import main
-from argrepair_server.core.reply import echoes
+from argrepair_server.core.providers import history
 from tests.authoring.replay.support import (
     ANTHROPIC_TOOL,
     ASK,
@@ -172,8 +172,8 @@ def test_the_text_says_each_group_and_how_to_get_schemas(root, capsys):
 
 @pytest.mark.parametrize("between", [[ASK], []], ids=["a dialogue", "one prompt"])
 def test_calls_in_text_take_linear_work(replay, monkeypatch, between):
-    looked_at, heard = [], echoes.heard
-    monkeypatch.setattr(echoes, "heard", lambda message: looked_at.append(1) or heard(message))
+    looked_at, heard = [], history.heard
+    monkeypatch.setattr(history, "heard", lambda *parts: looked_at.append(1) or heard(*parts))
     turns = [{"role": "assistant", "content": written({"path": f"f{number}"})} for number in range(400)]
     done = replay([chat_request(*[ASK] * 400, *(part for turn in turns for part in (turn, *between)))])
     assert done["calls"] == 400 and len(looked_at) <= 16 * 800

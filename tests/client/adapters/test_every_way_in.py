@@ -1,49 +1,41 @@
-"""One table of calls and replies goes through every way in, and the same calls run in each."""
+"""One table of calls and replies goes through every way in, and the same calls run in each.
+
+The TypeScript client's `ai-every-way-in.test.ts` reads the same table.
+"""
 
 import contextlib
 import json
 import os
+from pathlib import Path
 
 import pytest
 from fastmcp import FastMCP
 from mcp.server import MCPServer
-from openai import OpenAI
 
 from argrepair_client import Dispatcher
 from argrepair_server import Repairer
 from argrepair_server.mcp.inside.judges import JUDGES
 from argrepair_server.rpc import address
 from tests.client.adapters.hosts import Reply, Script
-from tests.client.adapters.provider import STREAMED, WHOLE, chat_reply, serving, talk
+from tests.client.adapters.provider import STREAMED, WHOLE, chat_reply, talk
 from tests.mcp import peers
 from tests.mcp.inside import servers
+from tests.support import upstream
 from tests.support.client import COMMAND, Client
-from tests.support.gateway import Gateway
+from tests.support.every_api import EVERY_AGENT, every_rig_in
 from tests.support.tools import BOOLEAN, STRING, obj, tool
 
 pytestmark = pytest.mark.filterwarnings("ignore:`stream_events")
 
 SCHEMA = obj("path", path=STRING, content=STRING, dry_run=BOOLEAN)
 WRITE = tool(SCHEMA, "write")
-A, DRY = {"path": "a.md"}, {"path": "a.md", "dry_run": True}
-WHOLE_CALL = ("write", json.dumps(A))
-IN_TEXT = '<tool_call>{"name": "write", "arguments": {"path": "a.md"}}</tool_call>'
-
+ROWS = json.loads(Path(__file__).with_name("every_way_in.json").read_text())
 TABLE = {
-    "clean": (Reply(WHOLE_CALL), [A]),
-    "value": (Reply(("write", '{"path": "a.md", "dry_run": "true"}')), [DRY]),
-    "keys": (Reply(("write", '{"file_path": "a.md", "dryRun": true}')), [DRY]),
-    "name": (Reply(("write_file", json.dumps(A))), [A]),
-    "syntax": (Reply(("write", "{path: 'a.md', dry_run: True,}")), [DRY]),
-    "no-effect-flag": (Reply(("write", '{"path": "a.md", "simulate": true}')), []),
-    "key-left-over": (Reply(("write", "{path: 'a.md', mode: 'a'}")), []),
-    "token": (Reply(("write", '{"path": "a.md", "content": "b</s>"}')), []),
-    "cut-off": (Reply(("write", '{"path": "a.m')), []),
-    "limit": (Reply(WHOLE_CALL, ("write", '{"path": "b.md"}'), is_cut_off=True), [A]),
-    "void": (Reply(WHOLE_CALL, reason="content_filter"), []),
-    "text": (Reply(text=IN_TEXT), [A]),
-    "narrated-text": (Reply(text=f"The file holds:\n{IN_TEXT}"), []),
-    "question": (Reply(text=f"Shall I?\n{IN_TEXT}"), []),
+    name: (
+        Reply(*row.get("calls", ()), text=row.get("text"), reason=row["reason"], is_cut_off=row["reason"] == "length"),
+        row["runs"],
+    )
+    for name, row in ROWS.items()
 }
 # A way in that sees no reply gets the rows that are one call.
 CALLS = {row: case for row, case in TABLE.items() if len(case[0].calls) == 1 and case[0].reason == "tool_calls"}
@@ -57,6 +49,16 @@ def agrees(table, run):
         row: [{key: item for key, item in call.items() if item} for call in run(case[0])] for row, case in table.items()
     }
     assert ran == {row: case[1] for row, case in table.items()}
+
+
+def with_objects(table):
+    """The rows whose arguments are all strict JSON."""
+    rows = {}
+    for row, case in table.items():
+        with contextlib.suppress(ValueError):
+            if all(isinstance(json.loads(text), dict) for _, text in case[0].calls):
+                rows[row] = case
+    return rows
 
 
 def as_response(reply):
@@ -108,28 +110,27 @@ def test_the_adapters(way, client, tools):
     agrees(TABLE, run)
 
 
-@pytest.mark.parametrize("is_streamed", [False, True])
-def test_the_gateway(tmp_path, is_streamed):
-    script = Script()
-    tools = [{"type": "function", "function": {"name": "write", "parameters": SCHEMA}}]
-    request = {"model": "m", "messages": [{"role": "user", "content": "Go."}], "tools": tools}
+@pytest.fixture(scope="module")
+def rigs(tmp_path_factory):
+    with every_rig_in(tmp_path_factory.mktemp("every-way")) as rigs:
+        yield rigs
 
+
+@pytest.mark.parametrize("streams", [False, True])
+@pytest.mark.parametrize("api", EVERY_AGENT)
+def test_the_gateway(rigs, api, streams):
     def run(reply):
-        script.__init__(reply)
-        if is_streamed:
-            chunks = agent.chat.completions.create(**request, stream=True)
-            calls = [call for chunk in chunks for choice in chunk.choices for call in choice.delta.tool_calls or ()]
-        else:
-            calls = agent.chat.completions.create(**request).choices[0].message.tool_calls or ()
-        texts = {}
-        for place, call in enumerate(calls):
-            index = getattr(call, "index", place)
-            texts[index] = texts.get(index, "") + (call.function.arguments or "")
-        return list(map(json.loads, texts.values()))
+        parts = [upstream.Call(*call) for call in reply.calls] or [reply.text]
+        stop = {"length": "length", "content_filter": "void"}.get(reply.reason)
+        rigs[api].upstream.play(upstream.Reply(*parts, stop=stop), upstream.Reply("Done."))
+        agent = EVERY_AGENT[api](rigs[api], streams=streams)
+        agent.tools = [agent.tool("write", SCHEMA)]
+        return [arguments for _, arguments in agent.ask().calls]
 
-    with serving(script) as (url, _), Gateway(url, tmp_path) as gateway:
-        agent = OpenAI(base_url=gateway.url, api_key="none", max_retries=0)
-        agrees(TABLE, run)
+    has_text = api in ("chat", "responses") or (api == "messages" and streams)
+    table = TABLE if has_text else with_objects(TABLE)
+    # Ollama has no filter.
+    agrees({row: case for row, case in table.items() if (api, row) != ("ollama", "void")}, run)
 
 
 def test_the_proxy(root, state):
@@ -159,11 +160,6 @@ def test_the_lines(kind, root, tools, monkeypatch):
     server = kind("files")
     server.add_tool(tools.write)
     servers.repair(server, root=root)
-    as_objects = {}
-    for row, case in CALLS.items():
-        with contextlib.suppress(ValueError):  # the SDK's client sends only objects
-            json.loads(case[0].calls[0][1])
-            as_objects[row] = case
 
     def run(reply):
         name, text = reply.calls[0]
@@ -171,6 +167,6 @@ def test_the_lines(kind, root, tools, monkeypatch):
         return taken(tools)
 
     try:
-        agrees(as_objects, run)
+        agrees(with_objects(CALLS), run)  # the SDK's client sends only objects
     finally:
         JUDGES.close()

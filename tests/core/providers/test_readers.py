@@ -8,9 +8,9 @@ import pytest
 
 from argrepair_server.core.providers.anthropic.request import AnthropicApi
 from argrepair_server.core.providers.chat.request import ChatApi
+from argrepair_server.core.providers.recognise import split_turns
 from argrepair_server.core.providers.request import RawRequest
 from argrepair_server.core.providers.responses.request import ResponsesApi
-from argrepair_server.core.providers.whole import split_turns
 from argrepair_server.core.reply.events import ReplyError
 from tests.support.upstream import Call, Chat, Custom, Messages, Reply, Responses, Search, Thought, as_bytes
 

@@ -2,12 +2,11 @@
 
 import re
 
-from ...syntax.values import Json
 from ..api import KEPT, NO_WORDS, Api
 from ..deltas import give_ids
-from ..history import PastCall
 from ..request import RawRequest
 from ..stream import Object
+from ..turn import ToolResult
 from ..whole import well_formed
 from .stream import AnthropicReader, AnthropicWriter
 from .turn import THOUGHTS, AnthropicTurn, is_blank_text
@@ -57,15 +56,9 @@ class AnthropicApi(Api):
     def has_failures(self, history: bytes) -> bool:
         return bool(_FAILURE.search(history))
 
-    def add_notes(self, messages: list[Json], notes: list[tuple[PastCall, str]]) -> None:
-        # Some servers use an id again in each reply, so a result is known by its very content too.
-        found = {(past.id, id(past.result)): note for past, note in notes}
-        contents = (message.get("content") for message in messages if isinstance(message, dict))
-        for block in (block for content in contents if isinstance(content, list) for block in content):
-            is_failure = isinstance(block, dict) and block.get("is_error") is True
-            if is_failure and (note := found.get((str(block.get("tool_use_id")), id(said := block.get("content"))))):
-                is_listed = isinstance(said, list)
-                block["content"] = [*said, {"type": "text", "text": note}] if is_listed else f"{said or ''}\n\n{note}"
+    def add_note(self, failure: ToolResult, note: str) -> None:
+        said, block = failure.content, {"type": "text", "text": note}
+        failure.holder["content"] = [*said, block] if isinstance(said, list) else f"{said or ''}\n\n{note}"
 
     def allows_one_call(self, request: RawRequest) -> bool:
         return isinstance(choice := self.tool_choice(request), dict) and choice.get("disable_parallel_tool_use") is True

@@ -4,13 +4,16 @@ from collections.abc import Iterator
 
 from ...reply.events import Event, OtherCall, Reasoning, Stop, ToolOutput
 from ...syntax.values import Json
-from ..turn import GatewayTurn, NewCall, is_among, without_empty_text
+from ..turn import GatewayTurn, NewCall, ToolResult, is_among, objects, without_empty_text
 
 THOUGHTS = ("thinking", "redacted_thinking")
 
 
 class AnthropicTurn(GatewayTurn):
     arguments_key = "input"
+    sure_sign = ("stop_reason",)
+    own_items = ("tool_use",)
+    own_blocks = ("text", *THOUGHTS, "tool_use", "server_tool_use", "mcp_tool_use")
     usage_keys = ("usage.output_tokens",)
     input_keys = ("usage.input_tokens", "usage.cache_read_input_tokens", "usage.cache_creation_input_tokens")
     input_detail_keys = ("usage.cache_creation",)
@@ -18,6 +21,17 @@ class AnthropicTurn(GatewayTurn):
     @staticmethod
     def recognises(reply: dict[str, Json]) -> bool:
         return reply.get("type") == "message" or ("stop_reason" in reply and isinstance(reply.get("content"), list))
+
+    @staticmethod
+    def reply_of(message: dict[str, Json]) -> dict[str, Json] | None:
+        blocks = [message] if message.get("type") == "tool_use" else objects(message.get("content"))
+        return {"type": "message", "content": blocks, "stop_reason": message.get("stop_reason")} if blocks else None
+
+    @staticmethod
+    def result_in(item: dict[str, Json]) -> ToolResult | None:
+        if not str(item.get("type")).endswith("tool_result"):
+            return None
+        return ToolResult(item.get("tool_use_id"), None, item.get("content"), item.get("is_error") is True, item)
 
     def events(self) -> Iterator[Event]:
         blocks = self._field.objects("content")

@@ -4,16 +4,31 @@ from collections.abc import Iterator
 
 from ...reply.events import Event, Reasoning, Stop, ToolOutput
 from ...syntax.values import Json
-from ..turn import Field, NewCall, Turn, without_empty_text
+from ..turn import Field, NewCall, ToolResult, Turn, objects, without_empty_text
 
 
 class BedrockTurn(Turn):
     arguments_key = "input"
+    sure_sign = ("output", "message", "role")
+    own_blocks = ("text", "reasoningContent", "toolUse")
     usage_keys = ("usage.outputTokens",)
 
     @staticmethod
     def recognises(reply: dict[str, Json]) -> bool:
         return isinstance(reply.get("output"), dict)
+
+    @staticmethod
+    def reply_of(message: dict[str, Json]) -> dict[str, Json] | None:
+        is_ours = any("toolUse" in block for block in objects(message.get("content")))
+        return {"output": {"message": message}} if is_ours else None
+
+    @staticmethod
+    def result_in(item: dict[str, Json]) -> ToolResult | None:
+        if not isinstance(result := item.get("toolResult"), dict):
+            return None
+        # Only some of its models take a status.
+        has_failed = result["status"] == "error" if "status" in result else None
+        return ToolResult(result.get("toolUseId"), None, result.get("content"), has_failed, result)
 
     @property
     def _message(self) -> Field:

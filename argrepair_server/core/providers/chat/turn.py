@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from ...reply.events import Event, OtherCall, Reasoning, Stop
 from ...syntax.stop_reasons import classify
 from ...syntax.values import Json, dumps
-from ..turn import Field, GatewayTurn, NewCall, is_among, without_empty_text
+from ..turn import Field, GatewayTurn, NewCall, ToolResult, is_among, without_empty_text
 
 _NOT_FOR_THE_USER = ("role", "content", "reasoning", "reasoning_content", "reasoning_details", "thinking_blocks")
 
 
 class ChatTurn(GatewayTurn):
     choices_key = "choices"
+    sure_sign = ("choices", 0, "message")
+    own_blocks = ("text", "refusal")
     usage_keys = ("usage.completion_tokens",)
     input_keys = ("usage.prompt_tokens",)
     input_detail_keys = (
@@ -22,6 +24,17 @@ class ChatTurn(GatewayTurn):
     @staticmethod
     def recognises(reply: dict[str, Json]) -> bool:
         return "choices" in reply
+
+    @staticmethod
+    def reply_of(message: dict[str, Json]) -> dict[str, Json] | None:
+        is_ours = any(map(message.get, ("tool_calls", "function_call", "reasoning_content", "finish_reason")))
+        return {"choices": [{"message": message, "finish_reason": message.get("finish_reason")}]} if is_ours else None
+
+    @staticmethod
+    def result_in(item: dict[str, Json]) -> ToolResult | None:
+        if "tool_call_id" not in item and item.get("role") != "function":
+            return None
+        return ToolResult(item.get("tool_call_id"), item.get("name"), item.get("content"), None, item)
 
     @property
     def _message(self) -> Field:
@@ -37,10 +50,10 @@ class ChatTurn(GatewayTurn):
         else:
             yield from self._prose(message, "content")
         if message.has("function_call"):
-            yield self._call(message.object("function_call"), None)
+            yield self._call(message, None, "function_call")
         for call in message.objects("tool_calls"):
             is_function = call.text("type") in (None, "function")
-            yield self._call(call.object("function"), call.text("id")) if is_function else OtherCall()
+            yield self._call(call, call.text("id"), "function") if is_function else OtherCall()
         # OpenRouter may say tool_calls where the model's own server said otherwise.
         reason, native = self._field.text("finish_reason"), self._field.text("native_finish_reason")
         is_worse = native and classify(native) != "complete" and classify(reason or "") != "void"

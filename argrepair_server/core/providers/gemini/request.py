@@ -3,9 +3,9 @@
 from ...syntax.values import Json
 from ..api import KEPT, Api
 from ..deltas import give_ids
-from ..history import PastCall
 from ..request import RawRequest, sets_a_format
 from ..stream import Object
+from ..turn import ToolResult
 from .calls import plain
 from .framing import Array, Events
 from .stream import GeminiReader, GeminiWriter
@@ -97,10 +97,9 @@ class GeminiApi(Api):
     def has_failures(self, history: bytes) -> bool:
         return b'"error"' in history
 
-    def add_notes(self, messages: list[Json], notes: list[tuple[PastCall, str]]) -> None:
-        for past, note in notes:
-            if isinstance(past.result, dict):
-                past.result["argrepair"] = note
+    def add_note(self, failure: ToolResult, note: str) -> None:
+        if isinstance(response := failure.holder.get("response"), dict):
+            response["argrepair"] = note
 
     def join(self, request: RawRequest, earlier: list[Object], reply: Object, replaced: list[Object]) -> None:
         candidate, carried, calls = _candidate(reply), list[Object](), list[Object]()

@@ -6,10 +6,10 @@ from ...reply.events import MAX_CALLS, ReplyError
 from ...reply.gate import Gate
 from ...syntax.values import Json, dumps
 from ..deltas import UNPLACED, Buffer, built, give_ids
+from ..recognise import MAX_CHOICES
 from ..sse import Sse
 from ..stream import Object, Piece, Reader, Role, Writer, continues
 from ..turn import Field
-from ..whole import MAX_CHOICES
 from .calls import StreamedCall, plain
 from .framing import Array, Events
 from .turn import CALL, SIGNATURE, member, parts_of, spelt

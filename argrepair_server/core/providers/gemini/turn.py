@@ -7,7 +7,7 @@ from ...reply.events import Event, Reasoning, Stop, ToolOutput
 from ...syntax.names import fold
 from ...syntax.stop_reasons import classify
 from ...syntax.values import Json
-from ..turn import GatewayTurn, NewCall, is_among
+from ..turn import GatewayTurn, NewCall, ToolResult, is_among
 
 CALL, SIGNATURE = "functionCall", "thoughtSignature"
 RESULTS = ("codeExecutionResult", "toolResponse")
@@ -54,6 +54,10 @@ class GeminiTurn(GatewayTurn):
     choices_key = "candidates"
     id_keys = ("responseId", "response_id")
     arguments_key = "args"
+    sure_sign = ("candidates", 0, "content")
+    own_roles = ("model",)
+    own_blocks = ("text", CALL, _in_snake_case(CALL))
+    blocks_key = "parts"
     usage_keys = (
         *("usageMetadata.candidatesTokenCount", "usageMetadata.thoughtsTokenCount"),
         *("usage_metadata.candidates_token_count", "usage_metadata.thoughts_token_count"),
@@ -68,13 +72,24 @@ class GeminiTurn(GatewayTurn):
     def recognises(reply: dict[str, Json]) -> bool:
         return not reply.keys().isdisjoint(("candidates", "promptFeedback", "prompt_feedback", "usageMetadata"))
 
+    @staticmethod
+    def reply_of(message: dict[str, Json]) -> dict[str, Json] | None:
+        return {"candidates": [{"content": message}]} if "parts" in message else None
+
+    @staticmethod
+    def result_in(item: dict[str, Json]) -> ToolResult | None:
+        if not isinstance(result := member(item, "functionResponse"), dict):
+            return None
+        error = member(result.get("response"), "error")
+        return ToolResult(result.get("id"), result.get("name"), error or result.get("response"), bool(error), result)
+
     def events(self) -> Iterator[Event]:
         candidate = self._field
         for part in candidate.object("content").objects("parts") if candidate.has("content") else ():
             if part.has(key := spelt(part.value, CALL)):
                 call = part.object(key)
                 is_unfinished = bool(member(call.value, "willContinue"))
-                yield self._call(call, call.text("id"), absent={}, is_unfinished=is_unfinished)
+                yield self._call(part, call.text("id"), key, absent={}, is_unfinished=is_unfinished)
             elif part.value.get("thought"):
                 yield Reasoning(part.text("text") or "")
             elif part.has("text"):

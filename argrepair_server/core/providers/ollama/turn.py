@@ -4,17 +4,27 @@ from collections.abc import Iterator
 
 from ...reply.events import Event, Reasoning, Stop
 from ...syntax.values import Json
-from ..turn import Field, GatewayTurn, NewCall, is_among
+from ..turn import Field, GatewayTurn, NewCall, ToolResult, is_among
 
 
 class OllamaTurn(GatewayTurn):
     id_keys = ("created_at",)
+    sure_sign = ("done",)
     usage_keys = ("eval_count",)
     input_keys = ("prompt_eval_count",)
 
     @staticmethod
     def recognises(reply: dict[str, Json]) -> bool:
         return "message" in reply
+
+    @staticmethod
+    def reply_of(message: dict[str, Json]) -> dict[str, Json] | None:
+        return None  # its messages read as those of Chat Completions
+
+    @staticmethod
+    def result_in(item: dict[str, Json]) -> ToolResult | None:
+        name = item.get("tool_name")
+        return ToolResult(item.get("tool_call_id"), name, item.get("content"), None, item) if name else None
 
     @property
     def _message(self) -> Field:
@@ -24,7 +34,7 @@ class OllamaTurn(GatewayTurn):
         yield Reasoning(self._message.text("thinking") or "")
         yield from self._prose(self._message, "content")
         for call in self._message.objects("tool_calls"):
-            yield self._call(call.object("function"), call.text("id"), absent={})
+            yield self._call(call, call.text("id"), "function", absent={})
         yield Stop(self._field.text("done_reason"))
 
     def add_calls(self, calls: list[NewCall]) -> None:

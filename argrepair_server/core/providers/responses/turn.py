@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from ...reply.events import Event, OtherCall, Reasoning, Stop, ToolOutput
 from ...schema.formats import in_namespace
 from ...syntax.values import Json, dumps
-from ..turn import GatewayTurn, NewCall, is_among, without_empty_text
+from ..turn import GatewayTurn, NewCall, ToolResult, is_among, objects, without_empty_text
 
 RUN_BY_THE_AGENT = (
     "function_call",
@@ -20,6 +20,9 @@ RUN_BY_THE_AGENT = (
 
 
 class ResponsesTurn(GatewayTurn):
+    sure_sign = ("output", 0, "type")
+    own_items = (*RUN_BY_THE_AGENT, "reasoning")
+    own_blocks = ("output_text", "refusal")
     usage_keys = ("usage.output_tokens",)
     input_keys = ("usage.input_tokens",)
     input_detail_keys = ("usage.input_tokens_details",)
@@ -27,6 +30,18 @@ class ResponsesTurn(GatewayTurn):
     @staticmethod
     def recognises(reply: dict[str, Json]) -> bool:
         return "output" in reply
+
+    @staticmethod
+    def reply_of(message: dict[str, Json]) -> dict[str, Json] | None:
+        has_text = any(part.get("type") == "output_text" for part in objects(message.get("content")))
+        is_ours = has_text or message.get("type") in ResponsesTurn.own_items
+        return {"output": [{"type": "message", **message}]} if is_ours else None
+
+    @staticmethod
+    def result_in(item: dict[str, Json]) -> ToolResult | None:
+        if not str(item.get("type")).endswith("_call_output"):
+            return None
+        return ToolResult(item.get("call_id"), item.get("name"), item.get("output"), None, item)
 
     def events(self) -> Iterator[Event]:
         reply = self._field

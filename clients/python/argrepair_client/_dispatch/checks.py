@@ -4,10 +4,12 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
+from argrepair_server.core.providers.recognise import calls_in
+
 from .._client import NO_REASON_GIVEN, Checker, Ending
 from .._errors import ArgrepairError
 from .._json import as_object, as_wire, dumps
-from .._providers import ToolCall, calls_in
+from .._providers import ToolCall
 from .._results import ReplyCall
 
 Checked = list[tuple[ToolCall, ReplyCall]]
@@ -35,13 +37,18 @@ def check_response(
     if not checker.is_off:
         with checker.quiet_when_observing():
             result = checker.check_reply(response, tools=tools, **request)
-            calls = calls_in(result.reply)
+            calls = _plain_calls(result.reply)
             results = [call for call in result.calls if not (call.untouched and call.dialect)]  # those stay prose
             if len(calls) != len(results):
                 raise ArgrepairError(f"{len(results)} calls were checked, but the reply has {len(calls)}")
             return list(zip(calls, results, strict=True)), result.reply
     plain = dict(as_wire(response))
-    return [(call, as_written(call, tools)) for call in calls_in(plain)], plain
+    return [(call, as_written(call, tools)) for call in _plain_calls(plain)], plain
+
+
+def _plain_calls(response: dict[str, Any]) -> list[ToolCall]:
+    """Find a response's calls with the server's own reader, in process, since no server may be running."""
+    return [ToolCall.read(call.source) for call in calls_in(response) if not call.namespace]
 
 
 def as_written(call: ToolCall, tools: Definitions) -> ReplyCall:
