@@ -57,7 +57,7 @@ SHAPED = [
     for properties in ({"a": ITEMS, "b": {"type": "string"}}, {"a": {"type": ["string", "object"]}})
 ]
 
-# The differences that docs/architecture.md states, by the reason that the reader gives.
+# The differences that the rule `relaxed-json` states, by the reason that the reader gives.
 STATED = re.compile(
     "has two different values|is out of range|than the limit|a backslash ends a line|may be an escape or"
     "|mixes unescaped backslashes|a string holds both|may be a comment|a comment stands in|is an expression"

@@ -37,6 +37,11 @@ class RelaxedJson(SyntaxRule, name="relaxed-json"):
     From `standard` up, some escapes have two readings outside strict JSON, and are refused: `\b`, `\f`, `\r` without
     `\n`, and any in a word that starts with a drive letter, but for `\\` and a line break that space follows.
 
+    Unlike JSON5, an invalid escape keeps its backslash. Also refused are `NaN` and infinities, a backslash at the end
+    of a line, `\_`, a broken `\u`, and `\x`, `\v` and `\0` in double quotes; the other kind of quote both escaped and
+    bare in one string; an escape in a bare key; and a comment that touches a closing quote, holds an ellipsis or could
+    be a division.
+
     Before: {path: 'a.md', /* the limit */ limit: 0x10,}
     After: {"path": "a.md", "limit": 16}
     """
