@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ..syntax.names import fold
 from ..syntax.values import Json, dumps, value_at
+from .bounded.cost import weigh
 from .cached import cached
 from .errors import ToolError
 from .formats import read_definition, where_is_schema
@@ -15,8 +16,7 @@ from .verdict import NO_LEEWAY, Leeway
 
 MAX_SCHEMA_BYTES = 4 << 20
 _MAX_QUICK = 250_000
-"""The bytes of a call times those of the schema, which bound the work unless the schema has one of these."""
-_MAY_BE_SLOW = (b'"pattern', b'"unevaluated', b'ref"', b'Ref"')
+"""The bytes of a call times the bytes and parts of its schema. That bounds the work, unless there are references."""
 
 
 class Tool:
@@ -26,8 +26,6 @@ class Tool:
         self.name, schema, self.entry, gemini = read_definition(definition)
         text = dumps(schema).encode(errors="replace")
         self.fingerprint = hash(text)
-        self.quick_bytes = 0 if any(word in text for word in _MAY_BE_SLOW) else _MAX_QUICK // len(text)
-        """A call this small is sure to be judged too soon to be worth handing to a thread."""
         if len(text) > MAX_SCHEMA_BYTES:
             raise ToolError(f"the schema is over the limit of {MAX_SCHEMA_BYTES >> 20} MiB")
         try:
@@ -41,6 +39,9 @@ class Tool:
         self.size, self.largest_constant = self._normal.size, self._normal.largest_constant
         _ = self.as_written.accepts  # a schema that cannot be compiled fails here, not in a call
         self._roots = {NO_LEEWAY: self.as_written}
+        weight = None if self._normal.defs else weigh(self._normal.root, {})
+        self.quick_bytes = _MAX_QUICK // (len(text) + weight[0]) if weight else 0
+        """A call this small is sure to be judged too soon to be worth handing to a thread."""
 
     def root(self, leeway: Leeway) -> Node:
         if leeway.leaves_text_limits and not any(word in schema for schema in self._schemas() for word in TEXT_LIMITS):

@@ -8,6 +8,7 @@ import pytest
 from argrepair_server import Repairer, ToolError
 from argrepair_server.core.lint.run import lint_tool
 from argrepair_server.core.schema.bounded import budget
+from argrepair_server.core.schema.tool import Tool
 from tests.support.slow_schemas import BASE64, CASES, EXPONENTIAL, PASSWORD, text
 from tests.support.tools import INTEGER, STRING, array, obj, outcome, result_of, tool
 
@@ -125,3 +126,19 @@ def test_a_call_in_text_with_a_slow_key_is_refused(hurried, content):
 def test_a_pattern_past_the_limit_on_repeats_is_rejected_by_name():
     with pytest.raises(ToolError, match="limit of 100,000 characters"):
         Repairer(tool(obj(v=text("((a{100}){100}){100}"))))
+
+
+@pytest.mark.parametrize(
+    ("schema", "is_quick"),
+    [
+        (obj(pattern=STRING, ref=STRING), True),
+        (obj(path=text("^[^*]+$")), True),
+        (obj(path=text("[ab]*a[ab]{200}$")), False),
+        (obj(path=text(PASSWORD)), False),
+        (obj(path=SLOW), False),
+        (obj(child={"$ref": "#"}), False),
+        ({"unevaluatedProperties": False}, False),
+    ],
+)
+def test_a_small_call_needs_no_thread_unless_its_schema_may_be_slow(schema, is_quick):
+    assert (Tool(tool(schema)).quick_bytes >= 500) is is_quick
