@@ -13,7 +13,8 @@ from .counts import Counts
 if TYPE_CHECKING:
     from opentelemetry.sdk.metrics.export import MetricExporter
 
-MAX_SERIES = 2000
+# The SDK takes 2,000 series and strips the attributes of any more, so each status has one left for its overflow.
+_MAX_NAMED_SERIES = 2000 - 3
 _PATIENCE_AT_EXIT = 3.0
 
 
@@ -83,7 +84,7 @@ class Exporter:
     def add(self, counts: Counts) -> None:
         for call, count in counts.calls.items():
             key = call.total
-            if key not in self._series and len(self._series) >= MAX_SERIES:
+            if key not in self._series and len(self._series) >= _MAX_NAMED_SERIES:
                 key = overflow(key)
             self._series.add(key)
             attributes = dict(zip(("model", "tool", "status", "shape"), key, strict=True))

@@ -3,6 +3,7 @@
 import os
 import socket
 import threading
+from collections import Counter
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
@@ -11,7 +12,7 @@ from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import (
     ExportMetricsServiceResponse,
 )
 
-from tests.support.client import eventually, patched
+from tests.support.client import eventually, frame, message, patched
 from tests.support.tools import WRITE
 from tests.telemetry.test_counters import COUNTED, make_calls
 
@@ -112,6 +113,20 @@ def test_servers_share_a_series_and_observed_calls_have_a_metric_too(spawn, rece
     series = {"model": "", "tool": "write", "status": "unrepairable", "shape": "invalid"}
     assert rows(receiver.received[-1]) == [{**series, "count": 3}]
     assert rows(receiver.received[-1], "argrepair.observed_calls") == [{**series, "count": 1}]
+
+
+def test_past_the_limit_on_series_each_status_keeps_its_total(spawn, receiver):
+    server = spawn(env=environment(receiver.server_port))
+    server.register(WRITE)
+    for batch, arguments in enumerate([{"path": "a"}] * 3 + [{"file": "a"}, {}]):
+        params = ({"name": "write", "arguments": arguments, "model": f"m{batch}x{n}"} for n in range(700))
+        server.write(b"".join(frame(message("repair/toolCall", call)) for call in params))
+        server.request("repair/stats")
+    assert server.finish() == 0
+    series, totals = rows(receiver.received[-1]), Counter()
+    for row in series:
+        totals[row["status"]] += row["count"]
+    assert len(series) <= 2000 and totals == {"clean": 2100, "repaired": 700, "unrepairable": 700}
 
 
 @pytest.mark.parametrize("switch", [{"OTEL_SDK_DISABLED": "TRUE"}, {"OTEL_METRICS_EXPORTER": "None"}, None])
