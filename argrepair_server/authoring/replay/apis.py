@@ -25,12 +25,13 @@ def read(record: dict[str, Json], conversation: Conversation, ledger: Ledger) ->
     # A batch's answers are in a file of their own, in any order.
     id = text_of(record.get("custom_id")) or text_of(record.get("request_id"))
     if id and (asked := ledger.kept(id)) is not None:
-        conversation.request(conversation.offers.of_text(asked) if asked else None, None)
+        conversation.request(conversation.offers.of_text(asked) if asked else None, ledger.kept(("model", id)) or None)
     elif "custom_id" in record:
         conversation.request(None, None)
     found = _read(record, conversation, None, _MAX_WRAPPERS)
     if id and "request" in found:
         ledger.keep(id, offered.text if (offered := conversation.setting.offered) else "")
+        ledger.keep(("model", id), conversation.model or "")
     return bool(found) or "custom_id" in record
 
 

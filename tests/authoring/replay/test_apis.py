@@ -107,6 +107,12 @@ def test_a_batchs_answers_get_the_tools_of_their_own_requests(replay, api):
     assert (done.status, done.counts) == (0, (1, 0, 1))
 
 
+def test_an_answer_that_names_no_model_has_that_of_its_request(replay):
+    asked = [{"request_id": id, "request": {**chat_request(ASK), "model": f"model-{id}"}} for id in "ab"]
+    reply = {**chat_reply(chat_message(("c", CLEAN))), "model": None}
+    assert list(replay([*asked, {"request_id": "a", "response": reply}])["byModel"]) == ["model-a"]
+
+
 def test_the_logs_stop_reason_is_used_and_its_absence_is_no_cut(replay):
     message = chat_message((A, "{path: 'a'}"), (B, "{path: 'a'}"))
     assert replay([chat_reply(message, "length")], tools=[CHAT_TOOL])["byCode"] == {"truncated": 1}
