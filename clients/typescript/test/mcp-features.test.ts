@@ -32,8 +32,8 @@ writeStrictSettings(space.root);
 const REPAIRED = '{"path":"a","dry_run":true}';
 
 /** A client of 2026-07-28, whose HTTP requests are each handed to a new server. */
-async function overHttp(make: () => McpServer, scopes: string[] = []): Promise<Client> {
-  const handler = createMcpHandler(() => repairToolCalls(make(), options));
+async function overHttp(make: () => McpServer, scopes: string[] = [], model?: string): Promise<Client> {
+  const handler = createMcpHandler(() => repairToolCalls(make(), { ...options, model }));
   const authInfo = { token: "t", clientId: "c", scopes };
   const fetch = (url: string | URL, init?: RequestInit) => handler.fetch(new Request(url, init), { authInfo });
   const capabilities = { extensions: { [TASKS_EXTENSION_ID]: {} } };
@@ -98,6 +98,27 @@ test("a repaired name does not get round the tool's scopes", async () => {
   };
   await assert.rejects(caller(await overHttp(make))(SLOPPY, "deleteFile"), /not found.*needs more authorization/s);
   assert.equal(texts(await caller(await overHttp(make, ["write"]))(SLOPPY, "deleteFile"))[0], REPAIRED);
+});
+
+test("if the check of a repaired call's scopes throws, the call goes on as sent and is counted", async (t) => {
+  const said = t.mock.method(console, "error", () => {});
+  const make = () => {
+    const server = new McpServer(INFO);
+    const scopeChallenge = ({ request }: { request: object }) => {
+      if (JSON.stringify(request).includes("dry_run")) throw new RangeError("secret");
+      return undefined;
+    };
+    server.registerTool("delete_file", { inputSchema, scopeChallenge }, echo);
+    return server;
+  };
+  const call = caller(await overHttp(make, [], "throwing"));
+  // A call with a key that the tool lacks is counted only once it is concluded.
+  const ran = await call({ path: "a", dryRun: false, reason: "It is due." }).then(texts, String);
+  await space.assertCounted("throwing", ["repaired"]);
+  assert.deepEqual(ran, ['{"path":"a"}']);
+  await assert.rejects(call(SLOPPY, "deleteFile"), /not found.*could not be authorized/s);
+  assert.equal(said.mock.callCount(), 1);
+  assert.match(said.mock.calls[0]?.arguments[0], /scopeChallenge threw RangeError\.$/);
 });
 
 test("progress, a request for input and a refusal work in the era without initialize", async () => {

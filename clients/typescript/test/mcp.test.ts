@@ -1,11 +1,9 @@
 // What holds for both servers of both major versions of the MCP SDK.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
-import { setTimeout } from "node:timers/promises";
 import { McpServer as McpServer1 } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { McpServer } from "@modelcontextprotocol/server";
 import { z } from "zod";
@@ -13,19 +11,8 @@ import { repairToolCalls } from "../src/mcp/index.js";
 import { type Call, INFO, inputSchema, SERVERS, SLOPPY, TYPO, texts, writeStrictSettings } from "./support/mcp.js";
 import { workspace } from "./support/workspace.js";
 
-const { root, env, options, daemon } = workspace();
+const { root, options, daemon, assertCounted } = workspace();
 writeStrictSettings(root);
-
-function counts(model: string): string[] {
-  const stats = execFileSync("argrepair", ["stats", "--json"], { cwd: root, env: { ...process.env, ...env } });
-  const rows: { model: string; status: string; count: number }[] = JSON.parse(String(stats)).counters;
-  return rows.flatMap((row) => (row.model === model ? Array(row.count).fill(row.status) : [])).sort();
-}
-
-async function assertCounted(model: string, expected: string[]): Promise<void> {
-  for (let tries = 0; tries < 60 && counts(model).length < expected.length; tries++) await setTimeout(300);
-  assert.deepEqual(counts(model), expected);
-}
 
 /** All that the client is told, be it a result or an error. */
 function answer(call: Call, input: unknown): Promise<string> {

@@ -117,8 +117,14 @@ export class Calls {
       ...request,
       params: { ...request.params, name, arguments: JSON.parse(stringify(judged.arguments)) },
     };
-    if (await this.#sdk.lacksScopes(repaired, context)) {
-      return asSent("Note on your call: it was sent as you wrote it, since corrected it needs more authorization.");
+    try {
+      if (await this.#sdk.lacksScopes(repaired, context)) {
+        return asSent("Note on your call: it was sent as you wrote it, since corrected it needs more authorization.");
+      }
+    } catch (error) {
+      // The call as sent has passed this check already. The message may quote a value.
+      this.#sidecar.sayOnce("scopes", `a tool call went on as sent, since scopeChallenge threw ${Object(error).name}.`);
+      return asSent("Note on your call: it was sent as you wrote it, since corrected it could not be authorized.");
     }
     return { ...judged, repaired };
   }

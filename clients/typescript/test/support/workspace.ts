@@ -4,6 +4,7 @@ import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after } from "node:test";
+import { setTimeout } from "node:timers/promises";
 
 /** A root and a state folder for one test file, whose daemon is stopped at the end. */
 export function workspace() {
@@ -29,5 +30,15 @@ export function workspace() {
     return () => void process.kill(pid, "SIGKILL");
   }
 
-  return { root, env, options: { root, env }, daemon, freeze };
+  function counts(model: string): string[] {
+    const rows: { model: string; status: string; count: number }[] = JSON.parse(argrepair("stats", "--json")).counters;
+    return rows.flatMap((row) => (row.model === model ? Array(row.count).fill(row.status) : [])).sort();
+  }
+
+  async function assertCounted(model: string, expected: string[]): Promise<void> {
+    for (let tries = 0; tries < 60 && counts(model).length < expected.length; tries++) await setTimeout(300);
+    assert.deepEqual(counts(model), expected);
+  }
+
+  return { root, env, options: { root, env }, daemon, freeze, assertCounted };
 }
