@@ -17,6 +17,8 @@ from tests.support.tools import PROJECT
 
 MANUAL = (PROJECT / "docs" / "mcp-servers.md").read_text(encoding="utf-8")
 RECIPES = dict(re.findall(r"^## ([^\n]+)\n\n[^#]*?```python\n(.*?)^```", MANUAL, re.M | re.S))
+# The manual shows the tool only once.
+RECIPES["Python SDK"] += RECIPES["FastMCP"].partition("repair_tool_calls(mcp)\n")[2]
 ANSWER = re.search(r"```text\n(.*?)```", MANUAL, re.S)[1].splitlines()
 
 

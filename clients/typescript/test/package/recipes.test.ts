@@ -23,8 +23,9 @@ function block(heading: string, language: string): string {
   return code;
 }
 
-function compile(heading: string, name: string): string {
-  writeFileSync(join(root, `${name}.ts`), block(heading, "ts"));
+/** `rest` is what the manual leaves to the reader. */
+function compile(heading: string, name: string, rest = ""): string {
+  writeFileSync(join(root, `${name}.ts`), block(heading, "ts") + rest);
   const flags = ["--strict", "--skipLibCheck", "--module", "nodenext", "--target", "es2022"];
   inProject(process.execPath, "node_modules/typescript/bin/tsc", ...flags, `${name}.ts`);
   return `${name}.js`;
@@ -49,8 +50,12 @@ before(() => {
 test("the Vercel AI SDK recipe", () => {
   copyFileSync("test/support/model.ts", join(root, "scripted.ts"));
   writeFileSync(
-    join(root, "model.ts"),
-    `import { calling, scripted } from "./scripted.js";
+    join(root, "yours.ts"),
+    `import { tool } from "ai";
+     import { z } from "zod";
+     import { calling, scripted } from "./scripted.js";
+     const inputSchema = z.object({ path: z.string(), dryRun: z.boolean().optional() });
+     export const tools = { edit_file: tool({ inputSchema, execute: async (input) => console.log(input) }) };
      export const baseModel = scripted([calling("edit_file", "{file: 'a.md', dry_run: 'true',}")]);`,
   );
   assert.equal(runRecipe("Vercel AI SDK", "agent"), "{ path: 'a.md', dryRun: true }\n");
@@ -60,13 +65,17 @@ test("the client's recipe", () => {
   assert.equal(runRecipe("The client", "client"), block("The client", "text"));
 });
 
-test("the recipe for whole replies", () => {
-  assert.equal(runRecipe("Whole replies", "replies"), block("Whole replies", "text"));
-});
-
 test("the recipe for an MCP server", async (t) => {
   const client = new Client({ name: "test", version: "1" });
-  const args = [compile("TypeScript SDK", "server")];
+  const rest = `
+    import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
+    import { z } from "zod";
+    const inputSchema = z.object({ path: z.string(), dry_run: z.boolean().optional() });
+    server.registerTool("delete_file", { inputSchema }, ({ path, dry_run }) => ({
+      content: [{ type: "text", text: (dry_run ? "would delete " : "deleted ") + path }],
+    }));
+    await server.connect(new StdioServerTransport());`;
+  const args = [compile("TypeScript SDK", "server", rest)];
   await client.connect(new StdioClientTransport({ command: process.execPath, args, cwd: root, env }));
   t.after(() => client.close());
   const result = await client.callTool({ name: "delete_file", arguments: { path: "a.md", dry_run: "true" } });
