@@ -58,6 +58,8 @@ class Problem(Struct, frozen=True):
     """The property that an unknown key is close to."""
     own_handling: Handling | None = None
     """Where it is not its code's. An `ask` here is one that `confirmed` answers, however the call was written."""
+    is_a_restraint: bool = False
+    """Whether it is a key that the call would do more without, so that the model must not be told to drop it."""
 
     @property
     def handling(self) -> Handling:

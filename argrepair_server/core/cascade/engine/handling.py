@@ -14,7 +14,7 @@ from ..base.effects import Problem
 from ..base.rule import Handling
 from ..base.run import Run
 from ..steps.s1_parse.read import as_written
-from ..steps.s6_strict_keys.stray import is_dangerous
+from ..steps.s6_strict_keys.flags import is_dangerous
 from ..steps.s6_strict_keys.unknown import is_idle
 
 _BY_WEIGHT: tuple[Handling, ...] = ("block", "pass", "ask")

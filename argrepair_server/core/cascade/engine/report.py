@@ -86,9 +86,8 @@ def refused(run: Run, trace: Trace, bug: Exception | None = None) -> Outcome:
     if tool and first not in (Truncated, TooLarge) and STEP_OF[first]:
         hints += _parameters(run, problems)
     name, advice = tool.name if tool else clip(run.call.name, 256), _hints(hints)
-    error = _error(
-        clip(name, 128) if tool else name and spell(name), problems, advice, _next_step(run, first, handling)
-    )
+    next_step = _next_step(run, trace, first, handling)
+    error = _error(clip(name, 128) if tool else name and spell(name), problems, advice, next_step)
     listed = tuple([public.Problem(p.code.name, p.place.pointer, p.message, p.handling) for p in problems])
     result = Result(
         status="unrepairable", name=name, repairs=(), problems=listed, hints=advice, error=error, handling=handling
@@ -124,7 +123,7 @@ def _parameters(run: Run, problems: list[Problem]) -> list[str]:
     )
 
 
-def _next_step(run: Run, first: type[Code], handling: Handling) -> str:
+def _next_step(run: Run, trace: Trace, first: type[Code], handling: Handling) -> str:
     """The last sentence of a refusal. Where only the model knows what it meant, it leans neither way."""
     if run.call.is_unconfirmed and not run.call.confirmed:
         mended = "" if handling == "ask" else ", whole and corrected"
@@ -136,6 +135,8 @@ def _next_step(run: Run, first: type[Code], handling: Handling) -> str:
         return ""
     if handling == "ask" and first.name not in ("renamed", "unknown-key"):
         return "Send the whole call again: corrected, or unchanged if it is just what you mean."
+    if any(problem.is_a_restraint for problem in (*trace.problems, *trace.warnings)):
+        return "If its full effect is not wanted, do not send the call again. If it is, send the whole call, corrected."
     return "Send the whole call again, corrected."
 
 

@@ -67,3 +67,22 @@ def test_a_call_with_another_problem_is_refused_for_that():
 
 def test_a_tool_without_parameters_takes_a_filler():
     assert outcome(obj(), {"random_string": "a"}) == {"random_string": "a"}
+
+
+@pytest.mark.parametrize("closed", [False, True])
+@pytest.mark.parametrize("rest", [{"cmd": "x"}, {"command": "x"}, {"cmd": "x", "count": "many"}])
+@pytest.mark.parametrize(
+    "extra",
+    [{"dry_run": True}, {"execute": False}, {"options": {"simulate": True}}, {"mode": "dry_run"}, {"exclude": ["a"]}],
+)
+def test_the_model_is_never_simply_told_to_drop_a_key_that_holds_the_call_back(closed, rest, extra):
+    error = result_of(obj("cmd", closed=closed, cmd=STRING, count=INTEGER), rest | extra).error
+    assert "full effect. Leave it out only if" in error
+    assert "or leave it out" not in error
+    assert not error.endswith("Send the whole call again, corrected.")
+
+
+def test_a_plain_unknown_key_gets_no_such_warning():
+    error = result_of(obj(closed=True, cmd=STRING), {"cmd": "x", "colour": "red", "dry_run": False}).error
+    assert "full effect" not in error
+    assert error.endswith("Send the whole call again, corrected.")

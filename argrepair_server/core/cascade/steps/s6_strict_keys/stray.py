@@ -3,37 +3,24 @@
 from collections.abc import Iterator
 from itertools import islice
 
+from msgspec.structs import replace
+
 from ....policy.posture import Posture
-from ....syntax.blob import read_container
-from ....syntax.errors import ReadError
 from ....syntax.names import fold, stems
 from ....syntax.patterns import regex
-from ....syntax.reader import Options
-from ....syntax.values import Json
-from ....syntax.vocabulary import asks_for_no_effect
 from ...base.effects import Effects, Problem
 from ...base.place import Place, spell
 from ...base.rule import UNKNOWN_KEY, Code, Handling
 from ...base.site import Site
 from ..s2_markup.parameters import INTENT
+from .flags import A_WORD, held, holds_back, is_a_restraint, is_dangerous, is_marker, limits_the_effect
 from .namesakes import absent_namesake, means_the_same
 from .unknown import is_closed, is_idle, left_over
 
 _NAME = regex(r"[@$#_\-]{0,3}+[^\W\d_][\w\-.:/\[\]\u0300-\u036f\u0900-\u0dff]{0,63}+(?: [\w\-]{1,24}+)?")
-_MARKER = regex(
-    r"(?:pars(?:e|er|ing)|json|decod(?:e|ing)|syntax)(?:error|fail)|unpars|malformed|truncated|partial(?:json|arg|input)"
-    r"|(?:invalid|incomplete)(?:json|arg|input|tool)|\Araw(?:arg|input|json|tool)"
-)
-_MARKERS_IF_PRIVATE = ("raw", "error", "invalid", "partial", "incomplete")
-_TOKEN = regex(r"-{0,2}[\w\- ]{1,40}")
-_OFF = ("", "false", "no", "off", "0", "none", "null")
-_FLAG_WORDS = ("true", "yes", "on", "1", "false", "no", "off", "0")
 _BLOCK: Handling = "block"
-_LIMITING = stems("exclude except unless without keep preserve append")
 _FILTERS = stems("filter where criteria match selector condition query")
 _MAX_PROBLEMS = 20
-_A_WORD = object()
-"""Stands for the value of a name that came as a bare word, as in `flags: ["force"]`."""
 
 
 class StrayKey(Code, name="stray-key"):
@@ -80,18 +67,8 @@ def _problems(site: Site) -> Iterator[Problem]:
         if advice:
             place, handling = site.at(key), _BLOCK if is_dangerous(key, value) else None
             message = f"{place.label} is not a parameter. {advice}"
-            yield site.problem(StrayKey, place, message, meant=str(meant.key) if meant else "", handling=handling)
-
-
-def is_dangerous(key: str, value: Json) -> bool:
-    """Whether an undeclared key marks a parser's failure, or is or holds a flag that asks for no effect."""
-    return _is_marker(key, value) or any(
-        _is_a_flag(item) and asks_for_no_effect(name, is_on=_is_on(item)) for name, item in _held({key: value})
-    )
-
-
-def _is_a_flag(value: Json) -> bool:
-    return value[:8].lower() in _FLAG_WORDS if type(value) is str else type(value) in (bool, int) and value in (0, 1)
+            problem = site.problem(StrayKey, place, message, meant=str(meant.key) if meant else "", handling=handling)
+            yield replace(problem, is_a_restraint=not meant and is_a_restraint(key, value))
 
 
 def _has_no_known_key(site: Site) -> bool:
@@ -102,77 +79,27 @@ def _has_no_known_key(site: Site) -> bool:
 
 def _advice(site: Site, key: str, namesake: Place | None, meant: Place | None) -> str | None:
     value = site.value[key]
-    if _is_marker(key, value):
+    if is_marker(key, value):
         return "It shows that the arguments could not be parsed. Send them again, as one strict JSON object."
     if not _NAME.fullmatch(key):
         return "It looks like a piece of a value. Send each value whole, with its quotes escaped."
     if meant and not key.startswith("__"):
         return f"If you mean {meant.label}, send it under that exact name, in the type and unit that it takes."
-    if _limits_the_effect(key, value):
+    if limits_the_effect(key, value):
         return "The tool would ignore it, and take full effect. Leave it out only if that is what you want."
     if namesake and not key.startswith("__"):
         return "The call would run without it."
-    for name, item in _held(value):
+    for name, item in held(value):
         # A word such as "force" can name a flag, but not a parameter that takes a value.
-        place = absent_namesake(site, name) if item is not _A_WORD else _flag_named(site, name)
+        place = absent_namesake(site, name) if item is not A_WORD else _flag_named(site, name)
         if place:
             return f"It holds {spell(name)}: send that as {place.label}."
-        if asks_for_no_effect(name, is_on=_is_on(item)) and (item is not _A_WORD or _is_a_mode(key, name)):
+        if holds_back(key, name, item):
             return f"The tool would ignore its {spell(name)}, and take full effect. Leave it out only if you want that."
     return None
-
-
-def _is_marker(key: str, value: Json) -> bool:
-    folded = fold(key[:128])
-    is_private = key.startswith(("_", "$")) and folded.lstrip("$") in _MARKERS_IF_PRIVATE
-    return _is_on(value) and (
-        is_private
-        or (folded == "raw" and type(value) is str and not _is_a_flag(value))
-        or _MARKER.search(folded) is not None
-    )
 
 
 def _flag_named(site: Site, word: str) -> Place | None:
     names = site.node.spellings.get(fold(word), ())
     flags = (name for name in names if site.lacks(name) and "boolean" in site.node.child(name).types)
     return next(map(site.at, flags), None)
-
-
-def _is_a_mode(key: str, word: str) -> bool:
-    """`mode: "preview"` asks for one, where `reason: "test"` does not."""
-    return word.startswith("-") or "dryrun" in fold(word) or bool(stems(key) & stems("mode flags action options run"))
-
-
-def _is_on(value: Json) -> bool:
-    return value[:8].lower() not in _OFF if type(value) is str else bool(value)
-
-
-def _limits_the_effect(key: str, value: Json) -> bool:
-    is_on = _is_on(value)
-    return (is_on and bool(stems(key) & _LIMITING)) or (
-        value is not None and value != "" and asks_for_no_effect(key, is_on=is_on)
-    )
-
-
-def _held(value: Json) -> Iterator[tuple[str, Json]]:
-    """The keys inside a value, at any depth, each with its own value. A short string counts as a key."""
-    waiting = [value]
-    while waiting:
-        value = waiting.pop()
-        if type(value) is dict:
-            yield from value.items()
-            waiting += [item for item in value.values() if type(item) in (dict, list)]
-        elif type(value) is list:
-            waiting += value
-        elif type(value) is str and _TOKEN.fullmatch(value):
-            yield value, _A_WORD
-        elif type(value) is str and value.lstrip().startswith("{"):
-            waiting.append(_spelt_out(value))
-
-
-def _spelt_out(text: str) -> Json:
-    try:
-        inner = read_container(text, Options(is_property=lambda _: True, trusts_json5=True))
-    except ReadError:
-        return None
-    return inner and inner.value

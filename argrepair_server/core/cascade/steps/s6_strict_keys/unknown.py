@@ -1,5 +1,7 @@
 """Unknown keys are refused on a closed object, and passed through an open one."""
 
+from msgspec.structs import replace
+
 from ....policy.posture import Posture
 from ....syntax.names import fold
 from ....syntax.values import Json, is_empty
@@ -8,6 +10,7 @@ from ...base.place import spell
 from ...base.rule import UNKNOWN_KEY, Code, Handling
 from ...base.site import Site
 from ..s2_markup.parameters import INTENT
+from .flags import is_a_restraint
 
 EXPLAINING_KEYS = ("description", "reason", "note", INTENT)
 _ONLY_LISTED = "Send only the parameters listed: move an unknown key's value to the one that fits, or leave it out."
@@ -39,7 +42,8 @@ class UnknownKey(Code, name="unknown-key"):
                 message = f"{owner} cannot have {spell(key)} beside the other keys that were sent."
             else:
                 message = f"{owner} has no parameter {spell(key)}.{_home(site, key)}{_patterns(site)}"
-            yield site.problem(cls, site.at(key), message, hint, near=site.missing(), handling=_if_idle(site, key))
+            problem = site.problem(cls, site.at(key), message, hint, near=site.missing(), handling=_if_idle(site, key))
+            yield _with_warning(problem, key, site.value[key])
 
 
 class PassedKey(Code, name="passed-key"):
@@ -64,14 +68,23 @@ class PassedKey(Code, name="passed-key"):
         for key in () if is_closed(site) else left_over(site):
             fact, home = f"{owner} has no parameter {spell(key)}", _home(site, key)
             message, hint = f"{fact}.{home}", f"{fact}, so the tool may ignore it.{home}"
-            yield Problem(
+            problem = Problem(
                 cls, site.at(key), message, hint, site.node, beside=site.value, own_handling=_if_idle(site, key)
             )
+            yield _with_warning(problem, key, site.value[key], problem.hint)
 
 
 def is_idle(key: str, value: Json) -> bool:
     """Whether an undeclared key asks nothing of the tool: it is empty, or only explains the call."""
     return is_empty(value) or (key in EXPLAINING_KEYS and type(value) is str)
+
+
+def _with_warning(problem: Problem, key: str, value: Json, hint: str = "") -> Problem:
+    """A model that is told only that `dry_run` is unknown sends the call again without it."""
+    if is_idle(key, value) or not is_a_restraint(key, value):
+        return problem
+    warning = "Without it, the call would take full effect. Leave it out only if that is what you want."
+    return replace(problem, message=f"{problem.message} {warning}", hint=hint, is_a_restraint=True)
 
 
 def _if_idle(site: Site, key: str) -> Handling | None:
