@@ -60,6 +60,6 @@ def echoes(cases):
 
 def streamed(cases):
     def read(text):
-        return run(text[start : start + 16] for start in range(0, len(text), 16))
+        return run([text[start : start + 16] for start in range(0, len(text), 16)])
 
     return growth("stream of prose and openers, to 100 KB", read, lambda size: repeated(PROSE + OPENERS, size), 100_000)

@@ -36,7 +36,7 @@ def may_hold_one(text: str) -> bool:
     has_tags = "<" in text and ("|" in text or text[-16:].rstrip().endswith(">"))
     if (has_tags or "｜" in text or text.endswith(("]", "]\n"))) and long_text.search(_ANY, text):
         return True
-    return "</" in text and _closers_at(text) is not None
+    return "<" in text and "</" in text and _closers_at(text) is not None
 
 
 def _closers_at(text: str) -> re.Match[str] | None:
