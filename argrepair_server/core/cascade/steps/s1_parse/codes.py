@@ -23,7 +23,8 @@ class Truncated(ReadCode, name="truncated"):
     """The text ends before its object does, even by one brace and whatever the stop reason.
 
     Also when the stop reason voids the reply or is a token limit, since servers close what they cut. After any other
-    reason that is not known to mean complete, only whole strict JSON text or closed markup runs.
+    reason that is not known to mean complete, only whole strict JSON text or closed markup runs. A caller who knows
+    that the call is whole sends `finishReason: "stop"`.
 
     Before: {"path": "a.md", "content": "hel
     """
@@ -40,7 +41,12 @@ class AmbiguousParse(ReadCode, name="ambiguous-parse"):
     It holds two different objects, one key with two values, quotes that may or may not end a string,
     backslashes that may or may not be escapes, or a comment or text round the object that may mean something.
 
-    Where a value holds a special token or a path holds a control character, the model is only asked.
+    Where a value holds a special token or a path holds a control character, the model is only asked. `confirmed`,
+    posture `minimal`, or disabling `special-token` or `path-control` lets that through.
+
+    `minimal` also takes any comment, and reads `\b`, `\f`, `\_` and a Windows path as JSON5 does. `lenient` drops words
+    after the object that name no absent property. No setting repairs a lead-in that may mean something, a lost start,
+    an undeclared bare key among quoted ones, `\'` in a command or a broken `\u`. In a host, `off` passes these on.
 
     Before: {"path": "a.md"}, "dryRun": true}
     """
@@ -66,7 +72,15 @@ class NotAnObject(ReadCode, name="not-an-object"):
 
 
 class TooLarge(ReadCode, name="too-large"):
-    """The call is past a limit, which the message names."""
+    r"""The call is past a limit, which the message names.
+
+    At the time limit even a valid call is refused, also if the slow part is under `not`, `if` or `oneOf`. On a long
+    string, the refusal can come a second late for each megabyte.
+
+    It can be reached by lookaheads without `^`, such as `(?=.*\d)(?=.*[A-Z])`, on a line of some 20,000 characters that
+    does not match; a back-reference to an ambiguous group, such as `^(a|aa)+\1$`, on a few dozen; a union of thousands
+    of branches, on thousands of items; and ten definitions that all include each other, on any value.
+    """
 
     summary = "The call is past one of the limits."
     is_doubt = False

@@ -42,7 +42,8 @@ class NearMissKey(Code, name="near-miss-key"):
 
     It has five or more letters and is one edit from the property, or it spells a property of an enclosing
     object or of an object directly inside, or it holds markup, or it is an envelope or a flattened key
-    that has no single reading. `minimal` does not check this, and `disable` can turn it off.
+    that has no single reading. `minimal` does not check this, and `disable` can turn it off. A key of one letter
+    in the other case needs an alias.
 
     Before: {"path": "a.md", "dryRum": true}
     """

@@ -78,6 +78,8 @@ class Reading(Rule):
 class AmbiguousValue(Code, name="ambiguous-value"):
     """A value could be repaired in two ways, or an empty value may have been chosen, as to clear a field.
 
+    An empty value among absent properties is left out if its property has `default: null`, or its tool `readOnlyHint`.
+
     Before: {"path": "a.md", "limit": null}
     """
 

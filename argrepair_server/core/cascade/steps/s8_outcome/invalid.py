@@ -26,6 +26,10 @@ _GROUPS = (
 class Invalid(Code, name="invalid"):
     """After every repair, a required property is missing or a value fails its schema.
 
+    Only `lenient` fills in a required property's default. An array or object round a string is taken off only if the
+    property has a `pattern` or `format`; `stringify` makes it JSON text. If an enum member's case may matter, add the
+    other spelling to the `enum`.
+
     Before: {"path": "a.md", "limit": "many"}
     """
 
