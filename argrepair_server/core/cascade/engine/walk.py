@@ -59,7 +59,7 @@ class Walk:
 
     def _rewrite(self, site: Site) -> int | None:
         """Until no rule changes the value. Returns the triggers that then hold, or None after a Settle."""
-        for _ in range(MAX_REWRITES):
+        for _ in range(MAX_REWRITES + 1):  # the last finds that nothing changes
             held = triggers.at(site)
             for rewrite in self.rules.rewrites[held if site.valid else held | INVALID]:
                 if last := _apply(site, rewrite(site)):
