@@ -39,7 +39,8 @@ def pytest_configure(config):
 
 
 def pytest_itemcollected(item):
-    if item.path.relative_to(PROJECT / "tests").as_posix().startswith(SLOW):
+    # `-m "not slow"` replaces the default `-m "not extended"`, so it must leave those out too.
+    if item.get_closest_marker("extended") or item.path.relative_to(PROJECT / "tests").as_posix().startswith(SLOW):
         item.add_marker("slow")
 
 
