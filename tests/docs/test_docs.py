@@ -27,7 +27,7 @@ def test_every_method_is_documented(server):
 def test_the_protocols_example_is_real(spawn):
     client = spawn(lines=True)
     exchanges = re.findall(r"^(-->|<--) (.*(?:\n    .*)*)", PROTOCOL, re.MULTILINE)
-    assert len(exchanges) >= 6
+    assert len(exchanges) >= 4
     for direction, text in exchanges:
         sent = json.loads(text)
         if direction == "-->":

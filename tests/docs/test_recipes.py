@@ -17,8 +17,12 @@ from tests.support.tools import PROJECT
 from tests.support.upstream import Reply, Upstream
 
 PAGE = (PROJECT / "docs" / "agents.md").read_text(encoding="utf-8")
-FILES = re.findall(r"^### (\w+)\n\nIn `~/(.*)`:\n\n```(\w+)\n([^`]*)```", PAGE, re.MULTILINE)
+FILES = re.findall(r"^\*\*(\w+) .* In `~/(.*)`:\n\n```(\w+)\n([^`]*)```", PAGE, re.MULTILINE)
 READERS = {"json": json.loads, "yaml": yaml.safe_load, "toml": tomllib.loads}
+
+
+def test_every_file_of_the_page_is_found():
+    assert len(FILES) == len(re.findall(r"^```(?:json|yaml|toml)$", PAGE, re.MULTILINE)) > 0
 
 
 @pytest.mark.parametrize(("name", "path", "language", "shown"), FILES, ids=[name for name, *_ in FILES])

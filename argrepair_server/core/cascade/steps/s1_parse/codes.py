@@ -44,7 +44,7 @@ class AmbiguousParse(ReadCode, name="ambiguous-parse"):
     Where a value holds a special token or a path holds a control character, the model is only asked. `confirmed`,
     posture `minimal`, or disabling `special-token` or `path-control` lets that through.
 
-    `minimal` also takes any comment, and reads `\b`, `\f`, `\_` and a Windows path as JSON5 does. `lenient` drops words
+    `minimal` also takes any comment, `\_`, and `\b`, `\f` and a Windows path as JSON5 does. `lenient` drops words
     after the object that name no absent property. No setting repairs a lead-in that may mean something, a lost start,
     an undeclared bare key among quoted ones, `\'` in a command or a broken `\u`. In a host, `off` passes these on.
 
