@@ -12,8 +12,9 @@ from argrepair_server.mcp.message import Message
         ({"type": "string"}, 100, True),
         ({"type": "string"}, 100_000, False),
         ({"anyOf": [{"const": number} for number in range(1000)]}, 100, False),
-        ({"pattern": "(a+)+$"}, 30, False),
-        ({"patternProperties": {"(a+)+$": {}}}, 30, False),
+        ({"pattern": "(a+)+$"}, 30, True),  # an automaton matches it in linear time
+        ({"pattern": r"(a+)+\1$"}, 30, False),
+        ({"patternProperties": {r"(a+)+\1$": {}}}, 30, False),
         ({"$ref": "#"}, 30, False),
     ],
 )
