@@ -13,7 +13,8 @@ from ..core.policy.posture import Posture, read_posture
 from ..core.providers.request import sort_tools
 from ..core.reply.events import ReplyError
 from ..core.schema.formats import server_of, split_definitions
-from ..core.syntax.values import Json
+from ..core.syntax.values import Json, dumps
+from ..core.syntax.words import printable
 from ..service.service import ReplyRequest, Request, Service, ToolSource
 from ..telemetry.feed import describe
 from ..telemetry.sighting import Sighting, sighting_of
@@ -78,6 +79,7 @@ class Methods:
             "repair/subscribe": self._subscribe,
             "repair/stats": self._stats,
             "$/argrepair/record": self._record_reported,
+            "$/argrepair/tryCall": self._try_call,
         }
 
     def close(self) -> None:
@@ -143,7 +145,7 @@ class Methods:
         tools = (self._registry.toolbox if self._registry else self.scope.files().toolbox).by_name
         return {"tools": [tool.tool.definition for name, tool in tools.items() if allowed is None or name in allowed]}
 
-    def _tool_call(self, params: Params) -> Json:
+    def _tool_call(self, params: Params) -> Outcome:
         name, model, reason = params.text("name"), params.text("model"), params.text("finishReason")
         if name is None:
             raise RpcError(INVALID_PARAMS, "name is missing.")
@@ -154,6 +156,19 @@ class Methods:
         session = self._session(params.text("session")) if params.raw("session") else None
         request = Request(name, params.arguments(), reason, model, posture, confirmed=confirmed, session=session)
         return self._service.repair(request, tools)
+
+    def _try_call(self, params: Params) -> Json:
+        """Judge a call, and answer with lines for an editor to show. Its own JSON parser would round numbers."""
+        result = self._tool_call(params).result
+        if result.error is not None:
+            lines = f"{result.status}: {result.error}".split("\n")
+        else:
+            lines = [
+                f"{result.status}: {result.name} {dumps(result.arguments)}",
+                *(f"  {repair.rule}: {repair.message}" for repair in result.repairs),
+                *(f"  hint: {hint}" for hint in result.hints),
+            ]
+        return [printable(line) for line in lines]
 
     def _mcp_call(self, params: Params) -> Json:
         from ..service.mcp_calls import McpCall, as_a_value  # most servers never need it

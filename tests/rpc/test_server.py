@@ -39,6 +39,20 @@ def test_an_inline_tool_is_used_in_place_of_the_registry(server):
     assert server.request("repair/listTools") == {"tools": [WRITE]}
 
 
+def test_an_editor_gets_a_tried_call_as_text_with_every_digit(server):
+    def tried(arguments):
+        return server.request("$/argrepair/tryCall", {"name": "t", "arguments": arguments})
+
+    server.register(tool(obj(n=NUMBER, s=STRING)))
+    for number in ("9007199254740993", "0.1234567890123456789012"):
+        assert tried(f'{{"n": {number}}}') == [f'clean: t {{"n": {number}}}']
+    first, repair, *_ = tried('{"n": "9007199254740993"}')
+    assert first == 'repaired: t {"n": 9007199254740993}' and repair.startswith("  ")
+    assert tried(r'{"s": "é\n\u202e\ud83d"}')[0].endswith(r'{"s": "é\n\u202e\ud83d"}')
+    refusal = server.call("t", '{"n": "x"}')["error"]
+    assert tried('{"n": "x"}') == f"unrepairable: {refusal}".split("\n")
+
+
 def call_with(arguments):
     return b'{"jsonrpc":"2.0","id":"x","method":"repair/toolCall","params":{"name":"t","arguments":%s}}' % arguments
 

@@ -145,7 +145,7 @@ t.test("a call is tried from the command and from a lens", function(folder)
   open(folder .. "/tools.json")
   attached()
   vim.cmd("ArgrepairTry bash {command: 'ls'}")
-  shown('repaired: bash {"command":"ls"}')
+  shown('repaired: bash {"command": "ls"}')
 
   local answer = "{}"
   vim.ui.input = function(_, confirm)
@@ -163,7 +163,15 @@ t.test("a call is tried from the command and from a lens", function(folder)
   end).lens
   vim.api.nvim_win_set_cursor(0, { lens.range.start.line + 1, lens.range.start.character })
   vim.lsp.codelens.run()
-  shown('clean: bash {"command":"pwd"}')
+  shown('clean: bash {"command": "pwd"}')
+end)
+
+t.test("a tried call is shown with every digit", function(folder)
+  vim.fn.writefile({ '{"name": "get", "inputSchema": {"type": "object"}}' }, folder .. "/tools.json")
+  open(folder .. "/tools.json")
+  attached()
+  vim.cmd("ArgrepairTry get {id: 9007199254740993}")
+  shown('repaired: get {"id": 9007199254740993}')
 end)
 
 t.test("a calls file is attached", function(folder)

@@ -9,15 +9,6 @@ interface Definition {
   toolSpec?: Definition;
 }
 
-interface Result {
-  status: string;
-  name: string;
-  arguments?: unknown;
-  repairs: { rule: string; message: string }[];
-  hints: string[];
-  error?: string;
-}
-
 /** The last text tried on each tool, since the next try is usually a small change to it. */
 const lastTried = new Map<string, string>();
 
@@ -33,8 +24,8 @@ export async function tryCall(servers: Server[], output: vscode.OutputChannel, t
   });
   if (text === undefined) return;
   lastTried.set(name, text);
-  const result = await server.request<Result>("repair/toolCall", { name, arguments: text });
-  output.appendLine([`> ${name} ${text}`, ...describe(result), ""].join("\n"));
+  const lines = await server.request<string[]>("$/argrepair/tryCall", { name, arguments: text });
+  output.appendLine([`> ${name} ${text}`, ...lines, ""].join("\n"));
   output.show(true);
 }
 
@@ -52,13 +43,4 @@ async function pickTool(server: Server): Promise<string | undefined> {
   const names = tools.flatMap((tool) => (tool.function ?? tool.toolSpec ?? tool).name ?? []);
   if (names.length === 0) throw new Error("There is no tool to try: this workspace has none in a tool file.");
   return vscode.window.showQuickPick(names, { placeHolder: "The tool to call" });
-}
-
-function describe(result: Result): string[] {
-  if (result.error !== undefined) return [`${result.status}: ${result.error}`];
-  return [
-    `${result.status}: ${result.name} ${JSON.stringify(result.arguments)}`,
-    ...result.repairs.map(({ rule, message }) => `  ${rule}: ${message}`),
-    ...result.hints.map((hint) => `  hint: ${hint}`),
-  ];
 }

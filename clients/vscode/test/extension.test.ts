@@ -80,11 +80,21 @@ scenario("a call is tried from the command and from a lens", async (editor) => {
   await editor.command("argrepair: Try a Call");
   await editor.choice("bash").click();
   await editor.answer("Arguments for bash", "{command: 'ls'}");
-  await shown(/repaired:\sbash\s\{"command":"ls"\}/);
+  await shown(/repaired:\sbash\s\{"command":\s"ls"\}/);
 
   await editor.page.locator(".codelens-decoration a").first().click();
   await editor.answer("Arguments for bash", '{"command": "pwd"}');
-  await shown(/clean:\sbash\s\{"command":"pwd"\}/);
+  await shown(/clean:\sbash\s\{"command":\s"pwd"\}/);
+});
+
+scenario("a tried call is shown with every digit", async (editor, workspace) => {
+  writeFileSync(join(workspace.folder, "tools.json"), '{"name": "get", "inputSchema": {"type": "object"}}');
+  await editor.start();
+  await editor.open("tools.json");
+  await editor.command("argrepair: Try a Call");
+  await editor.choice("get").click();
+  await editor.answer("Arguments for get", "{id: 9007199254740993}");
+  await editor.page.locator(".output-view .view-line", { hasText: /repaired:.*9007199254740993/ }).waitFor();
 });
 
 scenario("each folder has a server, which reconnects when its daemon is stopped", async (editor, workspace) => {

@@ -15,24 +15,10 @@ local function request(client, method, params, on_result)
   end)
 end
 
-local function describe(result)
-  if result.error then
-    return vim.split(("%s: %s"):format(result.status, result.error), "\n")
-  end
-  local lines = { ("%s: %s %s"):format(result.status, result.name, vim.json.encode(result.arguments)) }
-  for _, repair in ipairs(result.repairs) do
-    table.insert(lines, ("  %s: %s"):format(repair.rule, repair.message))
-  end
-  for _, hint in ipairs(result.hints) do
-    table.insert(lines, "  hint: " .. hint)
-  end
-  return lines
-end
-
 local function send(client, name, text)
   last_tried[name] = text
-  request(client, "repair/toolCall", { name = name, arguments = text }, function(result)
-    vim.lsp.util.open_floating_preview(describe(result), "", { border = "rounded", title = name })
+  request(client, "$/argrepair/tryCall", { name = name, arguments = text }, function(lines)
+    vim.lsp.util.open_floating_preview(lines, "", { border = "rounded", title = name })
   end)
 end
 
