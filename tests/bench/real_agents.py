@@ -13,13 +13,13 @@ runs    The recipe of docs/agents.md gets a call repaired. A retry at 60% of the
 import argparse
 import contextlib
 import json
-import socket
 import subprocess
 import tempfile
 from collections import Counter
 from pathlib import Path
 
 from tests.support.client import COMMAND as ARGREPAIR
+from tests.support.raw_http import closed_port
 
 from . import real_calls as calls
 from .real_recipes import AGENTS, WINDOW, set_up
@@ -43,8 +43,7 @@ def command_for(name, home, upstream, *, through):
     """The command that runs the agent, and its environment."""
     api = AGENTS[name].recipe.api
     path = "/v1" if api == "openai" else ""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = closed_port()
     command, variables = set_up(name, home, (f"http://127.0.0.1:{port}" if through else upstream) + path, upstream)
     # Every API leads to the scripted model, so that no request can leave the machine.
     variables |= dict.fromkeys([*VARIABLES.values(), "OLLAMA_HOST"], upstream) | {VARIABLES[api]: upstream + path}

@@ -10,12 +10,13 @@ byte for byte, and the gateway judges it by Codex's own tools.
 import argparse
 import contextlib
 import json
-import socket
 import subprocess
 import time
 from pathlib import Path
 
 import httpx
+
+from tests.support.raw_http import closed_port
 
 from .real_agents import command_for, run, scratch
 from .real_upstream import Reply, ScriptedModel
@@ -38,8 +39,7 @@ FORCED = {"Parsed, with `command` for `cmd`": (MISNAMED, 1), "Parsed, with `dry_
 @contextlib.contextmanager
 def llama(model, options):
     """The origin of a llama.cpp server, once it is ready."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = closed_port()
     command = ["llama-server", "-m", model, "-c", "4096", "-np", "1", "--temp", "0", "--chat-template-file", TEMPLATE]
     command += ["--host", "127.0.0.1", "--port", str(port), "--offline", "--no-webui", *options]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:

@@ -19,6 +19,7 @@ from argrepair_server.cli import UsageError
 from argrepair_server.cli.base_urls import PROVIDERS, past_the_proxy, stand_in, upstream_of
 from tests.bench.real_upstream import serving
 from tests.support.client import COMMAND, TIMEOUT, eventually, run
+from tests.support.raw_http import closed_port
 from tests.support.tools import STRING, obj
 from tests.support.upstream import Call, Reply, Upstream
 
@@ -41,11 +42,6 @@ WAITER = "import time; print('ready', flush=True); time.sleep(600)"
 
 def python(script, *arguments):
     return [sys.executable, "-c", script, *map(str, arguments)]
-
-
-def closed_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 @pytest.fixture(autouse=True)

@@ -17,6 +17,7 @@ from tests.support.client import TIMEOUT, eventually
 from tests.support.every_api import EVERY_AGENT
 from tests.support.gateway import Gateway
 from tests.support.native_upstream import NativeUpstream
+from tests.support.raw_http import closed_port
 from tests.support.upstream import Upstream
 
 # pytest collects these again here, with this module's `rigs`.
@@ -80,8 +81,7 @@ def fleet_before(upstream, folder):
         gateways = [
             stack.enter_context(Gateway(upstream.url, folder / name, "--allow-host", "gateways")) for name in "ab"
         ]
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
+        port = closed_port()
         (folder / "nginx.conf").write_text(CONFIG.format(*(gateway.port for gateway in gateways), port))
         # Under root it looks up its default user, whose group not every system has.
         user = f"user {pwd.getpwuid(os.getuid()).pw_name} {grp.getgrgid(os.getgid()).gr_name};"

@@ -51,6 +51,12 @@ def streamed(message):
     return chunk(message) + chunk({}, "tool_calls" if "tool_calls" in message else "stop") + DONE
 
 
+def closed_port():
+    """A loopback port that was just opened and closed, so nothing listens on it."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
 class Received(NamedTuple):
     line: str
     headers: http.client.HTTPMessage
