@@ -56,8 +56,10 @@ def _turns(messages: list[Raw], ends: Iterable[int]) -> dict[int, Json]:
     for end in ends:
         is_in_reply = False
         for at in range(end, -1, -1):
-            message = None if at in read else loads_exactly(bytes(messages[at]))
-            if at in read or (is_in_reply and not is_own(message)):
+            if at in read:
+                break
+            message = loads_exactly(bytes(messages[at]))
+            if is_in_reply and not is_own(message):
                 break
             read[at], is_in_reply = message, is_own(message)
     return dict(sorted(read.items()))

@@ -117,7 +117,7 @@ def _hear(message: dict[str, Json], conversation: Conversation) -> None:
             conversation.hear({"role": "tool", "id": part.get("id"), "content": result})
         else:
             said.append({"text": part.get("content")})
-    conversation.hear({**message, "content": said, "parts": None} if said else {**message, "parts": None})
+    conversation.hear({**message, "content": said or message.get("content"), "parts": None})
 
 
 def _reply(message: dict[str, Json], reason: Json = None) -> dict[str, Json]:

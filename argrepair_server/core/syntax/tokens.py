@@ -33,10 +33,11 @@ _ABOUT_DSML = regex(rf"(?:</?)?{_DSML}")
 
 
 def may_hold_one(text: str) -> bool:
-    has_tags = "<" in text and ("|" in text or text[-16:].rstrip().endswith(">"))
+    has_angle = "<" in text  # in a long text, far quicker to rule out than "</"
+    has_tags = has_angle and ("|" in text or text[-16:].rstrip().endswith(">"))
     if (has_tags or "｜" in text or text.endswith(("]", "]\n"))) and long_text.search(_ANY, text):
         return True
-    return "<" in text and "</" in text and _closers_at(text) is not None
+    return has_angle and "</" in text and _closers_at(text) is not None
 
 
 def _closers_at(text: str) -> re.Match[str] | None:
