@@ -15,6 +15,7 @@ from tests.support.client import TIMEOUT, eventually, message, run
 from tests.support.tools import PROJECT
 
 ECHO = {"name": "echo", "arguments": {"path": "a"}}
+FORGOTTEN = "had forgotten the session, so a new one is opened. The call was not run"
 
 
 def test_a_session_from_a_pipe_keeps_its_order_and_its_headers(proxy, far):
@@ -105,7 +106,7 @@ def test_a_lost_session_or_stream_costs_one_error_at_most_and_no_call_is_sent_tw
     }
     for far.forgotten in [(404,), (400, as_the_reference_server)]:
         far.sessions.clear()
-        fails("had forgotten the session, so a new one is opened. The call was not run")
+        fails(FORGOTTEN)
         far.sessions.clear()
         assert client.request("ping") == {} and call(client, **ECHO)
     assert [seen.body for seen in far.got("initialize")] == [far.seen[0].body] * 5
@@ -128,6 +129,20 @@ def test_a_lost_session_or_stream_costs_one_error_at_most_and_no_call_is_sent_tw
     far.faults["tools/list"] = [Handler.hang_up]
     assert client.request("tools/list")["tools"]
     assert client.unclaimed == [{"method": "notifications/progress"}]
+
+
+@pytest.mark.parametrize("is_slow", [False, True])
+def test_after_a_crash_a_forgotten_session_costs_an_error_only_if_the_listing_is_slow(host, far, is_slow):
+    client, has_started = shake_hands(host("--url", far.url)), threading.Event()
+    far.faults["tools/call"] = [Handler.hang_up]
+    assert "The call may have run" in client.ask("tools/call", ECHO)["error"]["message"]
+    far.sessions.clear()
+    if is_slow:
+        far.faults["tools/list"] = [lambda handler: has_started.wait(TIMEOUT) and handler.send(404)]
+        assert FORGOTTEN in client.ask("tools/call", ECHO)["error"]["message"]
+        has_started.set()
+    assert received(call(client, **ECHO)) == ECHO
+    assert (len(far.got("tools/call")), len(far.got("initialize"))) == (3 if is_slow else 2, 2)
 
 
 def test_the_recipe_in_the_docs(host, far, root):
@@ -197,5 +212,10 @@ def test_a_real_server_restarts(host, command, tool, arguments):
     assert "cannot be reached: Connection refused. The call was not run" in error["message"]
     port = str(urlsplit(server.url).port)
     with serving(command(port), PORT=port):
-        assert call(client, tool, arguments) == before
+        answer = client.ask("tools/call", {"name": tool, "arguments": arguments})
+        # A server that is still starting holds up the listing, so the call may be the first to find the session gone.
+        if "error" in answer:
+            assert FORGOTTEN in answer["error"]["message"]
+            answer = client.ask("tools/call", {"name": tool, "arguments": arguments})
+        assert answer["result"] == before
         client.finish()
