@@ -36,6 +36,7 @@ from tests.support.raw_http import (
     asking,
     call,
     chunk,
+    closed_port,
     completion,
     read_until,
     send,
@@ -571,8 +572,7 @@ def test_a_plain_upstream_is_reached_through_its_proxy(upstream, tmp_path):
 def test_a_bad_flag_is_named(upstream, tmp_path, capsys, monkeypatch, flags, words):
     monkeypatch.setenv("https_proxy", f"socks5://me:secret@127.0.0.1:{upstream.port}")
     monkeypatch.setenv("no_proxy", "none.invalid")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        flags = flags.format(free=free.getsockname()[1], taken=upstream.port, folder=tmp_path)
+    flags = flags.format(free=closed_port(), taken=upstream.port, folder=tmp_path)
     flags += "" if "--upstream" in flags else f" --upstream {upstream.url}"
     assert main(["gateway", "--port", "0", *flags.split()]) == 2
     said = capsys.readouterr()
